@@ -1,0 +1,24 @@
+"""Batches of similar length, which waste little work on padding."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def sorted_batches(lengths: Sequence[int], size: int) -> list[list[int]]:
+    """Indices into `lengths`, shortest first."""
+    order = sorted(range(len(lengths)), key=lengths.__getitem__)
+    return [order[start : start + size] for start in range(0, len(order), size)]
+
+
+def shuffled_batches(
+    lengths: Sequence[int], size: int, pool: int, rng: np.random.Generator
+) -> list[list[int]]:
+    """Every index once, in random batches that are sorted by length within pools of `pool` batches."""
+    order = rng.permutation(len(lengths)).tolist()
+    batches: list[list[int]] = []
+    for start in range(0, len(order), size * pool):
+        members = order[start : start + size * pool]
+        for batch in sorted_batches([lengths[index] for index in members], size):
+            batches.append([members[position] for position in batch])
+    return [batches[position] for position in rng.permutation(len(batches))]

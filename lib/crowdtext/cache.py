@@ -1,0 +1,57 @@
+"""Costly steps, each kept in a folder named after its settings, data and seed."""
+
+import hashlib
+import json
+import subprocess
+import time
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from crowdtext.files import write_json
+
+RECORD = "step.json"
+
+
+def fingerprint(value: object) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@cache
+def current_commit() -> str:
+    """The commit of the checkout that this package runs from, with `-dirty` after local edits."""
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
+    try:
+        return subprocess.check_output(
+            command, cwd=Path(__file__).parent, text=True, stderr=subprocess.DEVNULL
+        ).strip()
+    except (OSError, subprocess.CalledProcessError):
+        return "unknown"
+
+
+class Step:
+    """A folder for one result, and a record of what made it and how long that took over all attempts."""
+
+    def __init__(self, cache_folder: Path, name: str, key: dict[str, Any]) -> None:
+        self.folder = cache_folder / f"{name}-{fingerprint(key)}"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        path = self.folder / RECORD
+        self.record: dict[str, Any] = (
+            json.loads(path.read_text(encoding="utf-8"))
+            if path.exists()
+            else {"step": name, "key": key, "commit": current_commit(), "seconds": 0.0, "finished": False}
+        )
+        self._started = time.perf_counter() - self.record["seconds"]
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.record["finished"])
+
+    def log_time(self) -> None:
+        self.record["seconds"] = round(time.perf_counter() - self._started, 1)
+        write_json(self.folder / RECORD, self.record)
+
+    def finish(self) -> None:
+        self.record["finished"] = True
+        self.log_time()

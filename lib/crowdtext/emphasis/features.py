@@ -1,0 +1,87 @@
+"""One vector a word from a frozen BERT."""
+
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+import torch
+from safetensors.torch import load_file
+
+from crowdtext.batching import sorted_batches
+from crowdtext.cache import Step, fingerprint
+from crowdtext.checkpoint import save_tensors
+from crowdtext.emphasis.semeval import sentences_of
+from crowdtext.errors import InputError
+from crowdtext.progress import progress
+
+POOLINGS = {"max": torch.amax, "mean": torch.mean}
+BATCH_SIZE = 32
+
+
+class WordEncoder:
+    """Splits each word into WordPieces on its own, runs BERT on the sentence, and pools word by word."""
+
+    def __init__(self, name: str, pooling: str = "max") -> None:
+        # Imported here: the processes that train on cached features never need transformers.
+        from transformers import AutoModel
+
+        from crowdtext.pretrained import load_pretrained
+
+        if pooling not in POOLINGS:
+            raise InputError(f"pooling is {pooling!r}: choose {' or '.join(POOLINGS)}.")
+        self.pool = POOLINGS[pooling]
+        self.tokenizer, self.model = load_pretrained(AutoModel, name)
+
+    def pieces(self, sentence: list[str]) -> list[list[int]]:
+        """Each word's piece ids. A word that the tokenizer drops, such as a zero-width space, is [UNK]."""
+        split = self.tokenizer(sentence, add_special_tokens=False, verbose=False)["input_ids"]
+        pieces = [ids or [self.tokenizer.unk_token_id] for ids in split]
+        count, limit = sum(map(len, pieces)), self.model.config.max_position_embeddings - 2
+        if count > limit:
+            raise InputError(
+                f"The sentence that starts {' '.join(sentence)[:40]!r} has {count} word pieces, and the "
+                f"encoder reads {limit}. Put each sentence on its own line."
+            )
+        return pieces
+
+    @torch.no_grad()
+    def encode(self, sentences: list[list[str]]) -> list[torch.Tensor]:
+        """For each sentence, a tensor of shape (words, hidden size)."""
+        pieces = [self.pieces(sentence) for sentence in sentences]
+        ids = [[self.tokenizer.cls_token_id, *chain(*words), self.tokenizer.sep_token_id] for words in pieces]
+        vectors = {}
+        for batch in progress(sorted_batches([len(row) for row in ids], BATCH_SIZE), "BERT features"):
+            inputs = self.tokenizer.pad({"input_ids": [ids[index] for index in batch]}, return_tensors="pt")
+            states = self.model(**inputs.to(self.model.device)).last_hidden_state.cpu()
+            for index, state in zip(batch, states, strict=True):
+                by_word = state[1 : len(ids[index]) - 1].split([len(word) for word in pieces[index]])
+                vectors[index] = torch.stack([self.pool(word, dim=0) for word in by_word])
+        return [vectors[index] for index in range(len(sentences))]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Words, as `read_semeval` gives them, and the cached step that holds their vectors."""
+
+    words: pd.DataFrame
+    step: Step
+
+    @classmethod
+    def encode(cls, words: pd.DataFrame, encoder: str, pooling: str, cache: Path) -> Self:
+        sentences = sentences_of(words)
+        step = Step(
+            cache, "features", {"encoder": encoder, "pooling": pooling, "data": fingerprint(sentences)}
+        )
+        if not step.finished:
+            vectors = torch.cat(WordEncoder(encoder, pooling).encode(sentences))
+            save_tensors(step.folder / "vectors.safetensors", {"vectors": vectors})
+            step.finish()
+        return cls(words, step)
+
+    def by_sentence(self, per_word: torch.Tensor) -> list[torch.Tensor]:
+        return list(per_word.split(self.words.groupby("sentence").size().tolist()))
+
+    def vectors(self) -> list[torch.Tensor]:
+        return self.by_sentence(load_file(self.step.folder / "vectors.safetensors")["vectors"])

@@ -1,0 +1,37 @@
+"""Choosing a device and a precision at run time."""
+
+import os
+from typing import Any
+
+import torch
+from cpuinfo import get_cpu_info
+
+from crowdtext.errors import InputError
+
+
+def pick_device() -> torch.device:
+    """`CROWDTEXT_DEVICE` if it is set, else the first of CUDA, MPS and CPU that this machine has."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    available = [name for name, found in present.items() if found]
+    wanted = os.environ.get("CROWDTEXT_DEVICE") or available[0]
+    if wanted not in available:
+        raise InputError(f"CROWDTEXT_DEVICE is {wanted!r}, but this machine has {', '.join(available)}.")
+    return torch.device(wanted)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware itself computes in bfloat16. Emulating it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool({"avx512_bf16", "amx_bf16"} & set(get_cpu_info().get("flags", [])))
+
+
+def describe_hardware() -> dict[str, Any]:
+    device = pick_device()
+    return {
+        "processor": get_cpu_info().get("brand_raw", "unknown"),
+        "instructions": torch.backends.cpu.get_cpu_capability(),
+        "cores": os.cpu_count(),
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
+        "bfloat16": has_bfloat16(device),
+    }
