@@ -11,6 +11,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_se
 
 from crowdtext.batching import sorted_batches
 from crowdtext.emphasis.crowd_layer import ActsOn, CrowdLayer
+from crowdtext.emphasis.gru import run_gru
 from crowdtext.emphasis.semeval import MISSING, OUTSIDE, TAGS
 from crowdtext.settings import Settings
 
@@ -77,7 +78,7 @@ class EmphasisNetwork(nn.Module):
         lengths = torch.tensor([len(sentence) for sentence in sentences])
         packed = pack_padded_sequence(pad_sequence(sentences).to(device), lengths, enforce_sorted=False)
         packed = packed._replace(data=self.input_dropout(packed.data))
-        packed, _ = self.gru(packed, self.initial_state.expand(-1, len(sentences), -1).contiguous())
+        packed = run_gru(self.gru, packed, self.initial_state)
         packed = packed._replace(data=self.feed_forward(packed.data))
         states, _ = pad_packed_sequence(packed, batch_first=True)
         is_word = (torch.arange(states.shape[1]) < lengths.unsqueeze(1)).to(device)

@@ -1,0 +1,48 @@
+"""One normalisation for answers, true texts and predictions, and the words that it yields."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+import regex
+from breame.spelling import get_american_spelling
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+_RUN = rf"{_LETTER}(?:{_LETTER}|\p{{M}}|[\u200c\u200d]+{_LETTER})*"
+_WORD = regex.compile(rf"[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*|{_RUN}(?:'{_RUN})*", regex.V1)
+_GAP_IN_UNSPACED = regex.compile(rf"(?<={_UNSPACED}\p{{M}}*) | (?={_UNSPACED})", regex.V1)
+_LOOKALIKES = str.maketrans(dict.fromkeys("’‘ʼ`´", "'") | dict.fromkeys("\u00ad\u2060\ufeff", ""))
+
+
+def split_words(text: str) -> list[str]:
+    """Runs of letters, digits and marks, with inner apostrophes. Scripts without spaces go by character."""
+    words: list[str] = _WORD.findall(unicodedata.normalize("NFC", text.translate(_LOOKALIKES)))
+    return words
+
+
+def join_words(words: Iterable[str]) -> str:
+    text = " ".join(words)
+    return text if text.isascii() else str(_GAP_IN_UNSPACED.sub("", text))
+
+
+def normalise(text: str) -> str:
+    """Lower case, with every punctuation mark and symbol but an inner apostrophe read as a space."""
+    return join_words(split_words(text.lower()))
+
+
+def americanise(text: str) -> str:
+    """British spellings in normalised text made American, possessives included."""
+    parts = (word.partition("'") for word in text.split(" "))
+    return " ".join(get_american_spelling(stem) + mark + ending for stem, mark, ending in parts)
+
+
+def restore_case(text: str, answers: Iterable[str]) -> str:
+    """Give each word of normalised `text` the case in which most of the raw `answers` typed it."""
+    typed = Counter(word for answer in answers for word in split_words(answer))
+    forms = {word.lower(): word for word, _ in reversed(typed.most_common())}
+    # A respelt word takes the case of the British word that was typed.
+    for lower, word in list(forms.items()):
+        respelt = americanise(lower)
+        forms.setdefault(respelt, respelt.upper() if word.isupper() else word[0] + respelt[1:])
+    return join_words(forms.get(word, word) for word in split_words(text))
