@@ -42,6 +42,10 @@ class Step:
             if path.exists()
             else {"step": name, "key": key, "commit": current_commit(), "seconds": 0.0, "finished": False}
         )
+        self.start_clock()
+
+    def start_clock(self) -> None:
+        """Count from now, on top of the time that is already logged."""
         self._started = time.perf_counter() - self.record["seconds"]
 
     @property

@@ -1,5 +1,7 @@
 """Loading pretrained models by name, quietly, and with a clear error when one can't be had."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +13,30 @@ from crowdtext.errors import InputError
 from crowdtext.hardware import pick_device
 
 
-def load_pretrained(model_class: Any, name: str | Path, **options: Any) -> tuple[Any, Any]:
-    """The tokenizer, and the model in evaluation mode on this machine's best device."""
+@contextmanager
+def loading_quietly(name: str | Path) -> Iterator[None]:
     logging.disable_progress_bar()
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # It would list the pretraining heads, which are dropped on purpose.
     try:
-        # Users' text that spells a control token, such as </s>, must stay text.
-        tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True)
-        model = model_class.from_pretrained(name, use_safetensors=True, dtype="float32", **options)
+        yield
+    except InputError:
+        raise
     except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(
-            f"{name}: can't load this model ({str(error).splitlines()[0]}). "
-            "Check the name and the connection to huggingface.co, or restore the folder."
-        ) from error
+        cure = (
+            "Copy or train it again."
+            if Path(name).is_dir()
+            else "Check the name and the connection to huggingface.co."
+        )
+        raise InputError(f"{name}: can't load this model ({str(error).splitlines()[0]}). {cure}") from error
     finally:
         logging.set_verbosity(verbosity)
+
+
+def load_pretrained(model_class: Any, name: str | Path) -> tuple[Any, Any]:
+    """The tokenizer, and the model in evaluation mode on this machine's best device."""
+    with loading_quietly(name):
+        # Users' text that spells a control token, such as </s>, must stay text.
+        tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True)
+        model = model_class.from_pretrained(name, use_safetensors=True, dtype="float32")
     return tokenizer, model.to(pick_device()).eval()

@@ -82,6 +82,6 @@ def _unguard(cell: str) -> str:
 
 
 def format_csv(table: pd.DataFrame) -> str:
-    """CSV in which text that a spreadsheet would run gets a leading apostrophe, which `read_table` removes."""
+    """CSV in which text that a spreadsheet would run gets a leading `'`, which `read_table` removes."""
     guarded = table.map(lambda cell: f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell)
     return guarded.to_csv(index=False, float_format="%.4f", lineterminator="\n")

@@ -74,7 +74,9 @@ class Decoder:
         return {task: winner(votes[task]) if task in votes else "" for task in answers}
 
     def decode(self, inputs: list[str], beams: int, label: str = "Decoding") -> list[str]:
-        """Normalised outputs. Beam search runs only where greedy decoding can't be proved to give its result."""
+        """Normalised outputs. Beam search runs only where greedy decoding isn't proved to match it."""
+        if self.step is not None:
+            self.step.start_clock()
         for width in sorted({1, beams}):
             todo = [text for text in dict.fromkeys(inputs) if self._known(text, width) is None]
             lengths = [len(row) for row in self.seq2seq.tokenise(todo)]

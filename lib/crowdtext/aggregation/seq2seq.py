@@ -45,7 +45,7 @@ class Seq2Seq:
         for task, length in lengths.items():
             if length > self.max_tokens:
                 raise InputError(
-                    f"Task {task!r}: its answers make {length} tokens, and the model reads {self.max_tokens}. "
+                    f"Task {task!r}: its answers make {length} tokens; the model reads {self.max_tokens}. "
                     "Split the recording into shorter tasks, or use the method rover."
                 )
 

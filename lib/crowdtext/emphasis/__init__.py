@@ -1,1 +1,8 @@
-"""Word emphasis."""
+"""Choose the words to emphasise in a short text. Only the names in `__all__` are public."""
+
+from crowdtext.emphasis.metrics import match
+from crowdtext.emphasis.model import EmphasisModel
+from crowdtext.emphasis.raw_text import Word
+from crowdtext.emphasis.semeval import read_semeval
+
+__all__ = ["EmphasisModel", "Word", "match", "read_semeval"]

@@ -30,3 +30,10 @@ def match_by_sentence(gold: pd.DataFrame, scores: npt.ArrayLike) -> pd.DataFrame
 def match(gold: pd.DataFrame, scores: npt.ArrayLike) -> float:
     """Match_m averaged over sentences, then over each m that some sentence is long enough for."""
     return float(match_by_sentence(gold, scores).mean().mean())
+
+
+def match_contributions(gold: pd.DataFrame, scores: npt.ArrayLike) -> npt.NDArray[np.float64]:
+    """One value a sentence, whose mean is Match and whose spread gives Match's sampling error."""
+    table = match_by_sentence(gold, scores).dropna(axis="columns", how="all")
+    deviations = ((table - table.mean()) * len(table) / table.count()).fillna(0)
+    return np.asarray(deviations.mean(axis="columns") + table.mean().mean())

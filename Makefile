@@ -1,0 +1,62 @@
+PROFILE ?= demo
+PYTHON ?= python3
+# Point VENV at a conda environment made from environment.yml to use that instead.
+VENV ?= .venv
+NOTEBOOKS ?= $(basename $(notdir $(sort $(wildcard notebooks/*.ipynb))))
+
+BIN := $(abspath $(VENV))/bin
+INSTALLED := $(VENV)/.crowdtext-installed
+RUNS := $(or $(CROWDTEXT_RUNS),runs)/$(PROFILE)
+
+export PATH := $(BIN):$(PATH)
+# glibc would hand each large tensor back to the system and fault it in again on the next step.
+export MALLOC_MMAP_MAX_ ?= 0
+export MALLOC_TRIM_THRESHOLD_ ?= 4000000000
+# Kernels start in notebooks/, where a relative path would mean something else.
+ifdef CROWDTEXT_DATA
+override export CROWDTEXT_DATA := $(abspath $(CROWDTEXT_DATA))
+endif
+
+.PHONY: demo reproduce test lint publish notebooks lab
+.NOTPARALLEL:
+
+demo:
+	$(MAKE) reproduce PROFILE=demo
+
+reproduce: $(INSTALLED)
+	@test -d params/$(PROFILE) || { echo "PROFILE is '$(PROFILE)': choose demo, cpu or paper." >&2; exit 2; }
+	@mkdir -p $(RUNS)
+	@for name in $(NOTEBOOKS); do \
+		echo "== $$name ($(PROFILE))"; \
+		$(BIN)/papermill notebooks/$$name.ipynb $(RUNS)/$$name.ipynb -f params/$(PROFILE)/$$name.yaml \
+			--log-output --no-progress-bar --log-level WARNING || exit; \
+	done
+	@echo "The executed notebooks are in $(RUNS)."
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# nbval gets an empty cache, so that it really trains, and the CPU, where the stored outputs were made.
+test: lint
+	$(BIN)/pytest
+	runs=$$(mktemp -d) && trap 'rm -rf "$$runs"' EXIT && \
+		CROWDTEXT_RUNS=$$runs CROWDTEXT_DEVICE=cpu $(BIN)/pytest --nbval --nbval-current-env notebooks
+
+publish: $(INSTALLED)
+	$(BIN)/python -m crowdtext.lab.publish $(PROFILE)
+
+notebooks:
+	CROWDTEXT_DEVICE=cpu $(MAKE) demo
+	$(BIN)/python -m crowdtext.lab.stored_outputs
+
+lab: $(INSTALLED)
+	$(BIN)/jupyter lab notebooks
+
+# torch goes first, at the version that made the stored outputs.
+$(INSTALLED): pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	test -d $(VENV)/conda-meta || $(BIN)/python -m pip install --quiet --no-compile torch==2.13.0
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[notebooks,dev]'
+	touch $@

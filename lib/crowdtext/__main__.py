@@ -1,0 +1,3 @@
+from crowdtext.cli import main
+
+raise SystemExit(main())

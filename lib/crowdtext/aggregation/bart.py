@@ -1,0 +1,42 @@
+"""The aggregator of Orzhenovskii (2021), from a saved model."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from crowdtext.aggregation.base import Aggregator, answer_lists
+from crowdtext.saved_model import loading, saving
+
+if TYPE_CHECKING:
+    from crowdtext.aggregation.seq2seq import Seq2Seq
+
+KIND = "bart aggregation"
+
+
+class Bart(Aggregator):
+    """Decodes several orders of each task's answers with a fine-tuned BART or T5, and takes a vote.
+
+    Args:
+        model: The folder that notebook 05 saved. It holds the numbers of beams and orders too.
+    """
+
+    def __init__(self, model: str | Path, *, keep_case: bool = False, spelling: str | None = None) -> None:
+        super().__init__(keep_case=keep_case, spelling=spelling)
+        with loading(Path(model), KIND) as manifest:
+            from crowdtext.aggregation.seq2seq import Seq2Seq
+
+            self._beams, self._orders = int(manifest["beams"]), int(manifest["orders"])
+            self._seq2seq = Seq2Seq(Path(model))
+
+    def _merge(self, answers: pd.DataFrame) -> Mapping[Any, str]:
+        from crowdtext.aggregation.decoding import Decoder
+
+        return Decoder(self._seq2seq).merge(answer_lists(answers), self._beams, self._orders)
+
+
+def save_bart(seq2seq: "Seq2Seq", folder: Path, beams: int, orders: int) -> None:
+    with saving(folder, KIND, {"beams": beams, "orders": orders}) as scratch:
+        seq2seq.model.save_pretrained(scratch)
+        seq2seq.tokenizer.save_pretrained(scratch)

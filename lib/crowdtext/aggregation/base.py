@@ -1,0 +1,100 @@
+"""What every aggregator shares: crowd-kit's interface, clean answers in, and a confidence out."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, Self
+
+import pandas as pd
+from rapidfuzz.distance import Levenshtein
+
+from crowdtext.aggregation.text import americanise, normalise, restore_case, split_words
+from crowdtext.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+class Aggregator(ABC):
+    """Merges each task's answers into one normalised text.
+
+    Args:
+        keep_case: Give each word the case in which most workers typed it, rather than lower case.
+        spelling: "american" respells British words. None keeps the workers' spelling.
+
+    Attributes:
+        texts_: The merged texts, named `agg_text`, with a sorted index named `task`.
+        confidences_: For each task, how far its answers agree with its text; see `agreement`.
+    """
+
+    texts_: "pd.Series[str]"
+    confidences_: "pd.Series[float]"
+
+    def __init__(self, *, keep_case: bool = False, spelling: str | None = None) -> None:
+        if spelling not in (None, "american"):
+            raise InputError(f"spelling is {spelling!r}: choose 'american' or None.")
+        self.keep_case, self.spelling = keep_case, spelling
+
+    @abstractmethod
+    def _merge(self, answers: pd.DataFrame) -> Mapping[Any, str]:
+        """Task to text, from normalised, non-empty answers with at most one a worker and task."""
+
+    def fit(self, data: pd.DataFrame) -> Self:
+        """`data` has one answer a row, in the columns `task`, `text` and, optionally, `worker`."""
+        answers = _clean(data)
+        tasks = pd.Index(data["task"].unique(), name="task").sort_values()
+        merged = self._merge(answers[["task", "worker", "text"]]) if len(answers) else {}
+        normalised, typed = answer_lists(answers), answer_lists(answers, "typed")
+        texts, confidences = [], []
+        for task in tasks:
+            text = merged.get(task, "")
+            confidences.append(agreement(text, normalised.get(task, [])))
+            text = americanise(text) if self.spelling else text
+            texts.append(restore_case(text, typed.get(task, [])) if self.keep_case else text)
+        self.texts_ = pd.Series(texts, index=tasks, name="agg_text", dtype=str)
+        self.confidences_ = pd.Series(confidences, index=tasks, name="confidence", dtype=float)
+        return self
+
+    def fit_predict(self, data: pd.DataFrame) -> "pd.Series[str]":
+        return self.fit(data).texts_
+
+
+def agreement(text: str, answers: list[str]) -> float:
+    """The answers' summed similarity to `text`, over their number plus one.
+
+    Similarity is one minus the word edit distance over the longer length. The extra one makes a lone
+    answer (0.5) less sure than three that agree (0.75).
+    """
+    words = split_words(text)
+    total = sum(Levenshtein.normalized_similarity(words, split_words(answer)) for answer in answers)
+    return total / (len(answers) + 1)
+
+
+def answer_lists(answers: pd.DataFrame, column: str = "text") -> dict[Any, list[str]]:
+    lists: dict[Any, list[str]] = {}
+    for task, text in zip(answers["task"], answers[column], strict=True):
+        lists.setdefault(task, []).append(text)
+    return lists
+
+
+def _clean(data: pd.DataFrame) -> pd.DataFrame:
+    if missing := [column for column in ("task", "text") if column not in data]:
+        raise InputError(f"The answers lack the column {missing[0]!r}. They have {list(data.columns)}.")
+    data = data.reset_index(drop=True)
+    if data["task"].isna().any():
+        raise InputError(f"Row {data['task'].isna().idxmax()} of the answers has no task. Give it one.")
+    typed = data["text"].astype(object).fillna("").map(str)
+    workers = data.get("worker", pd.Series(index=data.index)).astype(object)
+    # An answer with no worker counts as the only one of a worker of its own.
+    workers = workers.mask(workers.isna() | (workers == ""), "unnamed " + data.index.astype(str))
+    answers = pd.DataFrame(
+        {"task": data["task"], "worker": workers, "text": typed.map(normalise), "typed": typed}
+    )
+    answers = answers[answers["text"] != ""]
+    repeated = answers.duplicated(["task", "worker"], keep="last")
+    if repeated.any():
+        first = answers[repeated].iloc[0]
+        logger.warning(
+            f"Left out {repeated.sum()} earlier answer(s) by workers who answered a task again, "
+            f"such as worker {first['worker']} on task {first['task']}. Each worker has one vote."
+        )
+    return answers[~repeated]

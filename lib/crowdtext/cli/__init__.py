@@ -1,0 +1,81 @@
+"""The `crowdtext` command. Each subcommand's module is imported only when it runs, so `--help` is quick."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+from crowdtext.errors import InputError
+from crowdtext.files import write_text
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="crowdtext", description="Learn from noisy crowd labels on text.")
+    parser.add_argument("--version", action="version", version=version("crowdtext"))
+    parser.set_defaults(output=None)
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    aggregate = commands.add_parser("aggregate", help="merge each task's transcriptions into one")
+    aggregate.add_argument("file", type=Path, help="a table with task, text and, optionally, worker")
+    aggregate.add_argument(
+        "--method",
+        choices=["bart", "rover", "hrrasa", "majority", "random"],
+        help="default: rover, or bart if --model is given",
+    )
+    aggregate.add_argument("--model", type=Path, metavar="DIR", help="a model that notebook 05 saved")
+    aggregate.add_argument("--spelling", choices=["american"], help="respell British words")
+    aggregate.add_argument("--keep-case", action="store_true", help="keep the workers' capitals")
+
+    emphasize = commands.add_parser("emphasize", help="choose the words to emphasise")
+    source = emphasize.add_mutually_exclusive_group(required=True)
+    source.add_argument("text", nargs="?", help="the text itself")
+    source.add_argument("--input", type=Path, metavar="FILE", help="one text a line, or a SemEval file")
+    emphasize.add_argument(
+        "--format",
+        choices=["semeval", "json", "markdown", "html"],
+        help="default: by the ending of -o, else semeval for a SemEval file, else markdown",
+    )
+    emphasize.add_argument("--model", type=Path, metavar="DIR", help="a model that notebook 02 saved")
+
+    for command in (aggregate, emphasize):
+        command.add_argument("-o", "--output", type=Path, metavar="OUT", help="default: standard output")
+
+    score = commands.add_parser("score", help="score predictions against the truth")
+    score.add_argument("metric", choices=["awacc", "wer", "match"])
+    score.add_argument("gold", type=Path, help="a table with task and text, or a SemEval file for match")
+    score.add_argument("predictions", type=Path, help="a file of the same kind")
+    return parser
+
+
+def _check_output(options: argparse.Namespace) -> None:
+    """Before the work starts, which may take long."""
+    output: Path = options.output
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError(f"{output}: can't write here. Give a file name in a folder that exists.")
+    sources = [vars(options).get(name) for name in ("file", "input")]
+    if any(source and source.resolve() == output.resolve() for source in sources):
+        raise InputError(f"{output}: is the input file too. Choose another name for the output.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
+    logging.basicConfig(format="crowdtext: %(message)s")
+    try:
+        if options.output:
+            _check_output(options)
+        result: str = import_module(f"crowdtext.cli.{options.command}").run(options)
+        if options.output:
+            write_text(options.output, result)
+        else:
+            sys.stdout.write(result)
+    except BrokenPipeError:
+        return 141
+    except InputError as error:
+        print(f"crowdtext: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

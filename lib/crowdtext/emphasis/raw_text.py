@@ -1,0 +1,27 @@
+"""Raw text as words with offsets, and those words as the tokens that the training data uses."""
+
+from dataclasses import dataclass
+
+import regex
+
+_WORD_OR_SYMBOL = regex.compile(r"\w+(?:[-'’/]\w+|(?<=\d)[.,:]\d+)*|\.{2,}|(?!\s)\X")
+_CLITIC = regex.compile(r"(?<=\w)(n't|'s|'re|'ve|'ll|'d|'m)$", regex.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word or symbol, its emphasis from 0 to 1, and its place: `text[start:end]` is the word."""
+
+    word: str
+    start: int
+    end: int
+    score: float
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in _WORD_OR_SYMBOL.finditer(text)]
+
+
+def training_tokens(word: str) -> list[str]:
+    """The shared task's data splits contractions: "don't" is "do" and "n't"."""
+    return [token for token in _CLITIC.split(word.replace("’", "'")) if token]

@@ -1,0 +1,1 @@
+"""What the notebooks share: data sets, parameters, intervals, plot style and provenance."""

@@ -1,0 +1,111 @@
+"""One run of one notebook: its parameters, its folders, and the record of how its results were made."""
+
+import platform
+import shutil
+import sys
+import time
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+
+from crowdtext.cache import Step, current_commit
+from crowdtext.errors import InputError
+from crowdtext.files import sha256, write_json, write_text
+from crowdtext.hardware import describe_hardware
+from crowdtext.lab.datasets import locate
+from crowdtext.lab.parameters import checked_parameters
+from crowdtext.lab.plots import use_style
+from crowdtext.lab.project import PROFILES, PROVENANCE, project_root, runs_folder
+from crowdtext.sample import sample_for
+
+LIBRARIES = ("crowdtext", "torch", "transformers", "crowd-kit", "pandas", "numpy")
+DEMO_NOTICE = "Synthetic, model-written sample: these scores claim nothing"
+
+
+class Experiment:
+    """Checks the parameters in `namespace`, a notebook's `globals()`, and starts a clean results folder.
+
+    Attributes:
+        folder: For this notebook's predictions and models, which may hold rows of data.
+        cache: For costly steps, shared by the profile's notebooks.
+    """
+
+    def __init__(self, notebook: str, namespace: Mapping[str, Any]) -> None:
+        self.notebook, self.parameters = notebook, checked_parameters(namespace)
+        self.profile: str = self.parameters["profile"]
+        if self.profile not in PROFILES:
+            raise InputError(f"The parameter profile is {self.profile!r}: choose {', '.join(PROFILES)}.")
+        self.folder = runs_folder(self.profile) / notebook
+        self.cache = runs_folder(self.profile) / "cache"
+        self._results = self.folder / "results"
+        shutil.rmtree(self._results, ignore_errors=True)
+        self._results.mkdir(parents=True)
+        self._inputs: dict[str, str] = {}
+        self._started = time.perf_counter()
+        self._versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+        use_style()
+        print(", ".join(f"{name} {number}" for name, number in self._versions.items()), file=sys.stderr)
+        print(f"Profile {self.profile}. {DEMO_NOTICE if self.profile == 'demo' else 'Real data'}.")
+
+    def data_file(self, name: str) -> Path:
+        """A public data file, or the sample that stands in for it in the demo profile."""
+        path = sample_for(name) if self.profile == "demo" else locate(name)
+        self._inputs[name] = sha256(path)
+        return path
+
+    def output_of(self, notebook: str, name: str) -> Path:
+        """A file that an earlier notebook wrote under the same profile."""
+        path = runs_folder(self.profile) / notebook / name
+        if not path.exists():
+            raise InputError(
+                f"{path}: is missing. Run notebooks/{notebook}.ipynb with the {self.profile} profile."
+            )
+        self._inputs[f"{notebook}/{name}"] = sha256(path)
+        return path
+
+    def table(self, name: str, table: pd.DataFrame, decimals: int = 4) -> pd.DataFrame:
+        """Save a table of results as CSV, and return it for display."""
+        table = table.round(decimals)
+        write_text(self._results / f"{name}.csv", table.to_csv(lineterminator="\n"))
+        return table
+
+    def figure(self, name: str) -> None:
+        """Save the current figure, and show it."""
+        if self.profile == "demo":
+            plt.gcf().supxlabel(DEMO_NOTICE, fontsize="small", color="dimgrey")
+        plt.savefig(self._results / f"{name}.png", dpi=130)
+        plt.show()
+
+    def recorded(self, name: str, index_columns: int = 1) -> pd.DataFrame:
+        """This notebook's table `name` from the published real-data run in `figures/`."""
+        path = project_root() / "figures" / self.notebook / f"{name}.csv"
+        if not path.exists():
+            print(f"figures/ has no {name} yet: make reproduce and make publish write it.")
+            return pd.DataFrame()
+        return pd.read_csv(path, index_col=list(range(index_columns)))
+
+    def finish(self, steps: Iterable[Step] = ()) -> None:
+        """Write the provenance. `steps` are the cached steps behind the results, whenever they ran."""
+        distinct = {step.folder: step.record for step in steps}.values()
+        records = [
+            {name: record[name] for name in ("step", "commit", "seconds", "key")} for record in distinct
+        ]
+        provenance = {
+            "format_version": 1,
+            "notebook": self.notebook,
+            "commit": current_commit(),
+            "date": datetime.now(UTC).date().isoformat(),
+            "parameters": self.parameters,
+            "inputs_sha256": self._inputs,
+            "hardware": describe_hardware(),
+            "versions": self._versions,
+            "notebook_seconds": round(time.perf_counter() - self._started),
+            "step_seconds": round(sum(record["seconds"] for record in records)),
+            "steps": records,
+        }
+        write_json(self._results / PROVENANCE, provenance)

@@ -1,0 +1,61 @@
+"""95% intervals, and what they let us say about a claim."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+from scipy import stats
+
+
+class Interval(NamedTuple):
+    mean: float
+    low: float
+    high: float
+
+    def verdict(self) -> str:
+        """On the claim that this difference is above zero."""
+        if self.low > 0:
+            return "holds"
+        return "reversed" if self.high < 0 else "not shown"
+
+
+def mean_interval(values: npt.ArrayLike) -> Interval:
+    """Student's interval for the mean of independent values: seeds, tasks, or paired differences."""
+    sample = np.asarray(values, dtype=float)
+    return _interval(float(sample.mean()), [sample])
+
+
+def crossed_interval(values: npt.ArrayLike) -> Interval:
+    """For a (seeds, items) matrix: an interval that allows for new seeds and for new items at once.
+
+    It adds the variances of the two margins. That counts their interaction twice, so it errs wide.
+    """
+    matrix = np.asarray(values, dtype=float)
+    return _interval(float(matrix.mean()), [matrix.mean(axis=1), matrix.mean(axis=0)])
+
+
+def _interval(mean: float, samples: list[npt.NDArray[np.float64]]) -> Interval:
+    sizes = np.array([len(sample) for sample in samples])
+    if sizes.min() < 2:
+        return Interval(mean, np.nan, np.nan)
+    variances = np.array([sample.var(ddof=1) for sample in samples]) / sizes
+    if variances.sum() == 0:
+        return Interval(mean, mean, mean)
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()  # Welch and Satterthwaite
+    half_width = float(stats.t.ppf(0.975, freedom) * np.sqrt(variances.sum()))
+    return Interval(mean, mean - half_width, mean + half_width)
+
+
+def interval_table(intervals: Mapping[str, Interval], value: str, index: str) -> pd.DataFrame:
+    """One row an interval, in the columns `value`, `low` and `high`."""
+    return pd.DataFrame(list(intervals.values()), pd.Index(intervals, name=index), [value, "low", "high"])
+
+
+def claims_table(differences: Mapping[str, Interval], paper: Sequence[float] = ()) -> pd.DataFrame:
+    """One row for each claim that a difference is above zero, beside the `paper`'s differences."""
+    table = interval_table(differences, "difference", "claim")
+    if paper:
+        table.insert(0, "paper", list(paper))
+    return table.assign(verdict=[interval.verdict() for interval in differences.values()])

@@ -1,0 +1,57 @@
+"""Checks on a notebook's parameters. papermill only warns of an unknown name, and checks no type."""
+
+import ast
+import difflib
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from crowdtext.errors import InputError
+
+# papermill starts the cell that it injects with this line.
+INJECTED_CELL_START = "# Parameters\n"
+
+
+def checked_parameters(namespace: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that the `parameters` cell declares, from a notebook's `globals()`.
+
+    IPython keeps the source of the cells that have run in `In`. That gives the declared names and types,
+    and the names that papermill injected, without mistaking a later variable for a parameter.
+    """
+    cells = [cell for cell in namespace["In"] if "\nprofile: str" in f"\n{cell}"]
+    if not cells:
+        raise InputError("Run the notebook's parameters cell first.")
+    declared = {
+        ast.unparse(line.target): ast.unparse(line.annotation)
+        for line in ast.parse(cells[-1]).body
+        if isinstance(line, ast.AnnAssign)
+    }
+    for cell in namespace["In"]:
+        if cell.startswith(INJECTED_CELL_START):
+            for line in cell.splitlines():
+                name, assigned, _ = line.partition(" = ")
+                if assigned and not name.startswith(" "):
+                    _check_name(name, list(declared))
+    return {name: _checked_value(name, annotation, namespace[name]) for name, annotation in declared.items()}
+
+
+def _check_name(name: str, known: list[str]) -> None:
+    if name not in known:
+        guess = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(name, known, n=1))
+        raise InputError(f"Unknown parameter {name!r}.{guess} This notebook takes: {', '.join(known)}.")
+
+
+def _checked_value(name: str, annotation: str, value: object) -> Any:
+    try:
+        checked = TypeAdapter(eval(annotation, {})).validate_python(value, strict=True)
+    except ValidationError:
+        hint = ""
+        if "float" in annotation:
+            hint = " YAML reads 4e-6 as text: write 4.0e-6."
+        elif annotation == "bool":
+            hint = " Write true or false in YAML, and True or False after -p."
+        raise InputError(f"The parameter {name} must be {annotation}, but is {value!r}.{hint}") from None
+    if isinstance(checked, list) and (not checked or len(set(checked)) < len(checked)):
+        raise InputError(f"The parameter {name} is {value!r}. Give at least one value, and each value once.")
+    return checked

@@ -1,0 +1,80 @@
+"""Writes the sample's data files from its sentences: `python -m crowdtext.sample.simulate`."""
+
+import random
+
+import pandas as pd
+
+from crowdtext.files import read_text, write_text
+from crowdtext.sample import FOLDER
+from crowdtext.tables import format_csv
+
+SLOGANS_BY_SPLIT = {"train": slice(0, 48), "dev": slice(48, 72), "test": slice(72, None)}
+# For each made-up annotator, the chance of marking a starred word and the chance of marking any other.
+ANNOTATORS = [(0.85 - 0.05 * number, 0.05 + 0.03 * (number % 4)) for number in range(9)]
+# For each made-up worker, the chance of getting a word wrong.
+WORKERS = [0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.15, 0.2, 0.3, 0.8]
+ANSWERS_A_TASK = 5
+MISHEARD_PAIRS = """
+harbor>harbour neighbor>neighbour color>colour theater>theatre center>centre favorite>favourite
+their>there won>one two>to sea>see hear>here whole>hole right>write knew>new flour>flower the>a
+week>weak plane>plain pair>pear threw>through sail>sale peace>piece mail>male weight>wait
+"""
+MISHEARD = dict(pair.split(">") for pair in MISHEARD_PAIRS.split())
+
+
+def simulate_tags(words: list[str], rng: random.Random) -> list[list[str]]:
+    """For each annotator, one IOB tag a word."""
+    columns = []
+    for on_starred, on_other in ANNOTATORS:
+        marks = [rng.random() < (on_starred if word.startswith("*") else on_other) for word in words]
+        after_mark = [False, *marks[:-1]]
+        columns.append(
+            ["O" if not mark else "BI"[after] for mark, after in zip(marks, after_mark, strict=True)]
+        )
+    return columns
+
+
+def emphasis_file(slogans: list[str], labelled: bool, rng: random.Random) -> str:
+    sentences = []
+    for number, slogan in enumerate(slogans):
+        words, lines = slogan.split(), []
+        for position, tags in enumerate(zip(*simulate_tags(words, rng), strict=True)):
+            fields = [f"{'SQ'[slogan.endswith('.')]}_{number}_{position}", words[position].lstrip("*")]
+            lines.append("\t".join([*fields, "|".join(tags)] if labelled else fields) + "\n")
+        sentences.append("".join(lines))
+    return "\n".join(sentences)
+
+
+def simulate_answer(truth: str, error_rate: float, rng: random.Random) -> str:
+    words = []
+    for word in truth.split():
+        if word in MISHEARD and rng.random() < 2 * error_rate:
+            words.append(MISHEARD[word])
+        elif rng.random() < error_rate:
+            words.append(rng.choice(["", word[:-1], word + "s"]))
+        else:
+            words.append(word)
+    text = " ".join(filter(None, words))
+    return text.capitalize() + "." if rng.random() < 0.4 else text
+
+
+def sample_files() -> dict[str, str]:
+    rng = random.Random(0)
+    slogans = read_text(FOLDER / "slogans.txt").splitlines()
+    files = {
+        f"emphasis_{split}.tsv": emphasis_file(slogans[part], split != "test", rng)
+        for split, part in SLOGANS_BY_SPLIT.items()
+    }
+    truths = read_text(FOLDER / "recordings.txt").splitlines()
+    answers = pd.DataFrame(
+        {"task": task, "worker": f"simulated-{worker}", "text": simulate_answer(truth, WORKERS[worker], rng)}
+        for task, truth in enumerate(truths)
+        for worker in rng.sample(range(len(WORKERS)), ANSWERS_A_TASK)
+    )
+    gold = pd.DataFrame({"task": range(len(truths)), "text": truths})
+    return files | {"answers.csv": format_csv(answers), "truths.csv": format_csv(gold)}
+
+
+if __name__ == "__main__":
+    for name, content in sample_files().items():
+        write_text(FOLDER / name, content)
