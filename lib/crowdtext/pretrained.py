@@ -1,10 +1,12 @@
 """Loading pretrained models by name, quietly, and with a clear error when one can't be had."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub.utils.tqdm import enable_progress_bars
 from safetensors import SafetensorError
 from transformers import AutoTokenizer
 from transformers.utils import logging
@@ -16,6 +18,8 @@ from crowdtext.hardware import pick_device
 @contextmanager
 def loading_quietly(name: str | Path) -> Iterator[None]:
     logging.disable_progress_bar()
+    if sys.stderr.isatty():
+        enable_progress_bars()  # Those of downloads alone, which can take minutes.
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # It would list the pretraining heads, which are dropped on purpose.
     try:

@@ -1,5 +1,6 @@
 """The base of every group of settings: immutable, strictly typed, and clear about mistakes."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -20,3 +21,8 @@ class Settings(BaseModel):
     def but(self, **changes: Any) -> Self:
         """A checked copy with some values changed."""
         return type(self)(**(self.model_dump() | changes))
+
+    @classmethod
+    def picked_from(cls, parameters: Mapping[str, Any]) -> Self:
+        """From those of a notebook's parameters that name one of these settings."""
+        return cls(**{name: value for name, value in parameters.items() if name in cls.model_fields})

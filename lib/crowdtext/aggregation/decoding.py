@@ -30,22 +30,24 @@ class _TopTwo(LogitsProcessor):
         self.steps.append(scores.log_softmax(-1).topk(2).values)
         return scores
 
-    def proves_best(self, finished: torch.Tensor) -> list[bool]:
-        """Whether each greedy text is likelier than every prefix that branches off it.
+    def proves_best(self, finished: torch.Tensor, limits: list[int]) -> list[bool]:
+        """Whether no other text of up to `limits` tokens can have a higher mean log probability.
 
-        A longer text is never likelier than its prefix, so beam search would then return the same text.
+        Any other text branches off the greedy one somewhere, and is no likelier than that branch. Its mean
+        is therefore at most the branch's log probability over the limit.
         `finished` (texts, steps) is true after a text's last token.
         """
         best, second = torch.stack(self.steps, dim=1)[:, : finished.shape[1]].unbind(-1)
         best = best.masked_fill(finished, 0)
         branches = (best.cumsum(1) - best + second).masked_fill(finished, -torch.inf)
-        return list((best.sum(1) > branches.amax(1)).tolist())
+        rival = branches.amax(1) / torch.tensor(limits, device=best.device).maximum((~finished).sum(1))
+        return list((best.sum(1) / (~finished).sum(1) > rival).tolist())
 
 
 class Decoder:
     """Decodes each distinct input once. With a `step`, the outputs are kept on disk, so a run resumes.
 
-    Beams are ranked by plain log probability, with no length penalty.
+    Beams are ranked by mean log probability a token. The plain sum would favour an empty text.
     """
 
     def __init__(self, seq2seq: Seq2Seq, step: Step | None = None) -> None:
@@ -96,20 +98,22 @@ class Decoder:
 
     @torch.no_grad()
     def generate(self, inputs: list[str], beams: int) -> list[tuple[str, bool]]:
-        """One plain search for each input: its text, and whether that is proved to be the likeliest."""
+        """One plain search for each input: its text, and whether that is proved to be the best."""
         seq2seq, top_two = self.seq2seq, _TopTwo()
-        answers = seq2seq.tokenise([answer for text in inputs for answer in text.split(SEPARATOR)])
+        # Far above any faithful transcript: the limit only stops a model that repeats itself.
+        limits = [2 * max(map(len, seq2seq.tokenise(text.split(SEPARATOR)))) + 8 for text in inputs]
         options: dict[str, Any] = {"logits_processor": LogitsProcessorList([top_two])}
         if beams > 1:
-            options = {"length_penalty": 0.0, "early_stopping": False}
+            options = {"length_penalty": 1.0, "early_stopping": False}
         tokens = seq2seq.model.eval().generate(
             **seq2seq.inputs(seq2seq.tokenise(inputs)),
             num_beams=beams,
-            # Far above any faithful transcript: this only stops a model that repeats itself.
-            max_new_tokens=min(2 * max(map(len, answers)) + 8, seq2seq.max_tokens - 1),
+            max_new_tokens=min(max(limits), seq2seq.max_tokens - 1),
             **options,
         )[:, 1:]
         texts = map(normalise, seq2seq.tokenizer.batch_decode(tokens, skip_special_tokens=True))
         is_end = (tokens == seq2seq.tokenizer.eos_token_id).long()
-        proved = top_two.proves_best(is_end.cumsum(1) > is_end) if beams == 1 else [False] * len(inputs)
+        proved = (
+            top_two.proves_best(is_end.cumsum(1) > is_end, limits) if beams == 1 else [False] * len(inputs)
+        )
         return list(zip(texts, proved, strict=True))

@@ -1,0 +1,3 @@
+profile: cpu
+resamples: 1000
+seed: 0

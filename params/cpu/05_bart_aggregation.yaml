@@ -1,0 +1,16 @@
+profile: cpu
+protocol: compact
+model: facebook/bart-base
+shuffles: 4
+epochs: 1
+learning_rate: 5.0e-5
+batch_size: 8
+dropout: false
+frozen_layers: 4
+evaluations: 4
+precision: float32
+beams: 5
+orders: 3
+t5_model: google-t5/t5-small
+t5_learning_rate: 5.0e-4
+seed: 0

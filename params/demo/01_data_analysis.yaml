@@ -1,0 +1,3 @@
+profile: demo
+resamples: 200
+seed: 0

@@ -1,0 +1,13 @@
+profile: demo
+encoder: google-bert/bert-base-cased
+pooling: max
+seeds: [0, 1, 2]
+gru_size: 32
+feed_forward_size: 24
+input_dropout: 0.0
+dropout: 0.0
+learning_rate: 0.003
+batch_size: 16
+patience: 2
+max_epochs: 6
+jobs: 1

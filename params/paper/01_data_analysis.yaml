@@ -1,0 +1,3 @@
+profile: paper
+resamples: 1000
+seed: 0

@@ -1,0 +1,16 @@
+profile: paper
+protocol: official
+model: facebook/bart-large
+shuffles: 4
+epochs: 5
+learning_rate: 4.0e-6
+batch_size: 8
+dropout: true
+frozen_layers: 0
+evaluations: 20
+precision: float32
+beams: 5
+orders: 20
+t5_model: google-t5/t5-small
+t5_learning_rate: 5.0e-4
+seed: 0
