@@ -1,0 +1,46 @@
+# The same packages as pyproject.toml, from conda-forge. tests/test_project.py keeps the two in step.
+name: crowdtext
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - pip
+  - huggingface_hub>=1
+  - joblib>=1.4
+  - numpy>=2
+  - pandas>=2.2
+  - pooch>=1.8
+  - py-cpuinfo>=9
+  - pydantic>=2.7
+  - pytorch>=2.6
+  - rapidfuzz>=3.9
+  - regex>=2024.5
+  - safetensors>=0.4
+  - scipy>=1.15
+  - sentence-transformers>=5
+  - tqdm>=4.66
+  - transformers>=5
+  # Notebooks
+  - ipykernel>=6.29
+  - ipywidgets>=8
+  - jupyterlab>=4
+  - matplotlib-base>=3.9
+  - papermill>=2.6
+  - pyyaml>=6
+  - seaborn>=0.13
+  # Development
+  - hypothesis>=6.100
+  - jiwer>=3
+  - mypy>=1.11
+  - nbval>=0.11
+  - pandas-stubs>=2.2
+  - pytest>=8
+  - ruff>=0.6
+  - scikit-learn>=1.5
+  - types-pyyaml>=6
+  # conda-forge has neither of the first two.
+  - pip:
+      - breame>=0.1.2
+      - crowd-kit>=1.4
+      - --editable .

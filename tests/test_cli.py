@@ -1,0 +1,68 @@
+import subprocess
+import sys
+
+import pytest
+
+ANSWERS = "task,worker,text\n7,a,The Colour red\n7,b,The colour read.\n7,c,a colour red\n007,a,None\n=x,a,\n"
+GOLD = "S_0_0\ta\tB|B\nS_0_1\tb\tB|O\nS_0_2\tc\tO|O\n"
+
+
+def test_aggregate_writes_task_text_and_confidence(cli, write):
+    expected = "task,text,confidence\n007,none,0.5000\n7,the colour red,0.5833\n'=x,,0.0000\n"
+    assert cli("aggregate", write(ANSWERS), "--method", "rover") == (0, expected, "")
+
+
+def test_aggregate_can_keep_case_and_respell(cli, write):
+    assert "7,The color red," in cli("aggregate", write(ANSWERS), "--keep-case", "--spelling", "american")[1]
+
+
+def test_score_reads_what_aggregate_wrote(cli, write, tmp_path):
+    cli("aggregate", write(ANSWERS), "-o", tmp_path / "out.csv")
+    gold = write("task,output\n7,the colour is red\n007,none\n=x,\n", "gold.csv")
+    assert cli("score", "awacc", gold, tmp_path / "out.csv") == (0, "AWAcc 91.67\n", "")
+    assert cli("score", "wer", gold, tmp_path / "out.csv") == (0, "WER 8.33\n", "")
+
+
+def test_score_match_pairs_words_by_id(cli, write):
+    predictions = write("S_0_2\tc\t0.1\nS_0_0\ta\t0.5\nS_0_1\tb\t0.9\n", "predictions.tsv")
+    assert cli("score", "match", write(GOLD), predictions)[1] == "Match_1 0.0000\nMatch_2 1.0000\nMatch 0.5000\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["aggregate", "absent.csv"], "absent.csv: No such file"),
+        (["aggregate", "answers.csv", "--method", "bart"], "needs --model"),
+        (["aggregate", "answers.csv", "--method", "rover", "--model", "."], "takes no model"),
+        (["aggregate", "answers.csv", "--model", "."], "has no crowdtext.json"),
+        (["aggregate", "answers.csv", "-o", "answers.csv"], "is the input file too"),
+        (["aggregate", "answers.csv", "-o", "absent/out.csv"], "folder that exists"),
+        (["aggregate", "gold.tsv", "-o", "answers.csv"], "needs a header row"),
+        (["emphasize", " "], "is empty"),
+        (["emphasize", "Go"], "needs --model"),
+        (["score", "wer", "one.csv", "other.csv"], "has none of the tasks"),
+        (["score", "match", "gold.tsv", "short.tsv"], "no score for 'b', id S_0_1"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line_and_loses_nothing(cli, write, monkeypatch, tmp_path, arguments, message):
+    files = {"answers.csv": ANSWERS, "gold.tsv": GOLD, "short.tsv": "S_0_0\ta\t0.5\n"}
+    for name, content in (files | {"one.csv": "task,text\n1,a\n", "other.csv": "task,text\n2,a\n"}).items():
+        write(content, name)
+    monkeypatch.chdir(tmp_path)
+    status, output, error = cli(*arguments)
+    assert (status, output, error.count("\n")) == (2, "", 1)
+    assert message in error
+    assert (tmp_path / "answers.csv").read_text() == ANSWERS
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["aggregate", "answers.csv", "--method", "majority"], ["score", "match", "g", "g"]]
+)
+def test_light_commands_do_not_import_torch(write, tmp_path, arguments):
+    write(ANSWERS, "answers.csv")
+    write(GOLD, "g")
+    command = [sys.executable, "-X", "importtime", "-m", "crowdtext", *arguments]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    imported = {line.split("|")[-1].strip() for line in log.splitlines()}
+    assert "crowdtext.cli" in imported
+    assert "torch" not in imported

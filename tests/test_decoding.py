@@ -1,0 +1,73 @@
+import math
+
+import pytest
+import torch
+
+from crowdtext.aggregation import Bart
+from crowdtext.aggregation.bart import save_bart
+from crowdtext.aggregation.decoding import Decoder, _TopTwo
+from crowdtext.aggregation.orders import distant_orders, join_answers, winner
+from crowdtext.aggregation.seq2seq import Seq2Seq
+from crowdtext.cache import Step
+
+ANSWERS = {"same": ["red boat"] * 3, "mixed": ["the fairy", "a ferry left", "ferry"], "one": ["dawn"]}
+
+
+@pytest.fixture(scope="module")
+def bart():
+    """Pretrained BART mostly copies its input, so it is sure of some texts and unsure of others."""
+    return Seq2Seq("facebook/bart-base")
+
+
+def test_the_shortcuts_give_the_texts_of_plain_beam_search_and_a_full_vote(bart):
+    def plain(texts):
+        inputs = [join_answers(texts, order) for order in distant_orders(len(texts), 3)]
+        return winner([Decoder(bart).generate([text], beams=3)[0][0] for text in inputs])
+
+    decoder = Decoder(bart)
+    merged = {task: decoder.merge({task: texts}, beams=3, orders=3)[task] for task, texts in ANSWERS.items()}
+    assert merged == {task: plain(texts) for task, texts in ANSWERS.items()}
+    assert {"any", "3"} <= {width for outputs in decoder._memo.values() for width in outputs}
+
+
+@pytest.mark.parametrize(("first_step", "proved"), [([0.9, 0.05, 0.05], True), ([0.6, 0.39, 0.01], False)])
+def test_greedy_is_proved_best_only_when_no_branch_could_catch_up(first_step, proved):
+    # The mean is log(0.9) / 2 against log(0.05) / 6, or log(0.6) / 2 against log(0.39) / 6.
+    top_two = _TopTwo()
+    for probabilities in (first_step, [1, 0, 0], [0.5, 0.5, 0]):
+        top_two(None, torch.tensor([probabilities]).log())
+    assert top_two.proves_best(torch.tensor([[False, False, True]]), limits=[6]) == [proved]
+
+
+def test_padding_does_not_change_the_loss(tiny_bart):
+    seq2seq = Seq2Seq(tiny_bart)
+    sources, targets = seq2seq.tokenise(["a", "a b c d e"]), seq2seq.tokenise(["x y z", "x"])
+    alone = sum(seq2seq.loss([source], [target]).item() * len(target) for source, target in zip(sources, targets, strict=True))
+    assert math.isclose(seq2seq.loss(sources, targets).item() * sum(map(len, targets)), alone, rel_tol=1e-5)
+
+
+def test_control_tokens_in_a_text_stay_text(bart):
+    inner = bart.tokenise(["a </s> <mask>"])[0][1:-1]
+    assert not set(inner) & set(bart.tokenizer.all_special_ids)
+
+
+def test_the_checkpoints_rules_for_summaries_are_dropped(bart):
+    assert not bart.model.generation_config.no_repeat_ngram_size
+
+
+def test_decoded_texts_are_kept_for_the_next_run(tiny_bart, tmp_path, monkeypatch):
+    seq2seq = Seq2Seq(tiny_bart)
+    first = Decoder(seq2seq, Step(tmp_path, "decoding", {})).merge(ANSWERS, 2, 2)
+    monkeypatch.delattr(Decoder, "generate")
+    assert Decoder(seq2seq, Step(tmp_path, "decoding", {})).merge(ANSWERS, 2, 2) == first
+
+
+def test_a_saved_model_gives_the_same_texts_through_the_command_line(bart, tmp_path, write, cli):
+    folder = tmp_path / "model"
+    save_bart(bart, folder, beams=2, orders=2)
+    assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors"}
+    expected = Decoder(bart).merge({"1": ["red boat", "read boat"]}, 2, 2)["1"]
+    status, output, _ = cli("aggregate", write("task,text\n1,Red boat.\n1,read boat\n2,\n"), "--model", folder)
+    assert "boat" in expected
+    assert (status, [row.split(",")[:2] for row in output.splitlines()[1:]]) == (0, [["1", expected], ["2", ""]])
+    assert Bart(folder)._seq2seq.tokenise(["a </s>"]) == bart.tokenise(["a </s>"])

@@ -1,0 +1,61 @@
+import json
+import tomllib
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from packaging.requirements import Requirement
+
+from crowdtext.lab.project import notebook_names
+from crowdtext.sample import FOLDER
+from crowdtext.sample.simulate import sample_files
+
+ROOT = Path(__file__).parent.parent
+CONDA_NAMES = {"pytorch": "torch", "matplotlib-base": "matplotlib", "huggingface_hub": "huggingface-hub"}
+
+
+def versions(lines):
+    return {CONDA_NAMES.get(each.name, each.name): each.specifier for each in map(Requirement, lines)}
+
+
+def test_the_conda_environment_asks_for_what_pyproject_does():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [line for lines in project["optional-dependencies"].values() for line in lines]
+    *from_conda, from_pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    from_pip["pip"].remove("--editable .")
+    environment = versions(from_conda + from_pip["pip"])
+    assert project["requires-python"] in str(environment.pop("python"))
+    del environment["pip"]
+    assert environment == versions(project["dependencies"] + extras)
+
+
+def test_the_sample_is_what_its_script_writes():
+    for name, content in sample_files().items():
+        assert (FOLDER / name).read_text() == content
+
+
+@pytest.mark.parametrize("name", notebook_names())
+def test_the_recorded_results_are_from_a_commit_and_todays_parameter_file(name):
+    provenance = json.loads((ROOT / "figures" / name / "provenance.json").read_text())
+    profile = provenance["parameters"]["profile"]
+    assert provenance["parameters"] == yaml.safe_load((ROOT / f"params/{profile}/{name}.yaml").read_text())
+    assert int(provenance["commit"], 16)
+
+
+@pytest.mark.parametrize(
+    ("table", "row", "digits"),
+    [
+        ("01_data_analysis/kappa", "IOB tags", 4),
+        ("02_emphasis_training/table1", "Majority", 4),
+        ("02_emphasis_training/table1", "Crowd, sigma 0", 4),
+        ("02_emphasis_training/table1", "Crowd, sigma 1 - kappa", 4),
+        ("02_emphasis_training/table1", "Ensemble: majority, crowd, attention", 4),
+        ("05_bart_aggregation/table3", "ROVER", 2),
+        ("05_bart_aggregation/table3", "Final model", 2),
+    ],
+)
+def test_the_readmes_figures_are_the_recorded_ones(table, row, digits):
+    found = pd.read_csv(ROOT / f"figures/{table}.csv", index_col=0).loc[row]
+    ours, low, high = (f"{found[column]:.{digits}f}" for column in ("ours", "low", "high"))
+    assert f"| {found['paper']} | {ours} | {low} to {high} |" in (ROOT / "README.md").read_text()

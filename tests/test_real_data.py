@@ -1,0 +1,38 @@
+"""Quick checks against figures that were counted independently of this code."""
+
+import os
+
+import numpy as np
+import pytest
+
+from crowdtext.aggregation import Rover, awacc
+from crowdtext.aggregation.protocol import load_split
+from crowdtext.emphasis import match, read_semeval
+from crowdtext.emphasis.agreement import lights_kappa
+from crowdtext.emphasis.semeval import tag_matrix
+from crowdtext.lab.datasets import locate
+
+pytestmark = pytest.mark.skipif(not os.environ.get("CROWDTEXT_DATA"), reason="CROWDTEXT_DATA is not set")
+
+
+@pytest.mark.parametrize(("name", "sentences"), [("train", 2742), ("dev", 392), ("test_data", 743)])
+def test_sentence_counts(name, sentences):
+    assert read_semeval(locate(f"semeval2020/{name}.txt"))["sentence"].nunique() == sentences
+
+
+def test_kappa():
+    assert round(lights_kappa(tag_matrix(read_semeval(locate("semeval2020/train.txt")))), 4) == 0.2319
+
+
+def test_emphasis_is_the_files_own_probability_and_chance_is_about_031():
+    path = locate("semeval2020/dev.txt")
+    dev, lines = read_semeval(path), path.read_text(encoding="utf-8").split("\n")
+    assert dev["emphasis"].tolist() == pytest.approx([float(line.split("\t")[4]) for line in lines if line])
+    draws = np.random.default_rng(0).random((10, len(dev)))
+    assert np.mean([match(dev, draw) for draw in draws]) == pytest.approx(0.31, abs=0.02)
+
+
+def test_the_compact_protocol_and_rover():
+    split = load_split("compact", locate)
+    assert [part.truths.index[0] for part in (split.report, split.select, split.train)] == ["61", "1280", "116"]
+    assert awacc(split.report.truths, Rover().fit_predict(split.report.answers)) == pytest.approx(92.97, abs=0.15)
