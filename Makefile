@@ -45,7 +45,7 @@ test: lint
 		CROWDTEXT_RUNS=$$runs CROWDTEXT_DEVICE=cpu $(BIN)/pytest --nbval --nbval-current-env notebooks
 
 publish: $(INSTALLED)
-	$(BIN)/python -m crowdtext.lab.publish $(PROFILE)
+	$(BIN)/python -m crowdtext.lab.publish $(PROFILE) $(NOTEBOOKS)
 
 notebooks:
 	CROWDTEXT_DEVICE=cpu $(MAKE) demo

@@ -1,13 +1,14 @@
 """How nbval compares these notebooks.
 
 Every stored output must come back exactly. One exception: on a machine that rounds differently from the one
-that stored them, cells tagged `trained` need only print nearly the same numbers.
+that stored them, cells tagged `trained` need only print nearly the same numbers. A notebook whose
+outputs were edited after `make notebooks` stored them gets no such allowance.
 """
 
 import pytest
 from nbval.plugin import IPyNbCell
 
-from crowdtext.lab.stored_outputs import arithmetic_fingerprint, numbers_agree
+from crowdtext.lab.stored_outputs import arithmetic_fingerprint, numbers_agree, outputs_fingerprint
 
 
 def pytest_collection_modifyitems(items):
@@ -15,8 +16,12 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if isinstance(item, IPyNbCell):
             item.parent.skip_compare = (*set(item.parent.skip_compare), "stderr")
-            stored_on = item.parent.nb.metadata.get("crowdtext", {}).get("arithmetic")
-            if stored_on != this_machine and "trained" in item.cell.metadata.get("tags", []):
+            stamp = item.parent.nb.metadata.get("crowdtext", {})
+            if (
+                "trained" in item.cell.metadata.get("tags", [])
+                and stamp.get("arithmetic") != this_machine
+                and stamp.get("outputs") == outputs_fingerprint(item.parent.nb)
+            ):
                 item.compare_outputs = allowing_near_numbers(item.compare_outputs)
 
 

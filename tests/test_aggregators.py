@@ -9,7 +9,9 @@ from crowdtext.aggregation.hrrasa import _MendedHRRASA
 
 
 def answers(**texts_by_task):
-    return pd.DataFrame({"task": task, "text": text} for task, texts in texts_by_task.items() for text in texts)
+    return pd.DataFrame(
+        {"task": task, "text": text} for task, texts in texts_by_task.items() for text in texts
+    )
 
 
 @pytest.mark.parametrize("method", [Rover, Hrrasa, Majority, RandomChoice])
@@ -28,7 +30,10 @@ def test_interface_and_awkward_tasks(method):
 
 def test_rover_is_crowd_kits(split):
     data = split.train.answers.assign(text=lambda table: table["text"].map(normalise))
-    assert Rover().fit_predict(split.train.answers).to_dict() == ROVER(str.split, " ".join).fit_predict(data).to_dict()
+    assert (
+        Rover().fit_predict(split.train.answers).to_dict()
+        == ROVER(str.split, " ".join).fit_predict(data).to_dict()
+    )
 
 
 def test_rover_repairs_chinese_by_character():

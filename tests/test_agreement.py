@@ -12,7 +12,9 @@ from crowdtext.emphasis.semeval import MISSING
 @pytest.mark.parametrize("missing_share", [0, 0.4])
 def test_lights_kappa_is_the_mean_of_scikit_learns(missing_share):
     rng = np.random.default_rng(0)
-    tags = np.where(rng.random((200, 5)) < 0.5, rng.integers(3, size=(200, 1)), rng.integers(3, size=(200, 5)))
+    tags = np.where(
+        rng.random((200, 5)) < 0.5, rng.integers(3, size=(200, 1)), rng.integers(3, size=(200, 5))
+    )
     tags[rng.random(tags.shape) < missing_share] = MISSING
     pairs = [tags[:, pair] for pair in combinations(range(5), 2)]
     expected = np.mean([cohen_kappa_score(*pair[(pair != MISSING).all(axis=1)].T) for pair in pairs])

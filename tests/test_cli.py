@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -25,7 +26,9 @@ def test_score_reads_what_aggregate_wrote(cli, write, tmp_path):
 
 def test_score_match_pairs_words_by_id(cli, write):
     predictions = write("S_0_2\tc\t0.1\nS_0_0\ta\t0.5\nS_0_1\tb\t0.9\n", "predictions.tsv")
-    assert cli("score", "match", write(GOLD), predictions)[1] == "Match_1 0.0000\nMatch_2 1.0000\nMatch 0.5000\n"
+    assert (
+        cli("score", "match", write(GOLD), predictions)[1] == "Match_1 0.0000\nMatch_2 1.0000\nMatch 0.5000\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,7 +47,9 @@ def test_score_match_pairs_words_by_id(cli, write):
         (["score", "match", "gold.tsv", "short.tsv"], "no score for 'b', id S_0_1"),
     ],
 )
-def test_bad_input_exits_2_with_one_line_and_loses_nothing(cli, write, monkeypatch, tmp_path, arguments, message):
+def test_bad_input_exits_2_with_one_line_and_loses_nothing(
+    cli, write, monkeypatch, tmp_path, arguments, message
+):
     files = {"answers.csv": ANSWERS, "gold.tsv": GOLD, "short.tsv": "S_0_0\ta\t0.5\n"}
     for name, content in (files | {"one.csv": "task,text\n1,a\n", "other.csv": "task,text\n2,a\n"}).items():
         write(content, name)
@@ -56,7 +61,8 @@ def test_bad_input_exits_2_with_one_line_and_loses_nothing(cli, write, monkeypat
 
 
 @pytest.mark.parametrize(
-    "arguments", [["--help"], ["aggregate", "answers.csv", "--method", "majority"], ["score", "match", "g", "g"]]
+    "arguments",
+    [["--help"], ["aggregate", "answers.csv", "--method", "majority"], ["score", "match", "g", "g"]],
 )
 def test_light_commands_do_not_import_torch(write, tmp_path, arguments):
     write(ANSWERS, "answers.csv")
@@ -66,3 +72,9 @@ def test_light_commands_do_not_import_torch(write, tmp_path, arguments):
     imported = {line.split("|")[-1].strip() for line in log.splitlines()}
     assert "crowdtext.cli" in imported
     assert "torch" not in imported
+
+
+def test_standard_output_is_utf8_in_any_locale(write, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    command = [Path(sys.executable).with_name("crowdtext"), "aggregate", "--method", "majority"]
+    assert "1,café," in subprocess.check_output([*command, write("task,text\n1,Café\n")]).decode()

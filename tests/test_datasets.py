@@ -21,7 +21,9 @@ def published(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(datasets, "HOST", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setitem(datasets.FILES, "set/gt.csv", datasets.DataFile("gt.csv", (hashlib.sha256(CONTENT).hexdigest(),)))
+        monkeypatch.setitem(
+            datasets.FILES, "set/gt.csv", datasets.DataFile("gt.csv", (hashlib.sha256(CONTENT).hexdigest(),))
+        )
         monkeypatch.setattr(datasets.pooch, "os_cache", lambda _: tmp_path / "cache")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("CROWDTEXT_DATA", raising=False)
@@ -49,11 +51,11 @@ def test_a_failed_or_corrupt_download_names_the_cure_and_leaves_nothing(publishe
 def test_a_local_folder_is_checked_and_never_replaced_by_a_download(tmp_path, monkeypatch):
     monkeypatch.setenv("CROWDTEXT_DATA", str(tmp_path))
     path = tmp_path / "set/gt.csv"
-    with pytest.raises(InputError, match="is missing. Save http"):
+    with pytest.raises(InputError, match=r"is missing\. Save http"):
         datasets.locate("set/gt.csv")
     path.parent.mkdir()
     path.write_bytes(CONTENT[:-1])
-    with pytest.raises(InputError, match="cut short or changed. Save http"):
+    with pytest.raises(InputError, match=r"cut short or changed\. Save http"):
         datasets.locate("set/gt.csv")
     path.write_bytes(CONTENT)
     assert datasets.locate("set/gt.csv") == path

@@ -15,11 +15,14 @@ ANSWERS = {"same": ["red boat"] * 3, "mixed": ["the fairy", "a ferry left", "fer
 
 @pytest.fixture(scope="module")
 def bart():
-    """Pretrained BART mostly copies its input, so it is sure of some texts and unsure of others."""
     return Seq2Seq("facebook/bart-base")
 
 
-def test_the_shortcuts_give_the_texts_of_plain_beam_search_and_a_full_vote(bart):
+@pytest.mark.parametrize(("sharpness", "search"), [(1.0, "any"), (0.6, "3")])
+def test_the_shortcuts_give_the_texts_of_plain_beam_search_and_a_full_vote(bart, sharpness, search, request):
+    # Pretrained BART is sure that it should copy. Flatter logits make it need its beams.
+    request.addfinalizer(bart.model.lm_head.register_forward_hook(lambda *call: call[-1] * sharpness).remove)
+
     def plain(texts):
         inputs = [join_answers(texts, order) for order in distant_orders(len(texts), 3)]
         return winner([Decoder(bart).generate([text], beams=3)[0][0] for text in inputs])
@@ -27,7 +30,7 @@ def test_the_shortcuts_give_the_texts_of_plain_beam_search_and_a_full_vote(bart)
     decoder = Decoder(bart)
     merged = {task: decoder.merge({task: texts}, beams=3, orders=3)[task] for task, texts in ANSWERS.items()}
     assert merged == {task: plain(texts) for task, texts in ANSWERS.items()}
-    assert {"any", "3"} <= {width for outputs in decoder._memo.values() for width in outputs}
+    assert search in {width for outputs in decoder._memo.values() for width in outputs}
 
 
 @pytest.mark.parametrize(("first_step", "proved"), [([0.9, 0.05, 0.05], True), ([0.6, 0.39, 0.01], False)])
@@ -42,7 +45,10 @@ def test_greedy_is_proved_best_only_when_no_branch_could_catch_up(first_step, pr
 def test_padding_does_not_change_the_loss(tiny_bart):
     seq2seq = Seq2Seq(tiny_bart)
     sources, targets = seq2seq.tokenise(["a", "a b c d e"]), seq2seq.tokenise(["x y z", "x"])
-    alone = sum(seq2seq.loss([source], [target]).item() * len(target) for source, target in zip(sources, targets, strict=True))
+    alone = sum(
+        seq2seq.loss([source], [target]).item() * len(target)
+        for source, target in zip(sources, targets, strict=True)
+    )
     assert math.isclose(seq2seq.loss(sources, targets).item() * sum(map(len, targets)), alone, rel_tol=1e-5)
 
 
@@ -67,7 +73,12 @@ def test_a_saved_model_gives_the_same_texts_through_the_command_line(bart, tmp_p
     save_bart(bart, folder, beams=2, orders=2)
     assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors"}
     expected = Decoder(bart).merge({"1": ["red boat", "read boat"]}, 2, 2)["1"]
-    status, output, _ = cli("aggregate", write("task,text\n1,Red boat.\n1,read boat\n2,\n"), "--model", folder)
+    status, output, _ = cli(
+        "aggregate", write("task,text\n1,Red boat.\n1,read boat\n2,\n"), "--model", folder
+    )
     assert "boat" in expected
-    assert (status, [row.split(",")[:2] for row in output.splitlines()[1:]]) == (0, [["1", expected], ["2", ""]])
+    assert (status, [row.split(",")[:2] for row in output.splitlines()[1:]]) == (
+        0,
+        [["1", expected], ["2", ""]],
+    )
     assert Bart(folder)._seq2seq.tokenise(["a </s>"]) == bart.tokenise(["a </s>"])

@@ -37,7 +37,9 @@ def test_a_saved_ensemble_predicts_the_mean_of_its_members(networks, tiny_bert, 
 
 def test_a_model_stored_in_format_1_still_gives_its_scores():
     expected = json.loads((STORED / "expected.json").read_text())
-    assert EmphasisModel.load(STORED).predict([list(expected)]) == pytest.approx(list(expected.values()), abs=1e-4)
+    assert EmphasisModel.load(STORED).predict([list(expected)]) == pytest.approx(
+        list(expected.values()), abs=1e-4
+    )
 
 
 @pytest.mark.parametrize(
@@ -78,7 +80,9 @@ def test_markup_in_the_text_stays_text():
 
 
 def test_emphasize_gives_offsets_into_each_line(cli, folder, write):
-    status, output, _ = cli("emphasize", "--input", write("🙂 Don't  stop\r\n\r\nGo!\r\n"), "--model", folder, "--format", "json")
+    status, output, _ = cli(
+        "emphasize", "--input", write("🙂 Don't  stop\r\n\r\nGo!\r\n"), "--model", folder, "--format", "json"
+    )
     lines = json.loads(output)
     assert (status, [line["text"] for line in lines]) == (0, ["🙂 Don't  stop", "", "Go!"])
     assert [(word["word"], word["start"], word["end"]) for word in lines[0]["words"]] == [

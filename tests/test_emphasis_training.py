@@ -102,7 +102,9 @@ def test_a_killed_run_resumes_to_the_same_result(corpora, tmp_path, monkeypatch)
 
 def test_parallel_runs_equal_serial_ones(corpora, tmp_path):
     designs = {"crowd": SMALL, "alias": SMALL, "majority": SMALL.but(head="majority")}
-    serial, parallel = (train_networks(designs, SCHEDULE, [0], *corpora, tmp_path / str(jobs), jobs) for jobs in (1, 2))
+    serial, parallel = (
+        train_networks(designs, SCHEDULE, [0], *corpora, tmp_path / str(jobs), jobs) for jobs in (1, 2)
+    )
     assert list(parallel) == [("crowd", 0), ("alias", 0), ("majority", 0)]
     for key in serial:
         pd.testing.assert_frame_equal(parallel[key].dev_predictions, serial[key].dev_predictions, atol=1e-4)

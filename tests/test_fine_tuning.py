@@ -28,7 +28,9 @@ def test_each_task_appears_in_four_orders(split):
 
 @pytest.mark.parametrize("model", ["tiny_bart", "tiny_t5"])
 def test_both_families_learn_and_keep_frozen_layers_out_of_training(request, model, split, tmp_path):
-    recipe = Recipe(model=request.getfixturevalue(model), epochs=1, learning_rate=0.02, frozen_layers=1, evaluations=2)
+    recipe = Recipe(
+        model=request.getfixturevalue(model), epochs=1, learning_rate=0.02, frozen_layers=1, evaluations=2
+    )
     run = fine_tune(recipe, split.train, split.select, tmp_path)
     first, last = run.history["select_loss"].dropna()
     assert last < first

@@ -7,13 +7,16 @@ from crowdtext.lab.intervals import Interval, crossed_interval, mean_interval
 
 def test_mean_interval_is_scipys():
     values = [0.71, 0.76, 0.74, 0.69, 0.75]
-    assert mean_interval(values)[1:] == pytest.approx(tuple(stats.ttest_1samp(values, 0).confidence_interval()))
+    assert mean_interval(values)[1:] == pytest.approx(
+        tuple(stats.ttest_1samp(values, 0).confidence_interval())
+    )
 
 
 def test_the_crossed_interval_covers_the_truth_about_95_times_in_100():
     rng = np.random.default_rng(0)
     trials = (
-        rng.normal(size=(5, 1)) * 0.1 + rng.normal(size=(1, 100)) + rng.normal(size=(5, 100)) * 0.3 for _ in range(500)
+        rng.normal(size=(5, 1)) * 0.1 + rng.normal(size=(1, 100)) + rng.normal(size=(5, 100)) * 0.3
+        for _ in range(500)
     )
     covered = np.mean([low <= 0 <= high for _, low, high in map(crossed_interval, trials)])
     assert 0.92 < covered < 0.99

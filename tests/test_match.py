@@ -28,7 +28,9 @@ def plain_match(sentences):
     return np.mean(by_size)
 
 
-@given(st.lists(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 9)), min_size=2, max_size=8), min_size=1))
+@given(
+    st.lists(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 9)), min_size=2, max_size=8), min_size=1)
+)
 def test_match_equals_the_definition(sentences):
     rows = [(number, *word) for number, words in enumerate(sentences) for word in words]
     gold = pd.DataFrame(rows, columns=["sentence", "emphasis", "score"])

@@ -22,7 +22,9 @@ def test_the_fast_gru_gives_torchs_outputs_and_gradients(lengths):
     outputs = run_gru(gru, packed, start).data, gru(packed, start.expand(-1, len(lengths), -1))[0].data
     weights = torch.randn_like(outputs[0])
     torch.testing.assert_close(*outputs)
-    torch.testing.assert_close(*(torch.autograd.grad(each, [start, *gru.parameters()], weights) for each in outputs))
+    torch.testing.assert_close(
+        *(torch.autograd.grad(each, [start, *gru.parameters()], weights) for each in outputs)
+    )
 
 
 @pytest.mark.parametrize("changes", [{"head": "majority"}, {"sigma": 0.7}, {"sigma": 0.7, "attention": True}])
@@ -32,7 +34,10 @@ def test_padding_affects_no_logit_loss_or_gradient(changes):
     sentences = [torch.randn(length, 6).double() for length in (2, 9, 1, 4)]
     tags = torch.randint(3, (16, 3))
     results = []
-    for logits in (network(sentences), torch.cat([network([each]) for each in sentences]), ):
+    for logits in (
+        network(sentences),
+        torch.cat([network([each]) for each in sentences]),
+    ):
         results.append([logits, *torch.autograd.grad(network.loss(logits, tags), list(network.parameters()))])
     torch.testing.assert_close(*results)
     torch.testing.assert_close(network.logits(sentences), results[0][0])
@@ -55,7 +60,9 @@ def test_attention_is_equations_1_and_2():
 )
 def test_the_crowd_layer_multiplies_by_each_annotators_matrix(acts_on, shared):
     layer, logits = CrowdLayer(2, 3, sigma=1.0, acts_on=acts_on), torch.randn(4, 3)
-    expected = torch.stack([torch.stack([matrix @ shared(word) for matrix in layer.matrices]) for word in logits])
+    expected = torch.stack(
+        [torch.stack([matrix @ shared(word) for matrix in layer.matrices]) for word in logits]
+    )
     torch.testing.assert_close(layer(logits), expected)
 
 

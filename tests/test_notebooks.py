@@ -19,13 +19,15 @@ from crowdtext.emphasis.network import Architecture
 from crowdtext.emphasis.training import Schedule
 from crowdtext.lab.parameters import checked_parameters
 from crowdtext.lab.project import PROFILES, notebook_names
-from crowdtext.lab.stored_outputs import arithmetic_fingerprint
+from crowdtext.lab.stored_outputs import arithmetic_fingerprint, outputs_fingerprint
 
 ROOT = Path(__file__).parent.parent
 
 
 def code_cells(name):
-    return [cell for cell in nbformat.read(ROOT / f"notebooks/{name}.ipynb", 4).cells if cell.cell_type == "code"]
+    return [
+        cell for cell in nbformat.read(ROOT / f"notebooks/{name}.ipynb", 4).cells if cell.cell_type == "code"
+    ]
 
 
 def profile_file(profile, name):
@@ -80,9 +82,12 @@ def test_a_value_out_of_range_is_named():
 
 
 @pytest.mark.parametrize(
-    ("parameters", "message"), [({"resample": 3}, "Unknown parameter"), ({}, "Run notebooks/02_emphasis_training")]
+    ("parameters", "message"),
+    [({"resample": 3}, "Unknown parameter"), ({}, "Run notebooks/02_emphasis_training")],
 )
-def test_papermill_stops_on_a_misspelt_parameter_or_a_missing_input(tmp_path, monkeypatch, parameters, message):
+def test_papermill_stops_on_a_misspelt_parameter_or_a_missing_input(
+    tmp_path, monkeypatch, parameters, message
+):
     monkeypatch.setenv("CROWDTEXT_RUNS", str(tmp_path))
     with pytest.raises(papermill.PapermillExecutionError) as stopped:
         papermill.execute_notebook(ROOT / "notebooks/04_length_vs_score.ipynb", None, parameters)
@@ -112,10 +117,21 @@ def test_nbval_fails_on_a_changed_number(tmp_path):
         )
         for text, tags in stored
     ]
-    for name, arithmetic in {"here": arithmetic_fingerprint(), "elsewhere": "other"}.items():
-        notebook = nbformat.v4.new_notebook(cells=cells, metadata={"crowdtext": {"arithmetic": arithmetic}})
+    as_stored = outputs_fingerprint(nbformat.v4.new_notebook(cells=cells))
+    stamps = {
+        "here": {"arithmetic": arithmetic_fingerprint(), "outputs": as_stored},
+        "elsewhere": {"arithmetic": "other", "outputs": as_stored},
+        "edited": {"arithmetic": "other", "outputs": "other"},
+    }
+    for name, stamp in stamps.items():
+        notebook = nbformat.v4.new_notebook(cells=cells, metadata={"crowdtext": stamp})
         (tmp_path / f"{name}.ipynb").write_text(json.dumps(notebook))
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-rp"]
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-    assert re.findall(r"PASSED (\w+).ipynb::Cell (\d)", report) == [("elsewhere", "0"), ("elsewhere", "2"), ("here", "0")]
-    assert "7 failed, 3 passed" in report
+    assert re.findall(r"PASSED (\w+).ipynb::Cell (\d)", report) == [
+        ("edited", "0"),
+        ("elsewhere", "0"),
+        ("elsewhere", "2"),
+        ("here", "0"),
+    ]
+    assert "8 failed, 4 passed, 3 errors" in report

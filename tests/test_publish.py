@@ -31,17 +31,17 @@ def published(root):
 
 @pytest.mark.usefixtures("results")
 def test_results_replace_the_old_ones_and_predictions_stay_out(tmp_path):
-    publish("cpu")
+    publish("cpu", ["01"])
     assert published(tmp_path) == ["new.csv", "provenance.json"]
 
 
 def test_the_demo_an_altered_run_and_an_unfinished_one_are_refused(results, tmp_path):
     with pytest.raises(InputError, match="claim nothing"):
-        publish("demo")
+        publish("demo", ["01"])
     (results / "provenance.json").write_text(json.dumps({"parameters": {"seed": 1}}))
     with pytest.raises(InputError, match="other parameters"):
-        publish("cpu")
+        publish("cpu", ["01"])
     (results / "provenance.json").unlink()
     with pytest.raises(InputError, match="has not run to its end"):
-        publish("cpu")
+        publish("cpu", ["01"])
     assert published(tmp_path) == ["old.csv"]

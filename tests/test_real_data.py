@@ -34,5 +34,11 @@ def test_emphasis_is_the_files_own_probability_and_chance_is_about_031():
 
 def test_the_compact_protocol_and_rover():
     split = load_split("compact", locate)
-    assert [part.truths.index[0] for part in (split.report, split.select, split.train)] == ["61", "1280", "116"]
-    assert awacc(split.report.truths, Rover().fit_predict(split.report.answers)) == pytest.approx(92.97, abs=0.15)
+    assert [part.truths.index[0] for part in (split.report, split.select, split.train)] == [
+        "61",
+        "1280",
+        "116",
+    ]
+    assert awacc(split.report.truths, Rover().fit_predict(split.report.answers)) == pytest.approx(
+        92.97, abs=0.15
+    )

@@ -4,7 +4,11 @@ from crowdtext import InputError
 from crowdtext.emphasis import read_semeval
 from crowdtext.emphasis.semeval import format_semeval, sentences_of, tag_matrix
 
-CLEAN = '\nS_0_0\t"\tB|O\t1|0|1\t0.5\t``\t \nS_0_1\tnull\tI|B\t1|1|0\t1.0\tNN\t \n\nQ_1_0\tNA\tO|O\t0|0|2\t0.0\tNN\t \n'
+CLEAN = (
+    '\nS_0_0\t"\tB|O\t1|0|1\t0.5\t``\t \n'
+    "S_0_1\tnull\tI|B\t1|1|0\t1.0\tNN\t \n"
+    "\nQ_1_0\tNA\tO|O\t0|0|2\t0.0\tNN\t \n"
+)
 
 
 @pytest.mark.parametrize(

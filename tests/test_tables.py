@@ -56,7 +56,9 @@ def test_formulas_stay_text_in_a_spreadsheet():
     assert format_csv(table).split() == ["task", "'=1+1", "'@a", "-5", "'-a"]
 
 
-@given(st.lists(st.text("ab01=+-@'\",; \n", min_size=1).filter(lambda text: text == text.strip()), min_size=1))
+@given(
+    st.lists(st.text("ab01=+-@'\",; \n", min_size=1).filter(lambda text: text == text.strip()), min_size=1)
+)
 def test_written_cells_are_read_back_as_they_were(tmp_path_factory, cells):
     path = tmp_path_factory.getbasetemp() / "round_trip.csv"
     table = pd.DataFrame({"task": cells, "text": cells[::-1]})

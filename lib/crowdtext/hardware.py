@@ -22,7 +22,7 @@ def pick_device() -> torch.device:
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware itself computes in bfloat16. Emulating it is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool({"avx512_bf16", "amx_bf16"} & set(get_cpu_info().get("flags", [])))
 
 

@@ -70,7 +70,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.output:
             write_text(options.output, result)
         else:
-            sys.stdout.write(result)
+            sys.stdout.buffer.write(result.encode())  # UTF-8 like the files, whatever the locale.
+            sys.stdout.flush()
     except BrokenPipeError:
         return 141
     except InputError as error:

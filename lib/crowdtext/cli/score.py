@@ -37,7 +37,7 @@ def _scored_words(path: Path) -> pd.DataFrame:
     if "emphasis" not in words:
         raise InputError(f"{path}: has no tags or scores. Give a file with a third column.")
     # Ids need not be unique, so repeats are paired in the order in which they come.
-    return words.set_index(["id", words.groupby("id").cumcount()])
+    return words.assign(repeat=words.groupby("id").cumcount()).set_index(["id", "repeat"])
 
 
 def _score_emphasis(gold_path: Path, predictions_path: Path) -> str:

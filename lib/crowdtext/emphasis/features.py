@@ -1,5 +1,6 @@
 """One vector a word from a frozen BERT."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -16,7 +17,7 @@ from crowdtext.emphasis.semeval import sentences_of
 from crowdtext.errors import InputError
 from crowdtext.progress import progress
 
-POOLINGS = {"max": torch.amax, "mean": torch.mean}
+POOLINGS: dict[str, Callable[..., torch.Tensor]] = {"max": torch.amax, "mean": torch.mean}
 BATCH_SIZE = 32
 
 

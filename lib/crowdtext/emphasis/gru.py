@@ -88,6 +88,8 @@ def run_gru(gru: nn.GRU, packed: PackedSequence, initial_state: torch.Tensor) ->
         from_input = torch.stack(
             list(map(linear, [data, data.index_select(0, reversal)], input_weight, input_bias))
         )
-        ahead, back = _Recurrence.apply(from_input, torch.stack(weight), torch.stack(bias), state, steps)
+        ahead, back = _Recurrence.apply(  # type: ignore[no-untyped-call]
+            from_input, torch.stack(weight), torch.stack(bias), state, steps
+        )
         data = torch.cat([ahead, back.index_select(0, reversal)], dim=1)
     return packed._replace(data=data)

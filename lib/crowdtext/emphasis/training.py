@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 
 from crowdtext.batching import shuffled_batches
 from crowdtext.cache import Step, fingerprint
-from crowdtext.checkpoint import History, finish_training, resume, save_checkpoint, save_tensors
+from crowdtext.checkpoint import finish_training, resume, save_checkpoint, save_tensors
 from crowdtext.emphasis.features import Corpus
 from crowdtext.emphasis.metrics import match
 from crowdtext.emphasis.network import Architecture, EmphasisNetwork
@@ -58,8 +58,7 @@ class TrainedRun:
 
     @property
     def stopped_by_rule(self) -> bool:
-        history = self.history
-        waited = len(history) - int(history["dev_loss"].idxmin())
+        waited = _epochs_since_best(self.history["dev_loss"].tolist())
         return bool(waited >= self.step.record["key"]["schedule"]["patience"])
 
     def untrained_network(self) -> EmphasisNetwork:
@@ -113,8 +112,8 @@ def train_networks(
     return {(name, seed): runs[design, seed] for name, design in architectures.items() for seed in seeds}
 
 
-def _epochs_since_best(history: History) -> int:
-    return len(history) - 1 - int(np.argmin([row["dev_loss"] for row in history])) if history else 0
+def _epochs_since_best(dev_losses: list[float]) -> int:
+    return len(dev_losses) - 1 - int(np.argmin(dev_losses)) if dev_losses else 0
 
 
 def _fit(run: TrainedRun, schedule: Schedule, seed: int, train: Corpus, dev: Corpus) -> None:
@@ -127,7 +126,10 @@ def _fit(run: TrainedRun, schedule: Schedule, seed: int, train: Corpus, dev: Cor
     # A fixed divisor weighs every word alike, whether its batch holds short sentences or long ones.
     words_in_a_batch = schedule.batch_size * float(np.mean(lengths))
 
-    while len(history) < schedule.max_epochs and _epochs_since_best(history) < schedule.patience:
+    def waited() -> int:
+        return _epochs_since_best([row["dev_loss"] for row in history])
+
+    while len(history) < schedule.max_epochs and waited() < schedule.patience:
         epoch = len(history) + 1
         rng = np.random.default_rng([seed, epoch])  # Seeded by epoch, so that a resumed run repeats exactly.
         torch.manual_seed(int(rng.integers(2**32)))
@@ -151,7 +153,7 @@ def _fit(run: TrainedRun, schedule: Schedule, seed: int, train: Corpus, dev: Cor
                 "dev_match": match(dev.words, predictions["emphasis"]),
             }
         )
-        if _epochs_since_best(history) == 0:
+        if waited() == 0:
             save_tensors(step.folder / BEST_WEIGHTS, network.state_dict())
             write_text(step.folder / "dev.csv", predictions.to_csv(index=False))
         save_checkpoint(step, network, optimizer, history)

@@ -1,4 +1,4 @@
-"""The one step that writes to `figures/`: `python -m crowdtext.lab.publish PROFILE`."""
+"""The one step that writes to `figures/`: `python -m crowdtext.lab.publish PROFILE NOTEBOOK...`."""
 
 import json
 import shutil
@@ -8,14 +8,14 @@ import yaml
 
 from crowdtext.errors import InputError
 from crowdtext.files import read_text
-from crowdtext.lab.project import PROVENANCE, notebook_names, project_root, runs_folder
+from crowdtext.lab.project import PROVENANCE, project_root, runs_folder
 
 
-def publish(profile: str) -> None:
-    """Copy every notebook's tables, figures and provenance, if all ran to the end with the profile's file."""
+def publish(profile: str, notebooks: list[str]) -> None:
+    """Copy the notebooks' tables, figures and provenance, if all ran to the end with the profile's file."""
     if profile == "demo":
         raise InputError("The demo's scores claim nothing, so they are not published. Use PROFILE=cpu.")
-    results = {name: runs_folder(profile) / name / "results" for name in notebook_names()}
+    results = {name: runs_folder(profile) / name / "results" for name in notebooks}
     for name, folder in results.items():
         cure = f"Run make reproduce PROFILE={profile}."
         if not (folder / PROVENANCE).exists():
@@ -31,6 +31,6 @@ def publish(profile: str) -> None:
 
 if __name__ == "__main__":
     try:
-        publish(sys.argv[1])
+        publish(sys.argv[1], sys.argv[2:])
     except InputError as error:
         sys.exit(str(error))

@@ -26,6 +26,11 @@ def arithmetic_fingerprint() -> str:
     return fingerprint([flags, torch.__config__.show(), torch.get_num_threads()])
 
 
+def outputs_fingerprint(notebook: Any) -> str:
+    """Changes when anyone edits a stored output."""
+    return fingerprint([cell.outputs for cell in notebook.cells if cell.cell_type == "code"])
+
+
 def numbers_agree(outputs: list[Any], stored: list[Any]) -> bool:
     """Whether two cells' outputs print the same numbers within `TOLERANCE`, absolute or relative."""
 
@@ -63,7 +68,10 @@ def store(name: str) -> None:
         for output in cell.outputs:
             if "execution_count" in output:
                 output.execution_count = count
-    notebook.metadata["crowdtext"] = {"arithmetic": arithmetic_fingerprint()}
+    notebook.metadata["crowdtext"] = {
+        "arithmetic": arithmetic_fingerprint(),
+        "outputs": outputs_fingerprint(notebook),
+    }
     nbformat.write(notebook, path)
 
 
