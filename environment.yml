@@ -18,7 +18,6 @@ dependencies:
   - regex>=2024.5
   - safetensors>=0.4
   - scipy>=1.15
-  - sentence-transformers>=5
   - tqdm>=4.66
   - transformers>=5
   # Notebooks
@@ -39,8 +38,9 @@ dependencies:
   - ruff>=0.6
   - scikit-learn>=1.5
   - types-pyyaml>=6
-  # conda-forge has neither of the first two.
+  # conda-forge lacks the first two, and its sentence-transformers may hold transformers below 5.
   - pip:
       - breame>=0.1.2
       - crowd-kit>=1.4
+      - sentence-transformers>=5
       - --editable .

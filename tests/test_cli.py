@@ -78,3 +78,23 @@ def test_standard_output_is_utf8_in_any_locale(write, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     command = [Path(sys.executable).with_name("crowdtext"), "aggregate", "--method", "majority"]
     assert "1,café," in subprocess.check_output([*command, write("task,text\n1,Café\n")]).decode()
+
+
+def test_the_output_goes_through_a_link_and_keeps_its_permissions(cli, write, tmp_path):
+    target, link = write("old", "private.csv"), tmp_path / "link.csv"
+    target.chmod(0o600)
+    link.symlink_to(target)
+    cli("aggregate", write(ANSWERS), "--method", "majority", "-o", link)
+    assert link.is_symlink()
+    assert (target.read_text()[:4], target.stat().st_mode & 0o777) == ("task", 0o600)
+
+
+def test_match_refuses_its_files_the_wrong_way_round(cli, write):
+    status, _, error = cli(
+        "score",
+        "match",
+        write(GOLD.replace("B|B", "1").replace("B|O", ".5").replace("O|O", "0"), "scores"),
+        write(GOLD),
+    )
+    assert status == 2
+    assert "Give the gold file first" in error

@@ -11,6 +11,7 @@ from crowdtext.emphasis.network import Architecture, EmphasisNetwork
 from crowdtext.emphasis.raw_text import training_tokens, word_spans
 from crowdtext.emphasis.rendering import to_html, to_markdown
 from crowdtext.sample import FOLDER
+from crowdtext.saved_model import add_notice
 
 STORED = Path(__file__).parent / "stored_formats" / "emphasis_v1"
 
@@ -56,6 +57,12 @@ def test_a_damaged_model_gets_one_message(folder, name, damage, message):
     (folder / name).write_bytes(damage((folder / name).read_bytes()))
     with pytest.raises(InputError, match=message):
         EmphasisModel.load(folder)
+
+
+def test_a_models_notice_is_shown_when_it_loads(folder, caplog):
+    add_notice(folder, "Only a demo.")
+    EmphasisModel.load(folder)
+    assert "Only a demo." in caplog.text
 
 
 def test_saving_loses_none_of_the_users_files(folder, tmp_path):

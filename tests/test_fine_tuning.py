@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -20,9 +22,10 @@ def test_the_schedule_is_that_of_transformers():
 
 def test_each_task_appears_in_four_orders(split):
     task = split.train.only(split.train.truths.index[:1])
+    task = replace(task, answers=task.answers.head(4).assign(text=list("abcd")))
     (answers,), pairs = task.answer_lists().values(), training_pairs(task, 4, seed=0)
     assert [sorted(source.split(" | ")) for source, _ in pairs] == [sorted(answers)] * 4
-    assert len(set(pairs)) > 1
+    assert len(set(pairs)) == 4
     assert training_pairs(task, 0, seed=0) == [(" | ".join(answers), task.truths.iloc[0])]
 
 

@@ -6,6 +6,10 @@ from crowdtext import InputError
 from crowdtext.lab.publish import publish
 
 
+def provenance(**changes):
+    return json.dumps({"parameters": {"seed": 0}, "commit": "abc", "inputs_sha256": {}} | changes)
+
+
 @pytest.fixture
 def results(tmp_path, monkeypatch):
     """A checkout with one notebook that has run, and an older published result."""
@@ -14,10 +18,12 @@ def results(tmp_path, monkeypatch):
     files = {
         "notebooks/01.ipynb": "",
         "params/cpu/01.yaml": "seed: 0",
+        "params/cpu/02.yaml": "seed: 0",
+        "runs/cpu/02/results/provenance.json": provenance(inputs_sha256={"01/predictions.csv": "older"}),
         "figures/01/old.csv": "",
         "runs/cpu/01/predictions.csv": "",
         "runs/cpu/01/results/new.csv": "",
-        "runs/cpu/01/results/provenance.json": json.dumps({"parameters": {"seed": 0}}),
+        "runs/cpu/01/results/provenance.json": provenance(),
     }
     for name, content in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -38,10 +44,19 @@ def test_results_replace_the_old_ones_and_predictions_stay_out(tmp_path):
 def test_the_demo_an_altered_run_and_an_unfinished_one_are_refused(results, tmp_path):
     with pytest.raises(InputError, match="claim nothing"):
         publish("demo", ["01"])
-    (results / "provenance.json").write_text(json.dumps({"parameters": {"seed": 1}}))
+    (results / "provenance.json").write_text(provenance(parameters={"seed": 1}))
     with pytest.raises(InputError, match="other parameters"):
+        publish("cpu", ["01"])
+    (results / "provenance.json").write_text(provenance(commit="abc-dirty"))
+    with pytest.raises(InputError, match="uncommitted"):
         publish("cpu", ["01"])
     (results / "provenance.json").unlink()
     with pytest.raises(InputError, match="has not run to its end"):
         publish("cpu", ["01"])
     assert published(tmp_path) == ["old.csv"]
+
+
+@pytest.mark.usefixtures("results")
+def test_a_run_on_an_earlier_notebooks_outdated_file_is_refused():
+    with pytest.raises(InputError, match="has changed since 02 read it"):
+        publish("cpu", ["02"])

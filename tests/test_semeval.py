@@ -52,3 +52,8 @@ def test_bad_files(write, content, message):
 def test_predictions_are_fixed_point(write):
     words = read_semeval(write(CLEAN)).assign(emphasis=[1e-5, 0.5, 1])
     assert format_semeval(words) == 'S_0_0\t"\t0.00001000\nS_0_1\tnull\t0.50000000\n\nQ_1_0\tNA\t1.00000000\n'
+
+
+def test_a_file_that_a_spreadsheet_quoted_gives_the_same_words(write):
+    quoted = '"S_0_0"\t""""\t"B|O"\n"S_0_1"\t"null"\t"I|B"\n\n"Q_1_0"\t"NA"\t"O|O"\n'
+    assert read_semeval(write(quoted)).equals(read_semeval(write(CLEAN)))

@@ -17,6 +17,8 @@ ROWS = [{"task": "007", "text": "NA", "worker": "a"}, {"task": "7", "text": "wel
         '\ufefftask,worker,text\r\n007,a,NA\r\n7,b,"well, yes"',
         "task;worker;text\n007;a;NA\n7;b;well, yes\n",
         "output\tperformer\ttask\nNA\ta\t007\nwell, yes\tb\t7\n",
+        '"task"\t"worker_id"\t"text"\n"007"\t"a"\t"NA"\n"7"\t"b"\t"well, yes"\n',
+        'task,worker,text,note\n007,a,NA,x,\n7,b,"well, yes",y,\n',
         ' Task , WORKER , Text \n007, a, NA\n7, b, "well, yes"\n',
         'Batch 4,,\n\ntask,worker,text\n\n007,a,NA\n,,\n7,b,"well, yes"\n\n',
         ',task,worker,text,note,\n0,007,a,NA\n1,7,b,"well, yes",late,\n',
@@ -35,6 +37,7 @@ def test_files_as_people_save_them(write, content):
         ("clip,words\n1,a\n", "columns task and text/output.*'clip,words'"),
         ("task,text,output\n1,a,b\n", "line 1: the columns text and output"),
         ("task,text\n1,a\n2,well, yes\n", "line 3: has 3 cells"),
+        ("task,text,note\n1,a,\n2,well, yes,\n", "line 3: has 4 cells"),
         ("task,text,worker\n1,a,w\n2,b", "line 3: has 2 cells"),
         ('task,text\n1,"a\nb"\n2,"open\n3,c\n', "line 4: .*Close the quoted text"),
         ("task,text\n,a\n", "line 2: the task is empty"),
@@ -44,6 +47,14 @@ def test_files_as_people_save_them(write, content):
 def test_bad_files_name_the_file_the_place_and_the_cause(write, content, message):
     with pytest.raises(InputError, match=f"input.csv.*{message}"):
         read_answers(write(content))
+
+
+def test_stray_quotes_swallow_no_rows_silently(write, caplog):
+    texts = ['"hello there', '"Hi" he said', 'good day"']
+    content = "task\ttext\n" + "".join(f"{task}\t{text}\n" for task, text in enumerate(texts))
+    assert read_answers(write(content))["text"].tolist() == texts
+    read_answers(write('task,text\n1,"hello there\n2,good day"\n'))
+    assert "line 2: a quoted text runs over lines that look like rows" in caplog.text
 
 
 def test_two_texts_for_one_task_are_refused(write):

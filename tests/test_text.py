@@ -42,6 +42,8 @@ def test_normalising_twice_changes_nothing_and_leaves_no_separator(text):
 
 def test_americanise():
     assert americanise("my neighbour's favourite hour") == "my neighbor's favorite hour"
+    already = "buses gases gauge dialogue analyses aesthetic disc"
+    assert americanise(already) == already
 
 
 def test_restore_case_follows_most_workers_and_survives_respelling():

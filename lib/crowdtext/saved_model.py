@@ -1,6 +1,7 @@
 """The folder of a saved model: safetensors, JSON, and a manifest with the format's version."""
 
 import json
+import logging
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from crowdtext.files import read_text, write_json
 
 MANIFEST = "crowdtext.json"
 FORMAT_VERSION = 1
+
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -37,6 +40,11 @@ def saving(folder: Path, kind: str, details: dict[str, Any]) -> Iterator[Path]:
         new.rename(folder)
 
 
+def add_notice(folder: Path, notice: str) -> None:
+    """Have the model warn whoever loads it."""
+    write_json(folder / MANIFEST, json.loads(read_text(folder / MANIFEST)) | {"notice": notice})
+
+
 @contextmanager
 def loading(folder: Path, kind: str) -> Iterator[dict[str, Any]]:
     """Yield the checked manifest, and report any damage that the block runs into."""
@@ -51,6 +59,8 @@ def loading(folder: Path, kind: str) -> Iterator[dict[str, Any]]:
             )
         if manifest["kind"] != kind:
             raise InputError(f"{folder}: holds a model for {manifest['kind']}. Give one for {kind}.")
+        if "notice" in manifest:
+            logger.warning(f"{folder}: {manifest['notice']}")
         yield manifest
     except InputError:
         raise

@@ -2,8 +2,9 @@
 
 import csv
 import io
+import logging
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +16,9 @@ DELIMITERS = ",\t;|"
 HEADER_SEARCH_LINES = 30
 # What a spreadsheet would run as a formula. Leading apostrophes count too, so that the guard can be undone.
 _FORMULA = re.compile(r"'*(?![+-]\d+$)[=+\-@]")
+_QUOTED = re.compile(r'"([^"]|"")*"')
+
+logger = logging.getLogger(__name__)
 
 Columns = Mapping[str, Collection[str]]
 
@@ -34,25 +38,61 @@ def read_table(path: Path, required: Columns, optional: Columns | None = None) -
         if found:
             positions[column] = found[0]
 
-    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, strict=True, skipinitialspace=True)
-    rows, line = {}, start + 2
+    records = {
+        line: cells
+        for line, cells in _split_rows(path, lines, start, delimiter)
+        if any(map(str.strip, cells)) and _names(cells) != header
+    }
+    if not records:
+        raise InputError(f"{path}: has a header but no rows. Export the data again.")
+    last, usual = max(positions.values()), max(len(header), min(map(len, records.values())))
+    for line, cells in records.items():
+        # Empty cells at the end are harmless, unless a stray delimiter has pushed them there.
+        spill = (
+            cells[last + 1 :]
+            if len(cells) > max(usual, lines[start].count(delimiter) + 1)
+            else cells[len(header) :]
+        )
+        if len(cells) <= last or any(map(str.strip, spill)):
+            raise InputError(
+                f"{path}, line {line}: has {len(cells)} cells, but the header has {len(header)}. "
+                f"Put quotes around text that holds {delimiter!r}, and check that the file is whole."
+            )
+    rows = {
+        line: [_unguard(cells[at].strip()) for at in positions.values()] for line, cells in records.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index", columns=list(positions))
+
+
+def _split_rows(
+    path: Path, lines: list[str], header_at: int, delimiter: str
+) -> Iterator[tuple[int, list[str]]]:
+    """The line number and cells of each row below the header."""
+    body, line, gaps = lines[header_at + 1 :], header_at + 2, lines[header_at].count(delimiter)
+    # Many tools write tab-separated text without quoting, so a worker's stray quote opens nothing.
+    if delimiter == "\t" and all(text.count("\t") == gaps for text in body if text.strip()):
+        yield from enumerate(map(split_at_tabs, body), start=line)
+        return
+    reader = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=True)
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells) and _names(cells) != header:
-                if len(cells) <= max(positions.values()) or any(map(str.strip, cells[len(header) :])):
-                    raise InputError(
-                        f"{path}, line {line}: has {len(cells)} cells, but the header has {len(header)}. "
-                        f"Put quotes around text that holds {delimiter!r}, and check that the file is whole."
-                    )
-                rows[line] = [_unguard(cells[position].strip()) for position in positions.values()]
-            line = start + 2 + reader.line_num
+            if any(part.count(delimiter) == gaps for cell in cells for part in cell.split("\n")[1:]):
+                logger.warning(
+                    f"{path}, line {line}: a quoted text runs over lines that look like rows. "
+                    "If they are rows, remove the stray quote."
+                )
+            yield line, cells
+            line = header_at + 2 + reader.line_num
     except csv.Error as error:
         raise InputError(
             f"{path}, line {line}: {error}. Close the quoted text, and double any quote inside it."
         ) from error
-    if not rows:
-        raise InputError(f"{path}: has a header but no rows. Export the data again.")
-    return pd.DataFrame.from_dict(rows, orient="index", columns=list(positions))
+
+
+def split_at_tabs(line: str) -> list[str]:
+    """Stripped cells. Quotes are text, except those that a spreadsheet put around a whole cell."""
+    cells = map(str.strip, line.split("\t"))
+    return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
 
 
 def _names(cells: list[str]) -> list[str]:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from crowdtext.aggregation.base import Aggregator, answer_lists
-from crowdtext.saved_model import loading, saving
+from crowdtext.errors import InputError
+from crowdtext.saved_model import MANIFEST, loading, saving
 
 if TYPE_CHECKING:
     from crowdtext.aggregation.seq2seq import Seq2Seq
@@ -28,6 +29,8 @@ class Bart(Aggregator):
             from crowdtext.aggregation.seq2seq import Seq2Seq
 
             self._beams, self._orders = int(manifest["beams"]), int(manifest["orders"])
+            if min(self._beams, self._orders) < 1:
+                raise InputError(f"{Path(model, MANIFEST)}: beams and orders must be 1 or more.")
             self._seq2seq = Seq2Seq(Path(model))
 
     def _merge(self, answers: pd.DataFrame) -> Mapping[Any, str]:

@@ -8,7 +8,7 @@ from crowdtext.errors import InputError
 from crowdtext.tables import read_table
 
 _TASK_AND_TEXT = {"task": ["task"], "text": ["text", "output", "agg_text"]}
-_WORKER = {"worker": ["worker", "performer"]}
+_WORKER = {"worker": ["worker", "worker_id", "performer"]}
 
 
 def read_answers(path: str | Path) -> pd.DataFrame:

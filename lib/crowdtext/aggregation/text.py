@@ -13,6 +13,11 @@ _RUN = rf"{_LETTER}(?:{_LETTER}|\p{{M}}|[\u200c\u200d]+{_LETTER})*"
 _WORD = regex.compile(rf"[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*|{_RUN}(?:'{_RUN})*", regex.V1)
 _GAP_IN_UNSPACED = regex.compile(rf"(?<={_UNSPACED}\p{{M}}*) | (?={_UNSPACED})", regex.V1)
 _LOOKALIKES = str.maketrans(dict.fromkeys("’‘ʼ`´", "'") | dict.fromkeys("\u00ad\u2060\ufeff", ""))
+# breame respells these too, though they are the usual American forms, or other words when respelt.
+_ALREADY_AMERICAN = regex.compile(
+    r"(mini)?bus(es|ing)|gases|gaug.+|(dia|mono|pro|epi|trave)logues?|aesthet.+|archaeolog.+|(video)?discs?"
+    r"|analyses|paralyses|exorcis.+|axe|tonnes?|louvre|sheikh|tranquilly|pummell.+|groynes?|philtres?"
+)
 
 
 def split_words(text: str) -> list[str]:
@@ -34,7 +39,10 @@ def normalise(text: str) -> str:
 def americanise(text: str) -> str:
     """British spellings in normalised text made American, possessives included."""
     parts = (word.partition("'") for word in text.split(" "))
-    return " ".join(get_american_spelling(stem) + mark + ending for stem, mark, ending in parts)
+    return " ".join(
+        (stem if _ALREADY_AMERICAN.fullmatch(stem) else get_american_spelling(stem)) + mark + ending
+        for stem, mark, ending in parts
+    )
 
 
 def restore_case(text: str, answers: Iterable[str]) -> str:

@@ -43,6 +43,10 @@ def _scored_words(path: Path) -> pd.DataFrame:
 def _score_emphasis(gold_path: Path, predictions_path: Path) -> str:
     gold = _scored_words(gold_path)
     predicted = _scored_words(predictions_path).reindex(gold.index)
+    if "tags" in predicted and "tags" not in gold:
+        raise InputError(
+            f"{predictions_path}: has tags, and {gold_path} has scores. Give the gold file first."
+        )
     wrong = gold[gold["word"] != predicted["word"]]
     if len(wrong):
         raise InputError(

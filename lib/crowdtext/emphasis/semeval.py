@@ -10,6 +10,7 @@ import pandas as pd
 
 from crowdtext.errors import InputError
 from crowdtext.files import read_text
+from crowdtext.tables import split_at_tabs
 
 TAGS = ("B", "I", "O")
 OUTSIDE = TAGS.index("O")
@@ -22,7 +23,7 @@ _NUMBERED_ID = re.compile(r"([A-Za-z]+_\d+)_\d+")
 
 def looks_like_semeval(text: str) -> bool:
     """Whether any line starts with an id such as `S_12_0` and a tab, which tells it from plain lines."""
-    return re.search(rf"^ *{_NUMBERED_ID.pattern} *\t", text, re.MULTILINE) is not None
+    return re.search(rf'^[ "]*{_NUMBERED_ID.pattern}[ "]*\t', text, re.MULTILINE) is not None
 
 
 def read_semeval(path: str | Path) -> pd.DataFrame:
@@ -32,7 +33,7 @@ def read_semeval(path: str | Path) -> pd.DataFrame:
     A file of predictions adds `emphasis` alone.
     """
     path = Path(path)
-    lines = [[field.strip() for field in line.rstrip().split("\t")] for line in read_text(path).split("\n")]
+    lines = [split_at_tabs(line.rstrip()) for line in read_text(path).split("\n")]
     # A title or a header may stand above the first numbered id.
     first = next((at for at, fields in enumerate(lines) if _NUMBERED_ID.fullmatch(fields[0])), 0)
     rows: list[dict[str, str | int | float]] = []

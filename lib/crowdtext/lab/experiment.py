@@ -22,6 +22,7 @@ from crowdtext.lab.parameters import checked_parameters
 from crowdtext.lab.plots import use_style
 from crowdtext.lab.project import PROFILES, PROVENANCE, project_root, runs_folder
 from crowdtext.sample import sample_for
+from crowdtext.saved_model import add_notice
 
 LIBRARIES = ("crowdtext", "torch", "transformers", "crowd-kit", "pandas", "numpy")
 DEMO_NOTICE = "Synthetic, model-written sample: these scores claim nothing"
@@ -46,7 +47,7 @@ class Experiment:
         shutil.rmtree(self._results, ignore_errors=True)
         self._results.mkdir(parents=True)
         self._inputs: dict[str, str] = {}
-        self._started = time.perf_counter()
+        self._started, self._commit = time.perf_counter(), current_commit()
         self._versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
         use_style()
         print(", ".join(f"{name} {number}" for name, number in self._versions.items()), file=sys.stderr)
@@ -91,6 +92,11 @@ class Experiment:
 
     def finish(self, steps: Iterable[Step] = ()) -> None:
         """Write the provenance. `steps` are the cached steps behind the results, whenever they ran."""
+        if self.profile == "demo" and (self.folder / "model").exists():
+            add_notice(
+                self.folder / "model",
+                "A demo model, trained on a tiny synthetic sample. Expect poor results.",
+            )
         distinct = {step.folder: step.record for step in steps}.values()
         records = [
             {name: record[name] for name in ("step", "commit", "seconds", "key")} for record in distinct
@@ -98,7 +104,7 @@ class Experiment:
         provenance = {
             "format_version": 1,
             "notebook": self.notebook,
-            "commit": current_commit(),
+            "commit": self._commit,
             "date": datetime.now(UTC).date().isoformat(),
             "parameters": self.parameters,
             "inputs_sha256": self._inputs,

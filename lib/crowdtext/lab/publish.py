@@ -7,26 +7,43 @@ import sys
 import yaml
 
 from crowdtext.errors import InputError
-from crowdtext.files import read_text
-from crowdtext.lab.project import PROVENANCE, project_root, runs_folder
+from crowdtext.files import read_text, sha256
+from crowdtext.lab.project import PROVENANCE, notebook_names, project_root, runs_folder
+
+
+def _check(profile: str, name: str) -> None:
+    """Refuse a run that a reader couldn't repeat from its commit and the profile's parameter files."""
+    path, cure = (
+        runs_folder(profile) / name / "results" / PROVENANCE,
+        f"Run make reproduce PROFILE={profile}.",
+    )
+    if not path.exists():
+        raise InputError(f"{name} has not run to its end with the {profile} profile. {cure}")
+    provenance = json.loads(read_text(path))
+    if provenance["parameters"] != yaml.safe_load(
+        read_text(project_root() / "params" / profile / f"{name}.yaml")
+    ):
+        raise InputError(f"{name} last ran with other parameters than those in params/{profile}. {cure}")
+    if provenance["commit"].endswith("-dirty"):
+        raise InputError(f"{name} last ran with uncommitted changes. Commit them. {cure}")
+    for source, used in provenance["inputs_sha256"].items():
+        earlier = source.split("/")[0]
+        if earlier in notebook_names():
+            _check(profile, earlier)
+            if sha256(runs_folder(profile) / source) != used:
+                raise InputError(f"{source} has changed since {name} read it. {cure}")
 
 
 def publish(profile: str, notebooks: list[str]) -> None:
-    """Copy the notebooks' tables, figures and provenance, if all ran to the end with the profile's file."""
+    """Copy the notebooks' tables, figures and provenance, if all of them pass the checks."""
     if profile == "demo":
         raise InputError("The demo's scores claim nothing, so they are not published. Use PROFILE=cpu.")
-    results = {name: runs_folder(profile) / name / "results" for name in notebooks}
-    for name, folder in results.items():
-        cure = f"Run make reproduce PROFILE={profile}."
-        if not (folder / PROVENANCE).exists():
-            raise InputError(f"{name} has not run to its end with the {profile} profile. {cure}")
-        used = json.loads(read_text(folder / PROVENANCE))["parameters"]
-        if used != yaml.safe_load(read_text(project_root() / "params" / profile / f"{name}.yaml")):
-            raise InputError(f"{name} last ran with other parameters than those in params/{profile}. {cure}")
-    for name, folder in results.items():
+    for name in notebooks:
+        _check(profile, name)
+    for name in notebooks:
         target = project_root() / "figures" / name
         shutil.rmtree(target, ignore_errors=True)
-        shutil.copytree(folder, target)
+        shutil.copytree(runs_folder(profile) / name / "results", target)
 
 
 if __name__ == "__main__":
