@@ -12,6 +12,8 @@ export PATH := $(BIN):$(PATH)
 # glibc would hand each large tensor back to the system and fault it in again on the next step.
 export MALLOC_MMAP_MAX_ ?= 0
 export MALLOC_TRIM_THRESHOLD_ ?= 4000000000
+# Huge pages for those tensors, where the kernel gives them only on request.
+export GLIBC_TUNABLES ?= glibc.malloc.hugetlb=1
 # Kernels start in notebooks/, where a relative path would mean something else.
 ifdef CROWDTEXT_DATA
 override export CROWDTEXT_DATA := $(abspath $(CROWDTEXT_DATA))
