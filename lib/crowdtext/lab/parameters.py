@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import linecache
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,7 +20,9 @@ def checked_parameters(namespace: Mapping[str, Any]) -> dict[str, Any]:
     IPython keeps the source of the cells that have run in `In`. That gives the declared names and types,
     and the names that papermill injected, without mistaking a later variable for a parameter.
     """
-    cells = [cell for cell in namespace["In"] if "\nprofile: str" in f"\n{cell}"]
+    # nbval turns that history off, but IPython still keeps each cell's source for tracebacks.
+    compiled = ["".join(entry[2]) for entry in linecache.cache.values() if len(entry) == 4]
+    cells = [cell for cell in [*compiled, *namespace["In"]] if "\nprofile: str" in f"\n{cell}"]
     if not cells:
         raise InputError("Run the notebook's parameters cell first.")
     declared = {
