@@ -3,7 +3,8 @@ encoder: google-bert/bert-base-cased
 pooling: max
 sigmas: [0.0, 0.4, 1.0]
 seeds: [0, 1, 2]
-variant_seeds: [0, 1, 2]
+draw_seeds: [0, 1, 2]
+layer_seeds: [0, 1, 2]
 short_cap: 3
 gru_size: 32
 feed_forward_size: 24
