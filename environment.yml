@@ -40,6 +40,11 @@ dependencies:
   - types-pyyaml>=6
   # conda-forge lacks the first two, and its sentence-transformers may hold transformers below 5.
   - pip:
+      - jellyfish>=1.1
+      - num2words>=0.5.14
+      - pocketsphinx>=5.0.4
+      - symspellpy>=6.9
+      - threadpoolctl>=3.5
       - breame>=0.1.2
       - crowd-kit>=1.4
       - sentence-transformers>=5

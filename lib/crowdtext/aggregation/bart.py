@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from crowdtext.aggregation.base import Aggregator, answer_lists
+from crowdtext.aggregation.base import TextOnlyAggregator, answer_lists
 from crowdtext.errors import InputError
 from crowdtext.saved_model import MANIFEST, loading, saving
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 KIND = "bart aggregation"
 
 
-class Bart(Aggregator):
+class Bart(TextOnlyAggregator):
     """Decodes several orders of each task's answers with a fine-tuned BART or T5, and takes a vote.
 
     Args:

@@ -23,7 +23,7 @@ class Aggregator(ABC):
 
     Attributes:
         texts_: The merged texts, named `agg_text`, with a sorted index named `task`.
-        confidences_: For each task, how far its answers agree with its text; see `agreement`.
+        confidences_: For each task, a number from 0 to 1.
     """
 
     texts_: "pd.Series[str]"
@@ -35,27 +35,47 @@ class Aggregator(ABC):
         self.keep_case, self.spelling = keep_case, spelling
 
     @abstractmethod
+    def fit(self, data: pd.DataFrame) -> Self:
+        """`data` has one answer a row, in the columns `task`, `text` and, optionally, `worker`."""
+
+    def fit_predict(self, data: pd.DataFrame) -> "pd.Series[str]":
+        return self.fit(data).texts_
+
+    def _store(
+        self,
+        data: pd.DataFrame,
+        answers: pd.DataFrame,
+        texts: Mapping[Any, str],
+        sureness: Mapping[Any, float],
+    ) -> None:
+        """Style the texts. A task of `data` that has none gets an empty one, with confidence 0."""
+        tasks = pd.Index(data["task"].unique(), name="task").sort_values()
+        styled = [texts.get(task, "") for task in tasks]
+        if self.spelling:
+            styled = list(map(americanise, styled))
+        if self.keep_case:
+            typed = answer_lists(answers, "typed")
+            styled = [
+                restore_case(text, typed.get(task, [])) for task, text in zip(tasks, styled, strict=True)
+            ]
+        self.texts_ = pd.Series(styled, index=tasks, name="agg_text", dtype=str)
+        confidences = [sureness.get(task, 0.0) for task in tasks]
+        self.confidences_ = pd.Series(confidences, index=tasks, name="confidence", dtype=float)
+
+
+class TextOnlyAggregator(Aggregator):
+    """A method with no confidence of its own, which therefore reports `agreement`."""
+
+    @abstractmethod
     def _merge(self, answers: pd.DataFrame) -> Mapping[Any, str]:
         """Task to text, from normalised, non-empty answers with at most one a worker and task."""
 
     def fit(self, data: pd.DataFrame) -> Self:
-        """`data` has one answer a row, in the columns `task`, `text` and, optionally, `worker`."""
-        answers = _clean(data)
-        tasks = pd.Index(data["task"].unique(), name="task").sort_values()
+        answers = clean_answers(data)
         merged = self._merge(answers[["task", "worker", "text"]]) if len(answers) else {}
-        normalised, typed = answer_lists(answers), answer_lists(answers, "typed")
-        texts, confidences = [], []
-        for task in tasks:
-            text = merged.get(task, "")
-            confidences.append(agreement(text, normalised.get(task, [])))
-            text = americanise(text) if self.spelling else text
-            texts.append(restore_case(text, typed.get(task, [])) if self.keep_case else text)
-        self.texts_ = pd.Series(texts, index=tasks, name="agg_text", dtype=str)
-        self.confidences_ = pd.Series(confidences, index=tasks, name="confidence", dtype=float)
+        lists = answer_lists(answers)
+        self._store(data, answers, merged, {task: agreement(merged[task], lists[task]) for task in lists})
         return self
-
-    def fit_predict(self, data: pd.DataFrame) -> "pd.Series[str]":
-        return self.fit(data).texts_
 
 
 def agreement(text: str, answers: list[str]) -> float:
@@ -71,12 +91,17 @@ def agreement(text: str, answers: list[str]) -> float:
 
 def answer_lists(answers: pd.DataFrame, column: str = "text") -> dict[Any, list[str]]:
     lists: dict[Any, list[str]] = {}
-    for task, text in zip(answers["task"], answers[column], strict=True):
+    for task, text in zip(answers["task"].tolist(), answers[column].tolist(), strict=True):
         lists.setdefault(task, []).append(text)
     return lists
 
 
-def _clean(data: pd.DataFrame) -> pd.DataFrame:
+def clean_answers(data: pd.DataFrame, any_order: bool = False) -> pd.DataFrame:
+    """`task`, `worker`, normalised `text`, `typed` and `named`, with no empty text and no second vote.
+
+    Of a worker's answers to one task the last counts. With `any_order` it is the longest, and the rows are
+    sorted, so that nothing depends on the order in which they came.
+    """
     if missing := [column for column in ("task", "text") if column not in data]:
         raise InputError(f"The answers lack the column {missing[0]!r}. They have {list(data.columns)}.")
     data = data.reset_index(drop=True)
@@ -84,17 +109,28 @@ def _clean(data: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"Row {data['task'].isna().idxmax()} of the answers has no task. Give it one.")
     typed = data["text"].astype(object).fillna("").map(str)
     workers = data.get("worker", pd.Series(index=data.index)).astype(object)
+    named = workers.notna() & (workers != "")
     # An answer with no worker counts as the only one of a worker of its own.
-    workers = workers.mask(workers.isna() | (workers == ""), "unnamed " + data.index.astype(str))
+    workers = workers.mask(~named, "unnamed " + data.index.astype(str))
     answers = pd.DataFrame(
-        {"task": data["task"], "worker": workers, "text": typed.map(normalise), "typed": typed}
+        {
+            "task": data["task"],
+            "worker": workers,
+            "text": typed.map(normalise),
+            "typed": typed,
+            "named": named,
+        }
     )
     answers = answers[answers["text"] != ""]
+    if any_order:
+        keys = answers.assign(length=answers["text"].map(len), worker=workers.where(named, "").map(str))
+        answers = answers.loc[keys.sort_values(["task", "length", "text", "typed", "worker"]).index]
     repeated = answers.duplicated(["task", "worker"], keep="last")
     if repeated.any():
         first = answers[repeated].iloc[0]
         logger.warning(
-            f"Left out {repeated.sum()} earlier answer(s) by workers who answered a task again, "
-            f"such as worker {first['worker']} on task {first['task']}. Each worker has one vote."
+            f"Left out {repeated.sum()} {'shorter' if any_order else 'earlier'} answer(s) by workers who "
+            f"answered a task again, such as worker {first['worker']} on task {first['task']}. "
+            "Each worker has one vote."
         )
     return answers[~repeated]

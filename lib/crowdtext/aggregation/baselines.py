@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdtext.aggregation.base import Aggregator, answer_lists
+from crowdtext.aggregation.base import TextOnlyAggregator, answer_lists
 from crowdtext.aggregation.orders import winner
 from crowdtext.aggregation.text import join_words, split_words
 
 
-class Majority(Aggregator):
+class Majority(TextOnlyAggregator):
     """The most frequent whole answer. A tie goes to the earliest."""
 
     def _merge(self, answers: pd.DataFrame) -> Mapping[Any, str]:
         return {task: winner(texts) for task, texts in answer_lists(answers).items()}
 
 
-class RandomChoice(Aggregator):
+class RandomChoice(TextOnlyAggregator):
     """One answer a task, drawn at random."""
 
     def __init__(self, seed: int = 0, *, keep_case: bool = False, spelling: str | None = None) -> None:
@@ -30,7 +30,7 @@ class RandomChoice(Aggregator):
         return {task: texts[rng.integers(len(texts))] for task, texts in answer_lists(answers).items()}
 
 
-class Rover(Aggregator):
+class Rover(TextOnlyAggregator):
     """Aligns the answers and votes word by word (Fiscus, 1997)."""
 
     def _merge(self, answers: pd.DataFrame) -> Mapping[Any, str]:
@@ -39,7 +39,7 @@ class Rover(Aggregator):
         return ROVER(split_words, join_words).fit_predict(answers).to_dict()
 
 
-class Hrrasa(Aggregator):
+class Hrrasa(TextOnlyAggregator):
     """The answer nearest to a skill-weighted mean of sentence embeddings (Li, 2020).
 
     Attributes:

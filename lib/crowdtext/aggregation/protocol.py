@@ -1,7 +1,7 @@
 """Which tasks are for training, for selection and for the reported score."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +10,14 @@ import pandas as pd
 from crowdtext.aggregation.readers import read_answers, read_texts
 from crowdtext.aggregation.text import normalise
 from crowdtext.errors import InputError
+from crowdtext.files import read_text
+from crowdtext.tables import read_table
 
 # The compact protocol's parts, in the order in which they are cut. The reserved tasks are never read.
 COMPACT_PARTS = {"reserved": 1502, "report": 750, "select": 250, "train": 2000}
 OFFICIAL_SELECT_TASKS = 300
+# The same for each CrowdSpeech dev set, in percent of its clips.
+CROWDSPEECH_PARTS = {"report": 12, "select": 4, "train": 84}
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,9 @@ class Tasks:
     def only(self, ids: Iterable[str]) -> "Tasks":
         truths = self.truths.loc[list(ids)]
         return Tasks(self.answers[self.answers["task"].isin(truths.index)], truths)
+
+    def first(self, count: int) -> "Tasks":
+        return self.only(self.truths.index[:count])
 
     def answer_lists(self) -> dict[str, list[str]]:
         """Each task's normalised answers in the file's order, without the empty ones."""
@@ -59,13 +66,30 @@ def load_split(protocol: str, locate: Callable[[str], Path]) -> Split:
     raise InputError(f"protocol is {protocol!r}: choose compact or official.")
 
 
-def compact_split(tasks: Tasks) -> Split:
-    """Cut one set of tasks into `COMPACT_PARTS`, or into the same shares if it has another size."""
+def load_crowdspeech(part: str, locate: Callable[[str], Path]) -> Tasks:
+    """`part` is dev-clean or dev-other."""
+    names = {"task": ["input:audio"], "worker": ["assignment:worker_id"], "text": ["output:transcription"]}
+    answers = read_table(locate(f"crowdspeech/crowdspeech-{part}-crowd.tsv"), names).reset_index(drop=True)
+    lines = read_text(locate(f"crowdspeech/crowdspeech-{part}-gt.txt")).splitlines()
+    return Tasks(answers, pd.Series(dict(line.split("\t") for line in lines), name="text"))
+
+
+def load_crowdwsa(locate: Callable[[str], Path]) -> Tasks:
+    stem, task = "crowdwsa2019/CrowdWSA2019_T1", {"task": ["sentence"]}
+    answers = read_table(
+        locate(f"{stem}_label_anonymous.tsv"), task | {"worker": ["worker"], "text": ["workeranswer"]}
+    )
+    truths = read_table(locate(f"{stem}_gt.tsv"), task | {"text": ["trueanswer"]})
+    return Tasks(answers.reset_index(drop=True), truths.set_index("task")["text"])
+
+
+def compact_split(tasks: Tasks, sizes: Mapping[str, int] = COMPACT_PARTS) -> Split:
+    """Cut one set of tasks into parts of these `sizes`, or of the same shares if it has another total."""
     ids = hash_order(tasks.answers["task"])
     parts, start, running_total = {}, 0, 0
-    for name, size in COMPACT_PARTS.items():
+    for name, size in sizes.items():
         running_total += size
-        end = round(len(ids) * running_total / sum(COMPACT_PARTS.values()))
+        end = round(len(ids) * running_total / sum(sizes.values()))
         parts[name], start = ids[start:end], end
     return Split(*(tasks.only(parts[name]) for name in ("train", "select", "report")))
 

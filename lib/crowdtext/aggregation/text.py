@@ -1,5 +1,6 @@
 """One normalisation for answers, true texts and predictions, and the words that it yields."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 _RUN = rf"{_LETTER}(?:{_LETTER}|\p{{M}}|[\u200c\u200d]+{_LETTER})*"
 _WORD = regex.compile(rf"[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*|{_RUN}(?:'{_RUN})*", regex.V1)
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*")
 _GAP_IN_UNSPACED = regex.compile(rf"(?<={_UNSPACED}\p{{M}}*) | (?={_UNSPACED})", regex.V1)
 _LOOKALIKES = str.maketrans(dict.fromkeys("’‘ʼ`´", "'") | dict.fromkeys("\u00ad\u2060\ufeff", ""))
 # breame respells these too, though they are the usual American forms, or other words when respelt.
@@ -22,8 +24,15 @@ _ALREADY_AMERICAN = regex.compile(
 
 def split_words(text: str) -> list[str]:
     """Runs of letters, digits and marks, with inner apostrophes. Scripts without spaces go by character."""
+    if text.isascii():  # The same words, several times as fast.
+        return _ASCII_WORD.findall(text.replace("`", "'"))
     words: list[str] = _WORD.findall(unicodedata.normalize("NFC", text.translate(_LOOKALIKES)))
     return words
+
+
+def split_normalised(text: str) -> list[str]:
+    """`split_words`, but quicker, for text that is already normalised."""
+    return text.split() if text.isascii() else split_words(text)
 
 
 def join_words(words: Iterable[str]) -> str:

@@ -22,10 +22,13 @@ def build_parser() -> argparse.ArgumentParser:
     aggregate.add_argument("file", type=Path, help="a table with task, text and, optionally, worker")
     aggregate.add_argument(
         "--method",
-        choices=["bart", "rover", "hrrasa", "majority", "random"],
-        help="default: rover, or bart if --model is given",
+        choices=["fast", "best", "bart", "rover", "hrrasa", "majority", "random"],
+        help="default: fast, or bart if --model is given",
     )
     aggregate.add_argument("--model", type=Path, metavar="DIR", help="a model that notebook 05 saved")
+    aggregate.add_argument(
+        "--skills", type=Path, metavar="FILE", help="write the workers' skills here, as CSV"
+    )
     aggregate.add_argument("--spelling", choices=["american"], help="respell British words")
     aggregate.add_argument("--keep-case", action="store_true", help="keep the workers' capitals")
 
@@ -50,22 +53,26 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _check_output(options: argparse.Namespace) -> None:
+def _check_output(options: argparse.Namespace, option: str) -> None:
     """Before the work starts, which may take long."""
-    output: Path = options.output
+    output: Path | None = vars(options).get(option)
+    if output is None:
+        return
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"{output}: can't write here. Give a file name in a folder that exists.")
     sources = [vars(options).get(name) for name in ("file", "input")]
     if any(source and source.resolve() == output.resolve() for source in sources):
         raise InputError(f"{output}: is the input file too. Choose another name for the output.")
+    if option != "output" and options.output and options.output.resolve() == output.resolve():
+        raise InputError(f"{output}: is given for both -o and --{option}. Choose two names.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
     logging.basicConfig(format="crowdtext: %(message)s")
     try:
-        if options.output:
-            _check_output(options)
+        _check_output(options, "output")
+        _check_output(options, "skills")
         result: str = import_module(f"crowdtext.cli.{options.command}").run(options)
         if options.output:
             write_text(options.output, result)

@@ -4,15 +4,23 @@ from argparse import Namespace
 
 import pandas as pd
 
-from crowdtext.aggregation import Bart, Hrrasa, Majority, RandomChoice, Rover, read_answers
+from crowdtext.aggregation import Bart, Best, Fast, Hrrasa, Majority, RandomChoice, Rover, read_answers
 from crowdtext.errors import InputError
+from crowdtext.files import write_text
 from crowdtext.tables import format_csv
 
-BASELINES = {"rover": Rover, "hrrasa": Hrrasa, "majority": Majority, "random": RandomChoice}
+METHODS = {
+    "fast": Fast,
+    "best": Best,
+    "rover": Rover,
+    "hrrasa": Hrrasa,
+    "majority": Majority,
+    "random": RandomChoice,
+}
 
 
 def run(options: Namespace) -> str:
-    method = options.method or ("bart" if options.model else "rover")
+    method = options.method or ("bart" if options.model else "fast")
     if method == "bart" and options.model is None:
         raise InputError(
             "--method bart needs --model DIR. Notebook 05 saves a model in "
@@ -20,12 +28,20 @@ def run(options: Namespace) -> str:
         )
     if method != "bart" and options.model is not None:
         raise InputError(f"--method {method} takes no model. Leave out --model.")
+    if options.skills and method not in ("fast", "best"):
+        raise InputError(
+            f"--method {method} has no table of skills. Use fast or best, or leave out --skills."
+        )
     answers = read_answers(options.file)
     style = {"keep_case": options.keep_case, "spelling": options.spelling}
-    aggregator = Bart(options.model, **style) if method == "bart" else BASELINES[method](**style)
+    aggregator = Bart(options.model, **style) if method == "bart" else METHODS[method](**style)
     try:
         aggregator.fit(answers)
     except InputError as error:
         raise InputError(f"{options.file}: {error}") from error
+    if options.skills and isinstance(aggregator, Fast):
+        if aggregator.workers_.empty:
+            raise InputError(f"{options.file}: names no workers. Add a worker column, or leave out --skills.")
+        write_text(options.skills, format_csv(aggregator.workers_.reset_index()))
     table = pd.DataFrame({"text": aggregator.texts_, "confidence": aggregator.confidences_})
     return format_csv(table.reset_index())

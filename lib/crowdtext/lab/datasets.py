@@ -13,6 +13,8 @@ from crowdtext.files import sha256
 HOST = "https://raw.githubusercontent.com"
 _SEMEVAL = "RiTUAL-UH/SemEval2020_Task10_Emphasis_Selection/83afe550782bb28a353a4c02a04fab92890d647b"
 _VLDB = "Toloka/VLDB2021_Crowd_Science_Challenge/56c84398842381e30f619db2d30446da36c75ef3/data"
+_CROWDSPEECH = "Toloka/CrowdSpeech/7a43b79ef02bd91790b9d499136e3b9697e1123d/data"
+_CROWDWSA = "garfieldpigljy/CrowdWSA2019/2cb655639c9ffbf16b328c34a04b60c6d3920f95/data"
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,30 @@ FILES = {
     ),
     "vldb2021/train/gt.csv": DataFile(
         f"{_VLDB}/train/gt.csv", ("d0b558246e840a45506f04549ecc3062dc6144c5fe40a12bda003c8a036c7a7b",)
+    ),
+    "crowdspeech/crowdspeech-dev-clean-crowd.tsv": DataFile(
+        f"{_CROWDSPEECH}/crowdspeech-dev-clean-crowd.tsv",
+        ("1f4f71afab68528d45c58a3292f7246ba7e7b82c1c0d35e7a6ebd955eaf0e8cb",),
+    ),
+    "crowdspeech/crowdspeech-dev-clean-gt.txt": DataFile(
+        f"{_CROWDSPEECH}/crowdspeech-dev-clean-gt.txt",
+        ("a57b56c235f206ec208379f10cc42234ab306fbd2c2df8de485253d7074dc67d",),
+    ),
+    "crowdspeech/crowdspeech-dev-other-crowd.tsv": DataFile(
+        f"{_CROWDSPEECH}/crowdspeech-dev-other-crowd.tsv",
+        ("25985223d43eb2108ba0b30bfb83b53ab13e8befdece1c57af56ab991e382cf7",),
+    ),
+    "crowdspeech/crowdspeech-dev-other-gt.txt": DataFile(
+        f"{_CROWDSPEECH}/crowdspeech-dev-other-gt.txt",
+        ("8014ff4cea0e92dce77790d33f2ba537a5aeb5ad4ccbe16df862e15c246e45c4",),
+    ),
+    "crowdwsa2019/CrowdWSA2019_T1_gt.tsv": DataFile(
+        f"{_CROWDWSA}/CrowdWSA2019_T1_gt.tsv",
+        ("36d7d2d2a1105f245e77f6e205ff07ca8b6ad0320d9a97f768d18ea83a971ca1",),
+    ),
+    "crowdwsa2019/CrowdWSA2019_T1_label_anonymous.tsv": DataFile(
+        f"{_CROWDWSA}/CrowdWSA2019_T1_label_anonymous.tsv",
+        ("127c5a2d9e3e16acbbe752dc82cabb78c8d736c70cd5f6ede7c858924ae7f583",),
     ),
 }
 

@@ -36,6 +36,22 @@ def crossed_interval(values: npt.ArrayLike) -> Interval:
     return _interval(float(matrix.mean()), [matrix.mean(axis=1), matrix.mean(axis=0)])
 
 
+def share_removed(baseline: npt.ArrayLike, errors: npt.ArrayLike) -> Interval:
+    """The percentage of the baseline's errors that a method removes on the same items, by the delta method."""
+    before, after = np.asarray(baseline, dtype=float), np.asarray(errors, dtype=float)
+    if before.sum() == 0:
+        return Interval(np.nan, np.nan, np.nan)
+    kept = after.sum() / before.sum()
+    return mean_interval(100 * (1 - kept - (after - kept * before) / before.mean()))
+
+
+def calibration_error(confidences: npt.ArrayLike, outcomes: npt.ArrayLike) -> float:
+    """The mean gap between confidence and success, over ten bins of equal width weighted by their items."""
+    sure = np.asarray(confidences, dtype=float)
+    gaps = np.bincount((10 * sure).astype(int).clip(max=9), sure - np.asarray(outcomes, dtype=float))
+    return float(np.abs(gaps).sum() / len(sure))
+
+
 def _interval(mean: float, samples: list[npt.NDArray[np.float64]]) -> Interval:
     sizes = np.array([len(sample) for sample in samples])
     if sizes.min() < 2:

@@ -35,7 +35,7 @@ def _check(profile: str, name: str) -> None:
 
 
 def publish(profile: str, notebooks: list[str]) -> None:
-    """Copy the notebooks' tables, figures and provenance, if all of them pass the checks."""
+    """Copy the notebooks' tables, figures, provenance and weights to ship, if all of them pass the checks."""
     if profile == "demo":
         raise InputError("The demo's scores claim nothing, so they are not published. Use PROFILE=cpu.")
     for name in notebooks:
@@ -44,6 +44,8 @@ def publish(profile: str, notebooks: list[str]) -> None:
         target = project_root() / "figures" / name
         shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(runs_folder(profile) / name / "results", target)
+        for weights in (runs_folder(profile) / name).glob("shipped/*.safetensors"):
+            shutil.copy(weights, project_root() / "lib/crowdtext/aggregation/voting/shipped")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,13 @@ _STANDS_IN_FOR = {
     "semeval2020/test_data.txt": "emphasis_test.tsv",
     "vldb2021/test/responses.csv": "answers.csv",
     "vldb2021/test/gt.csv": "truths.csv",
+    "vldb2021/train/gt.csv": "sentences.csv",
+    "crowdspeech/crowdspeech-dev-clean-crowd.tsv": "clips_crowd.tsv",
+    "crowdspeech/crowdspeech-dev-clean-gt.txt": "clips_truths.tsv",
+    "crowdspeech/crowdspeech-dev-other-crowd.tsv": "clips_crowd.tsv",
+    "crowdspeech/crowdspeech-dev-other-gt.txt": "clips_truths.tsv",
+    "crowdwsa2019/CrowdWSA2019_T1_label_anonymous.tsv": "translations_crowd.tsv",
+    "crowdwsa2019/CrowdWSA2019_T1_gt.tsv": "translations_truths.tsv",
 }
 
 

@@ -4,6 +4,7 @@ import random
 
 import pandas as pd
 
+from crowdtext.aggregation.text import normalise
 from crowdtext.files import read_text, write_text
 from crowdtext.sample import FOLDER
 from crowdtext.tables import format_csv
@@ -58,6 +59,15 @@ def simulate_answer(truth: str, error_rate: float, rng: random.Random) -> str:
     return text.capitalize() + "." if rng.random() < 0.4 else text
 
 
+def simulate_tasks(truths: list[str], rng: random.Random) -> tuple[pd.DataFrame, pd.DataFrame]:
+    answers = pd.DataFrame(
+        {"task": task, "worker": f"simulated-{worker}", "text": simulate_answer(truth, WORKERS[worker], rng)}
+        for task, truth in enumerate(truths)
+        for worker in rng.sample(range(len(WORKERS)), ANSWERS_A_TASK)
+    )
+    return answers, pd.DataFrame({"task": range(len(truths)), "text": truths})
+
+
 def sample_files() -> dict[str, str]:
     rng = random.Random(0)
     slogans = read_text(FOLDER / "slogans.txt").splitlines()
@@ -65,14 +75,22 @@ def sample_files() -> dict[str, str]:
         f"emphasis_{split}.tsv": emphasis_file(slogans[part], split != "test", rng)
         for split, part in SLOGANS_BY_SPLIT.items()
     }
-    truths = read_text(FOLDER / "recordings.txt").splitlines()
-    answers = pd.DataFrame(
-        {"task": task, "worker": f"simulated-{worker}", "text": simulate_answer(truth, WORKERS[worker], rng)}
-        for task, truth in enumerate(truths)
-        for worker in rng.sample(range(len(WORKERS)), ANSWERS_A_TASK)
-    )
-    gold = pd.DataFrame({"task": range(len(truths)), "text": truths})
-    return files | {"answers.csv": format_csv(answers), "truths.csv": format_csv(gold)}
+    answers, gold = simulate_tasks(read_text(FOLDER / "recordings.txt").splitlines(), rng)
+    files |= {"answers.csv": format_csv(answers), "truths.csv": format_csv(gold)}
+
+    # The slogans stand in for the other data sets too, in those sets' layouts.
+    def tabbed(table: pd.DataFrame, header: list[str] | bool) -> str:
+        return table.to_csv(sep="\t", header=header, index=False, lineterminator="\n")
+
+    plain = [normalise(slogan) for slogan in slogans]
+    clips, translations = simulate_tasks(plain[:40], rng), simulate_tasks(plain[70:], rng)
+    return files | {
+        "sentences.csv": format_csv(pd.DataFrame({"task": range(30), "text": plain[40:70]})),
+        "clips_crowd.tsv": tabbed(clips[0], ["INPUT:audio", "ASSIGNMENT:worker_id", "OUTPUT:transcription"]),
+        "clips_truths.tsv": tabbed(clips[1], False),
+        "translations_crowd.tsv": tabbed(translations[0], ["sentence", "worker", "workeranswer"]),
+        "translations_truths.tsv": tabbed(translations[1], ["sentence", "trueanswer"]),
+    }
 
 
 if __name__ == "__main__":

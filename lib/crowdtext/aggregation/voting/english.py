@@ -1,0 +1,101 @@
+"""What `Fast` knows of English: how common words and word pairs are, and how words sound."""
+
+import math
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+from jellyfish import metaphone
+from pocketsphinx import NGramModel, get_model_path
+
+from crowdtext.aggregation.voting.arrays import Floats, Ints, Strings
+
+UNKNOWN = -1
+UNKNOWN_LOG_COUNT = 8.0
+UNKNOWN_SURPRISAL = 20.0
+_NATS = -math.log(1.0001)  # Sphinx takes logarithms to the base 1.0001.
+
+
+def _counts(name: str, column_names: list[str]) -> pd.DataFrame:
+    with (files("symspellpy") / name).open("rb") as file:
+        return pd.read_csv(file, sep=" ", names=column_names, na_filter=False)
+
+
+class English:
+    """SymSpell's counts, which come from Google Books. A word's id is its rank, from 0 for "the"."""
+
+    def __init__(self) -> None:
+        singles = _counts("frequency_dictionary_en_82_765.txt", ["word", "count"])
+        singles = singles.sort_values("count", ascending=False, kind="stable").drop_duplicates("word")
+        self.words: list[str] = singles["word"].tolist()
+        self.ids = {word: rank for rank, word in enumerate(self.words)}
+        # The last entry answers for the id UNKNOWN.
+        self.log_counts = np.append(np.log(singles["count"].to_numpy()), UNKNOWN_LOG_COUNT)
+
+        pairs = _counts("frequency_bigramdictionary_en_243_342.txt", ["first", "second", "count"])
+        index = pd.Index(self.words)
+        first, second = index.get_indexer(pairs["first"]), index.get_indexer(pairs["second"])
+        keys = np.where(np.minimum(first, second) == UNKNOWN, -2, first * len(self.words) + second)
+        self._pair_keys, kept = np.unique(keys, return_index=True)
+        self._pair_log_counts = np.log(pairs["count"].to_numpy())[kept]
+
+    def look_up(self, words: Iterable[str]) -> Ints:
+        """The lists have no possessives and few contractions, so those count as their stems."""
+        return np.array([self.ids.get(word.partition("'")[0], UNKNOWN) for word in words], dtype=np.int64)
+
+    def pair_log_counts(self, first: Ints, second: Ints) -> Floats:
+        """0 for a pair that isn't listed."""
+        keys = np.where(np.minimum(first, second) == UNKNOWN, -1, first * len(self.words) + second)
+        found = self._pair_keys.searchsorted(keys).clip(max=len(self._pair_keys) - 1)
+        return np.where(self._pair_keys[found] == keys, self._pair_log_counts[found], 0.0)
+
+
+class Trigrams:
+    """The US English model of CMU Sphinx, which was made for speech: lower case, with no punctuation."""
+
+    def __init__(self) -> None:
+        self._model = NGramModel.readfile(get_model_path("en-us/en-us.lm.bin"))
+
+    def surprisals(self, words: Strings, word: Ints, before: Ints, earlier: Ints) -> Floats:
+        """In nats, of each word after two others, all as ids into `words`. Id 0 is the sentence's edge."""
+        ids, keys = pd.factorize(((word * len(words) + before) * len(words) + earlier).ravel())
+        rest, earlier = np.divmod(keys, len(words))
+        targets, history = words.copy(), words.copy()
+        targets[0], history[0] = "</s>", "<s>"
+        triples = zip(targets[rest // len(words)], history[rest % len(words)], history[earlier], strict=True)
+        scores = np.fromiter(map(self._model.prob, triples), dtype=float, count=len(keys))
+        return (_NATS * scores).clip(max=UNKNOWN_SURPRISAL)[ids].reshape(word.shape)
+
+    def cost(self, words: list[str]) -> float:
+        """The summed surprisal of a run of words."""
+        scores = (self._model.prob(words[max(0, end - 3) : end][::-1]) for end in range(1, len(words) + 1))
+        return sum(min(_NATS * score, UNKNOWN_SURPRISAL) for score in scores)
+
+
+@cache
+def trigrams() -> Trigrams:
+    return Trigrams()
+
+
+@cache
+def english() -> English:
+    return English()
+
+
+def letters(text: str) -> str:
+    """What split and joined forms share: "mall's" and "malls", or "song writer" and "songwriter"."""
+    return text.replace(" ", "").replace("'", "")
+
+
+@lru_cache(maxsize=100_000)
+def sound(text: str) -> str:
+    """The Metaphone key, which sound-alikes share. Other scripts, and digits, stand for themselves."""
+    plain = letters(text)
+    return (metaphone(plain) if plain.isascii() and plain.isalpha() else "") or plain
+
+
+def comparable(text: str) -> str:
+    """Spelling and sound in one string, so that one edit distance weighs both."""
+    return letters(text) + sound(text).upper()

@@ -1,0 +1,134 @@
+"""Tasks as rows of slots. In each slot every answer has one word or a gap, and one of those is chosen."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdtext.aggregation.text import split_normalised
+from crowdtext.aggregation.voting.alignment import GAP, align, cut
+from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, Strings, starts_of
+from crowdtext.aggregation.voting.english import comparable, letters, sound
+from crowdtext.aggregation.voting.spoken import spell_out
+from crowdtext.aggregation.voting.trust import Crowd
+
+CHARACTERS_IN_A_LATTICE = 250_000
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Tasks that have the same number of answers.
+
+    Attributes:
+        crowd: Their answers, task by task.
+        words: Each word id's text. Id 0 is the gap. "song writer" is one word where another answer joins it.
+        sounds: Each word id's sound key.
+        grid: (slots, answers) word ids, task by task.
+        slot_task: Each slot's place in `tasks`.
+        truth: Each slot's true word id in training, and otherwise empty.
+    """
+
+    crowd: Crowd
+    words: Strings
+    sounds: Strings
+    grid: Ints
+    slot_task: Ints
+    truth: Ints
+
+    @property
+    def voters(self) -> int:
+        return int(self.grid.shape[1])
+
+    @cached_property
+    def tasks(self) -> list[Any]:
+        return self.crowd.answers["task"].iloc[:: self.voters].tolist()
+
+    @cached_property
+    def is_english(self) -> Bools:
+        return self.crowd.answers["english"].to_numpy()[:: self.voters]
+
+    @cached_property
+    def weights(self) -> Floats:
+        return _shares(self.crowd, self.voters)
+
+    @cached_property
+    def task_slots(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise([0, *np.cumsum(np.bincount(self.slot_task)).tolist()])]
+
+    @cached_property
+    def same(self) -> Bools:
+        """(slots, answers, answers): whether two answers have the same word."""
+        return np.asarray(self.grid[:, :, None] == self.grid[:, None, :])
+
+    @cached_property
+    def candidates(self) -> tuple[Ints, Ints]:
+        """Each slot's distinct words, as the slot and the first answer that has the word."""
+        slot, answer = np.nonzero(self.same.argmax(2) == np.arange(self.voters))
+        return slot, answer
+
+
+def _shares(crowd: Crowd, voters: int) -> Floats:
+    """(tasks, answers) weights that sum to 1 in each task."""
+    weights = crowd.answers["weight"].to_numpy().reshape(-1, voters)
+    return np.asarray(weights / weights.sum(1, keepdims=True))
+
+
+def parts(crowd: Crowd) -> Iterator[tuple[Crowd, int]]:
+    """Groups of tasks with the same number of answers, and that number. Their size bounds the memory."""
+    task = pd.factorize(crowd.answers["task"])[0]
+    sizes, characters = np.bincount(task), np.bincount(task, crowd.answers["text"].str.len())
+    for voters in np.unique(sizes).tolist():
+        part = (np.cumsum(characters * (sizes == voters)) // CHARACTERS_IN_A_LATTICE)[task]
+        rows = np.flatnonzero(sizes[task] == voters)
+        for own_rows in np.split(rows, np.flatnonzero(np.diff(part[rows])) + 1):
+            yield crowd.rows(own_rows), voters
+
+
+def build_lattice(crowd: Crowd, voters: int, truths: Mapping[Any, str] | None = None) -> Lattice:
+    """Align one of `parts`, and its normalised `truths` if they are given."""
+    texts = np.reshape(crowd.answers["text"].to_numpy(dtype=object), (-1, voters)).tolist()
+    firsts = crowd.answers.iloc[::voters]
+    texts = [spell_out(own) if flag else own for own, flag in zip(texts, firsts["english"], strict=True)]
+    if truths is not None:
+        texts = [[*own, truths[task]] for own, task in zip(texts, firsts["task"], strict=True)]
+    words, sequences = _number_words(texts, voters)
+    sounds = np.array([sound(word) for word in words], dtype=object)
+    forms = np.array(list(map(comparable, words)), dtype=object)
+
+    pieces = [cut(own) for own in sequences]
+    piece_task = np.repeat(np.arange(len(pieces)), [len(own) for own in pieces])
+    weights = _shares(crowd, voters)[piece_task]
+    grids = align(list(chain.from_iterable(pieces)), weights, forms, last_is_truth=truths is not None)
+    grid, slot_task = np.concatenate(grids), np.repeat(piece_task, [len(each) for each in grids])
+    if truths is None:
+        return Lattice(crowd, words, sounds, grid, slot_task, np.empty(0, dtype=np.int64))
+    typed = grid[:, :-1].any(1)
+    return Lattice(crowd, words, sounds, grid[typed, :-1], slot_task[typed], grid[typed, -1])
+
+
+def _number_words(texts: list[list[str]], voters: int) -> tuple[Strings, list[list[list[int]]]]:
+    """The distinct words, and each text as their ids. Two words that a voter joined become one."""
+    split = [split_normalised(text) for own in texts for text in own]
+    sizes, width = np.array([len(each) for each in split]), len(texts[0])
+    ids, words = pd.factorize(np.array(["", *chain.from_iterable(split)], dtype=object))
+    ids, text = ids[1:], np.repeat(np.arange(len(split)), sizes)
+
+    plain_ids, plain = pd.factorize(np.array([letters(word) for word in words], dtype=object))
+    pair_ids, pairs = pd.factorize(ids[:-1] * len(words) + ids[1:])
+    first, second = np.divmod(pairs, len(words))
+    joined = pd.Index(plain, dtype=object).get_indexer(plain[plain_ids[first]] + plain[plain_ids[second]])
+    at = np.flatnonzero((joined[pair_ids] > GAP) & (np.diff(text) == 0))
+    typed = (text // width * len(plain) + plain_ids[ids])[text % width < voters]
+    at = at[np.isin(text[at] // width * len(plain) + joined[pair_ids[at]], typed)]
+    at = at[np.diff(at, prepend=-2) > 1]
+
+    new_ids, new_pairs = pd.factorize(pair_ids[at])
+    ids[at] = len(words) + new_ids
+    words = np.concatenate([words, words[first[new_pairs]] + " " + words[second[new_pairs]]])
+    flat, sizes = np.delete(ids, at + 1).tolist(), sizes - np.bincount(text[at], minlength=len(sizes))
+    sequences = [flat[start : start + size] for start, size in zip(starts_of(sizes), sizes, strict=True)]
+    return words, [sequences[start : start + width] for start in range(0, len(sequences), width)]

@@ -1,0 +1,76 @@
+"""Fitting the networks of `network` with torch. They are small enough that the CPU is quickest."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+
+from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, places_in, starts_of
+from crowdtext.aggregation.voting.network import Weights, plain_logits
+from crowdtext.progress import progress
+
+Arrays = dict[str, Floats]
+
+
+def initial_weights(layers: Mapping[str, tuple[int, int]], rng: np.random.Generator) -> Arrays:
+    """Layers with one output start at 0, so that an untrained network gives the plain estimate."""
+    weights = {}
+    for name, (inputs, outputs) in layers.items():
+        spread = 0 if outputs == 1 else inputs**-0.5
+        weights[f"{name}.weight"] = rng.normal(0, spread, (inputs, outputs)).astype(np.float32)
+        weights[f"{name}.bias"] = np.zeros(outputs, dtype=np.float32)
+    return weights
+
+
+def minimise(
+    weights: Arrays, loss: Callable[[Weights], torch.Tensor], steps: int, rate: float, decay: float
+) -> Arrays:
+    """AdamW, with a rate that falls to 0. `loss` draws its own batch."""
+    tensors = {name: torch.tensor(value, requires_grad=True) for name, value in weights.items()}
+    optimizer = torch.optim.AdamW(tensors.values(), rate, weight_decay=decay, fused=True)
+    for step in progress(range(steps), "Training"):
+        optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1 - step / steps)
+        loss(tensors).backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    return {name: tensor.detach().numpy() for name, tensor in tensors.items()}
+
+
+def choice_loss(logits: torch.Tensor, group: Ints, is_right: Bools, or_none: bool = True) -> torch.Tensor:
+    """Cross-entropy of each group's right rows together. With `or_none`, a logit of 0 stands for none."""
+    odds, index, count = logits.clip(-30, 30).exp(), torch.from_numpy(group), int(group[-1]) + 1
+    total = torch.full((count,), float(or_none)).index_add(0, index, odds)
+    none_right = torch.from_numpy(np.bincount(group, is_right) == 0).float()
+    return (total.log() - none_right.index_add(0, index, odds * torch.from_numpy(is_right)).log()).mean()
+
+
+class Groups:
+    """Rows that lie in groups, end to end, from which batches of whole groups are drawn."""
+
+    def __init__(self, group: Ints) -> None:
+        self._sizes = np.bincount(group)
+        self._starts = starts_of(self._sizes)
+
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[Ints, Ints, Ints]:
+        """The groups, their rows, and each row's place among those groups."""
+        groups = rng.integers(len(self._sizes), size=count)
+        sizes = self._sizes[groups]
+        group = np.repeat(np.arange(count), sizes)
+        return groups, self._starts[groups][group] + places_in(sizes), group
+
+
+def fit_plain(
+    inputs: Floats, is_right: Bools, group: Ints | None = None, *, hidden: int, steps: int, seed: int
+) -> Arrays:
+    """Weights for `plain_logits`: to choose a right row in each `group`, or to give each row a probability."""
+    rng, width = np.random.default_rng(seed), inputs.shape[1]
+    groups = Groups(np.arange(len(inputs)) if group is None else group)
+    tensor: Any = torch.from_numpy(np.ascontiguousarray(inputs))
+
+    def loss(weights: Weights) -> torch.Tensor:
+        _, rows, own_group = groups.draw(256, rng)
+        return choice_loss(plain_logits(weights, tensor[rows]), own_group, is_right[rows], group is None)
+
+    start = initial_weights({"linear": (width, 1), "hidden": (width, hidden), "output": (hidden, 1)}, rng)
+    return minimise(start, loss, steps, rate=5e-3, decay=0.1)

@@ -1,0 +1,92 @@
+"""A lattice's chosen words, and the probability that each task's text is exactly right."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from crowdtext.aggregation.text import join_words
+from crowdtext.aggregation.voting.arrays import Floats, Strings, columns
+from crowdtext.aggregation.voting.features import USUAL_VOTERS, Features, extract
+from crowdtext.aggregation.voting.lattice import Lattice, build_lattice, parts
+from crowdtext.aggregation.voting.network import Weights, candidate_logits, plain_logits, probabilities
+from crowdtext.aggregation.voting.trust import Crowd
+
+THREADS = 2
+
+
+@dataclass(frozen=True)
+class Reading:
+    """For each slot, the chosen word or "", and the probability that the choice is right."""
+
+    lattice: Lattice
+    words: Strings
+    sureness: Floats
+
+    def texts(self) -> dict[Any, str]:
+        words = self.words.tolist()
+        texts = (join_words(filter(None, words[slots])) for slots in self.lattice.task_slots)
+        return dict(zip(self.lattice.tasks, texts, strict=True))
+
+    def task_features(self) -> Floats:
+        """The first is the logit of all slots being right, were they independent."""
+        lattice, doubt = self.lattice, 1 - self.sureness
+        starts = [slots.start for slots in lattice.task_slots]
+
+        def total(values: Any) -> Floats:
+            return np.bincount(lattice.slot_task, values)
+
+        log_all = total(np.log(self.sureness.clip(1e-6, 1 - 1e-6)))
+        traits = lattice.crowd.traits.reshape(len(starts), lattice.voters, -1)
+        is_word = self.words != ""
+        agrees = lattice.words[lattice.grid] == self.words[:, None]
+        typed_whole = np.logical_and.reduceat(agrees, starts)
+        return columns(
+            log_all - np.log(-np.expm1(log_all)),
+            np.maximum.reduceat(doubt, starts),
+            np.log1p(total(doubt * is_word)).clip(max=2),
+            np.log1p(total(doubt * ~is_word)).clip(max=2),
+            np.log1p(total(is_word)).clip(1.5, 4) - 2.5,
+            np.log(min(lattice.voters, USUAL_VOTERS)),
+            lattice.is_english,
+            typed_whole.any(1),
+            (typed_whole * lattice.weights).sum(1),
+            (traits[:, :, 0] * lattice.weights).sum(1),
+        )
+
+    def confidences(self, weights: Weights) -> Floats:
+        features = self.task_features()
+        return probabilities(plain_logits(weights, features), np.arange(len(features)))
+
+
+def candidate_probabilities(lattice: Lattice, features: Features, weights: Weights) -> Floats:
+    return probabilities(candidate_logits(weights, features), lattice.candidates[0])
+
+
+def likeliest_reading(lattice: Lattice, probability: Floats) -> Reading:
+    """The likeliest candidate of each slot, which gives the fewest expected errors."""
+    slot, answer = lattice.candidates
+    by_answer = np.zeros(lattice.grid.shape)
+    by_answer[slot, answer] = probability
+    slots, chosen = np.arange(len(by_answer)), by_answer.argmax(1)
+    return Reading(lattice, lattice.words[lattice.grid[slots, chosen]], by_answer[slots, chosen])
+
+
+def read_crowd(crowd: Crowd, weights: Weights, phonetics: bool = True) -> Iterator[tuple[Lattice, Floats]]:
+    """Each of the crowd's lattices, with its candidates' probabilities."""
+
+    def read(part: tuple[Crowd, int]) -> tuple[Lattice, Floats]:
+        lattice = build_lattice(*part)
+        return lattice, candidate_probabilities(lattice, extract(lattice, phonetics), weights)
+
+    waiting = parts(crowd)
+    # NumPy and rapidfuzz release the GIL. BLAS's own threads would only compete with these.
+    with ThreadPoolExecutor(THREADS) as pool:
+        while some := list(islice(waiting, 8 * THREADS)):
+            with threadpool_limits(1, user_api="blas"):
+                done = list(pool.map(read, some))
+            yield from done

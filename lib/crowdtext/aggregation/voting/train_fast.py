@@ -1,0 +1,139 @@
+"""Training `Fast`: the network that chooses words, then the one that gives each task a confidence."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from pydantic import Field
+
+from crowdtext.aggregation.text import normalise
+from crowdtext.aggregation.voting.arrays import Bools
+from crowdtext.aggregation.voting.features import KINDS, Features, extract
+from crowdtext.aggregation.voting.lattice import Lattice, build_lattice, parts
+from crowdtext.aggregation.voting.network import Weights, candidate_logits
+from crowdtext.aggregation.voting.optimise import (
+    Arrays,
+    Groups,
+    choice_loss,
+    fit_plain,
+    initial_weights,
+    minimise,
+)
+from crowdtext.aggregation.voting.reading import Reading, candidate_probabilities, likeliest_reading
+from crowdtext.aggregation.voting.synthetic import with_spam
+from crowdtext.aggregation.voting.trust import Crowd, crowd_of
+from crowdtext.aggregation.voting.weights import Model
+from crowdtext.settings import Settings
+
+SLOTS_IN_A_BATCH = 512
+CELL_WIDTH, KIND_WIDTH, HIDDEN_WIDTH = 16, 8, 64
+
+
+class FastRecipe(Settings):
+    steps: int = Field(default=4000, gt=0)
+    synthetic_steps: int = Field(default=0, ge=0)
+    seed: int = Field(default=0, ge=0)
+
+
+def fewer_answers(answers: pd.DataFrame, counts: Sequence[int], rng: np.random.Generator) -> pd.DataFrame:
+    """For each task a random few of its answers: as many as one of `counts`."""
+    shuffled = answers.iloc[rng.permutation(len(answers))]
+    task, tasks = pd.factorize(shuffled["task"])
+    return shuffled[shuffled.groupby("task").cumcount() < rng.choice(counts, len(tasks))[task]]
+
+
+def views(answers: pd.DataFrame, rng: np.random.Generator) -> Iterator[Crowd]:
+    """One file as users might bring it: whole, thinner, without workers, spammed, and in another language."""
+    yield crowd_of(answers)
+    yield crowd_of(fewer_answers(answers, [1, 2, 2, 3, 3, 3, 4, 5], rng))
+    yield crowd_of(with_spam(fewer_answers(answers, [3, 5, 5, 6, 6, 7], rng), rng))
+    yield crowd_of(fewer_answers(answers, [2, 3, 5, 7, 7], rng).drop(columns="worker"))
+    foreign = crowd_of(fewer_answers(answers, [1, 2, 3, 3, 5, 5, 7, 7], rng))
+    yield Crowd(foreign.answers.assign(english=False), foreign.traits, foreign.tasks_with)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A lattice with its features and its true texts."""
+
+    lattice: Lattice
+    features: Features
+    truths: list[str]
+
+
+def lessons(crowds: Iterable[Crowd], truths: "pd.Series[str]", phonetics: bool = True) -> list[Lesson]:
+    """The tasks that have `truths`. The others have only helped to judge the workers."""
+    texts = truths.map(normalise).to_dict()
+    lattices = (build_lattice(*part, texts) for crowd in crowds for part in parts(crowd.only(truths.index)))
+    return [Lesson(each, extract(each, phonetics), [texts[task] for task in each.tasks]) for each in lattices]
+
+
+def _joined(taught: list[Lesson]) -> tuple[Features, Bools]:
+    """All the features, padded to one number of answers, and whether each candidate is the true word."""
+    voters, first_slot = max(each.lattice.voters for each in taught), 0
+    padded, is_right = [], []
+    for each in taught:
+        (slot, answer), extra = each.lattice.candidates, (0, voters - each.lattice.voters)
+        padded.append(
+            each.features._replace(
+                cells=np.pad(each.features.cells, ((0, 0), extra, (0, 0))),
+                pools=np.pad(each.features.pools, ((0, 0), (0, 0), extra)),
+                slot=slot + first_slot,
+            )
+        )
+        is_right.append(each.lattice.grid[slot, answer] == each.lattice.truth[slot])
+        first_slot += len(each.lattice.grid)
+    joined = (np.ascontiguousarray(np.concatenate(each)) for each in zip(*padded, strict=True))
+    return Features(*joined), np.concatenate(is_right)
+
+
+def _fit_words(weights: Arrays, taught: list[Lesson], steps: int, rng: np.random.Generator) -> Arrays:
+    features, is_right = _joined(taught)
+    groups = Groups(features.slot)
+
+    def loss(tensors: Weights) -> torch.Tensor:
+        slots, rows, slot = groups.draw(SLOTS_IN_A_BATCH, rng)
+        batch = (features.cells[slots], slot, *(each[rows] for each in features[2:]))
+        return choice_loss(
+            candidate_logits(tensors, Features(*map(torch.from_numpy, batch))), slot, is_right[rows]
+        )
+
+    return minimise(weights, loss, steps, rate=4e-3, decay=0.1)
+
+
+def fit_confidence(readings: list[Reading], truths: list[list[str]], seed: int) -> Arrays:
+    texts = [text for reading in readings for text in reading.texts().values()]
+    is_right = np.array(texts) == np.concatenate(truths)
+    inputs = np.concatenate([reading.task_features() for reading in readings])
+    return fit_plain(inputs, is_right, hidden=2, steps=min(len(texts), 500), seed=seed)
+
+
+def fit_fast(
+    recipe: FastRecipe, real: list[Lesson], synthetic: list[Lesson], held_out: list[Lesson]
+) -> Model:
+    """Learn from the synthetic tasks, then from the real ones. Confidence is fitted on `held_out` tasks."""
+    rng, shapes = np.random.default_rng(recipe.seed), real[0].features
+    layers = {
+        "cell": (shapes.cells.shape[2], CELL_WIDTH),
+        "candidate": (shapes.candidates.shape[1], HIDDEN_WIDTH),
+        "pool": (shapes.pools.shape[1] * CELL_WIDTH, HIDDEN_WIDTH),
+        "kind": (shapes.kinds.shape[1] * KIND_WIDTH, HIDDEN_WIDTH),
+        "hidden": (HIDDEN_WIDTH, HIDDEN_WIDTH),
+        "output": (HIDDEN_WIDTH, 1),
+    }
+    words = initial_weights(layers, rng) | {
+        "kinds": rng.normal(0, 0.1, (KINDS, KIND_WIDTH)).astype(np.float32)
+    }
+    if recipe.synthetic_steps:
+        words = _fit_words(words, synthetic, recipe.synthetic_steps, rng)
+    words = _fit_words(words, real, recipe.steps, rng)
+    readings = [
+        likeliest_reading(each.lattice, candidate_probabilities(each.lattice, each.features, words))
+        for each in held_out
+    ]
+    return {
+        "words": words,
+        "tasks": fit_confidence(readings, [each.truths for each in held_out], recipe.seed),
+    }
