@@ -19,7 +19,7 @@ ifdef CROWDTEXT_DATA
 override export CROWDTEXT_DATA := $(abspath $(CROWDTEXT_DATA))
 endif
 
-.PHONY: demo reproduce test lint publish notebooks lab
+.PHONY: demo reproduce test lint bench publish notebooks lab
 .NOTPARALLEL:
 
 demo:
@@ -45,6 +45,9 @@ test: lint
 	$(BIN)/pytest
 	runs=$$(mktemp -d) && trap 'rm -rf "$$runs"' EXIT && \
 		CROWDTEXT_RUNS=$$runs CROWDTEXT_DEVICE=cpu $(BIN)/pytest --nbval --nbval-current-env notebooks
+
+bench: $(INSTALLED)
+	$(BIN)/python -m crowdtext.lab.bench
 
 publish: $(INSTALLED)
 	$(BIN)/python -m crowdtext.lab.publish $(PROFILE) $(NOTEBOOKS)

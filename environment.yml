@@ -18,6 +18,7 @@ dependencies:
   - regex>=2024.5
   - safetensors>=0.4
   - scipy>=1.15
+  - threadpoolctl>=3.5
   - tqdm>=4.66
   - transformers>=5
   # Notebooks
@@ -38,14 +39,13 @@ dependencies:
   - ruff>=0.6
   - scikit-learn>=1.5
   - types-pyyaml>=6
-  # conda-forge lacks the first two, and its sentence-transformers may hold transformers below 5.
+  # conda-forge lacks some of these, and its sentence-transformers may hold transformers below 5.
   - pip:
+      - breame>=0.1.2
+      - crowd-kit>=1.4
       - jellyfish>=1.1
       - num2words>=0.5.14
       - pocketsphinx>=5.0.4
-      - symspellpy>=6.9
-      - threadpoolctl>=3.5
-      - breame>=0.1.2
-      - crowd-kit>=1.4
       - sentence-transformers>=5
+      - symspellpy>=6.9
       - --editable .

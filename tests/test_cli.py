@@ -17,6 +17,19 @@ def test_aggregate_can_keep_case_and_respell(cli, write):
     assert "7,The color red," in cli("aggregate", write(ANSWERS), "--keep-case", "--spelling", "american")[1]
 
 
+def test_aggregate_writes_the_skills(cli, write, tmp_path):
+    assert cli("aggregate", write(ANSWERS), "--skills", tmp_path / "skills.csv")[0] == 0
+    expected = "worker,answers,skill\na,2,1.0000\nb,1,0.6667\nc,1,0.6667\n"
+    assert (tmp_path / "skills.csv").read_text() == expected
+
+
+def test_the_default_method_loads_no_torch(write):
+    script = "import sys; from crowdtext.cli import main; sys.exit(main() or 'torch' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script, "aggregate", write(ANSWERS)], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert b"7,the colour red," in done.stdout
+
+
 def test_score_reads_what_aggregate_wrote(cli, write, tmp_path):
     cli("aggregate", write(ANSWERS), "-o", tmp_path / "out.csv")
     gold = write("task,output\n7,the colour is red\n007,none\n=x,\n", "gold.csv")
@@ -41,6 +54,10 @@ def test_score_match_pairs_words_by_id(cli, write):
         (["aggregate", "answers.csv", "-o", "answers.csv"], "is the input file too"),
         (["aggregate", "answers.csv", "-o", "absent/out.csv"], "folder that exists"),
         (["aggregate", "gold.tsv", "-o", "answers.csv"], "needs a header row"),
+        (["aggregate", "answers.csv", "--skills", "answers.csv"], "is the input file too"),
+        (["aggregate", "answers.csv", "--skills", "out.csv", "-o", "out.csv"], "Choose two names"),
+        (["aggregate", "answers.csv", "--skills", "out.csv", "--method", "rover"], "no table of skills"),
+        (["aggregate", "one.csv", "--skills", "out.csv"], "names no workers"),
         (["emphasize", " "], "is empty"),
         (["emphasize", "Go"], "needs --model"),
         (["score", "wer", "one.csv", "other.csv"], "has none of the tasks"),

@@ -41,6 +41,17 @@ def test_results_replace_the_old_ones_and_predictions_stay_out(tmp_path):
     assert published(tmp_path) == ["new.csv", "provenance.json"]
 
 
+def test_weights_go_into_the_package_and_the_benchmark_into_figures(results, tmp_path):
+    package = tmp_path / "lib/crowdtext/aggregation/voting/shipped"
+    package.mkdir(parents=True)
+    (results.parent / "shipped").mkdir()
+    (results.parent / "shipped/fast.safetensors").write_text("weights")
+    (tmp_path / "runs/cpu/bench.csv").write_text("times")
+    publish("cpu", ["01"])
+    assert (package / "fast.safetensors").read_text() == "weights"
+    assert (tmp_path / "figures/bench.csv").read_text() == "times"
+
+
 def test_the_demo_an_altered_run_and_an_unfinished_one_are_refused(results, tmp_path):
     with pytest.raises(InputError, match="claim nothing"):
         publish("demo", ["01"])

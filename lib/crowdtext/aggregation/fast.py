@@ -62,9 +62,9 @@ class Fast(Aggregator):
 
     @property
     def workers_(self) -> pd.DataFrame:
-        """By `worker`: the number of `answers`, and `skill`, their mean word accuracy against the merged texts.
+        """By `worker`: the number of `answers`, and `skill`, their mean likeness to the merged texts.
 
-        Skill runs from 0 to 1. A task's only answer says nothing of it, so it is NaN for a worker with no other.
+        Skill runs from 0 to 1. A task's only answer doesn't count, so a worker with no other has NaN.
         """
         answers = self._answers
         errors = [
@@ -91,6 +91,6 @@ def _check_lengths(answers: pd.DataFrame) -> None:
     for task, text in zip(long["task"], long["text"], strict=True):
         if len(text) > MOST_CHARACTERS or len(split_normalised(text)) > MOST_WORDS:
             raise InputError(
-                f"Task {task!r}: an answer has more than {MOST_WORDS:,} words or {MOST_CHARACTERS:,} characters. "
-                "Split the recording into shorter tasks, or remove that answer."
+                f"Task {task!r}: an answer has more than {MOST_WORDS:,} words or {MOST_CHARACTERS:,} "
+                "characters. Split the recording into shorter tasks, or remove that answer."
             )

@@ -1,15 +1,17 @@
 """`crowdtext aggregate`."""
 
 from argparse import Namespace
+from collections.abc import Callable
 
 import pandas as pd
 
 from crowdtext.aggregation import Bart, Best, Fast, Hrrasa, Majority, RandomChoice, Rover, read_answers
+from crowdtext.aggregation.base import Aggregator
 from crowdtext.errors import InputError
 from crowdtext.files import write_text
 from crowdtext.tables import format_csv
 
-METHODS = {
+METHODS: dict[str, Callable[..., Aggregator]] = {
     "fast": Fast,
     "best": Best,
     "rover": Rover,

@@ -37,7 +37,7 @@ def crossed_interval(values: npt.ArrayLike) -> Interval:
 
 
 def share_removed(baseline: npt.ArrayLike, errors: npt.ArrayLike) -> Interval:
-    """The percentage of the baseline's errors that a method removes on the same items, by the delta method."""
+    """The percentage of the baseline's errors that are removed on the same items, by the delta method."""
     before, after = np.asarray(baseline, dtype=float), np.asarray(errors, dtype=float)
     if before.sum() == 0:
         return Interval(np.nan, np.nan, np.nan)

@@ -46,6 +46,8 @@ def publish(profile: str, notebooks: list[str]) -> None:
         shutil.copytree(runs_folder(profile) / name / "results", target)
         for weights in (runs_folder(profile) / name).glob("shipped/*.safetensors"):
             shutil.copy(weights, project_root() / "lib/crowdtext/aggregation/voting/shipped")
+    if (bench := runs_folder(profile) / "bench.csv").exists():
+        shutil.copy(bench, project_root() / "figures")
 
 
 if __name__ == "__main__":

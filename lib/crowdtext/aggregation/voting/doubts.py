@@ -114,7 +114,7 @@ def _likely_phrases(choices: list[dict[str, float]], typed: list[Phrase]) -> lis
 def _proposals(
     doubt: Doubt, heard: dict[int, list[str]], alikes: dict[str, list[str]], choices: list[dict[str, float]]
 ) -> list[Phrase]:
-    """`Fast`'s phrase with one word swapped for a sound-alike: those that best fit the answers and the trigrams."""
+    """`Fast`'s phrase with one word swapped for a sound-alike that fits the answers and the trigrams."""
     ranked = []
     for slot, words in heard.items():
         at, own = slot - doubt.slots.start, choices[slot]

@@ -1,4 +1,4 @@
-"""What `Fast` knows of English: how common words and word pairs are, and how words sound."""
+"""What `Fast` knows of English: how common words and short phrases are, and how words sound."""
 
 import math
 from collections.abc import Iterable
@@ -66,7 +66,7 @@ class Trigrams:
         targets[0], history[0] = "</s>", "<s>"
         triples = zip(targets[rest // len(words)], history[rest % len(words)], history[earlier], strict=True)
         scores = np.fromiter(map(self._model.prob, triples), dtype=float, count=len(keys))
-        return (_NATS * scores).clip(max=UNKNOWN_SURPRISAL)[ids].reshape(word.shape)
+        return np.asarray((_NATS * scores).clip(max=UNKNOWN_SURPRISAL)[ids].reshape(word.shape))
 
     def cost(self, words: list[str]) -> float:
         """The summed surprisal of a run of words."""

@@ -63,7 +63,7 @@ class Groups:
 def fit_plain(
     inputs: Floats, is_right: Bools, group: Ints | None = None, *, hidden: int, steps: int, seed: int
 ) -> Arrays:
-    """Weights for `plain_logits`: to choose a right row in each `group`, or to give each row a probability."""
+    """Weights for `plain_logits`: to choose a right row in each `group`, or to judge each row alone."""
     rng, width = np.random.default_rng(seed), inputs.shape[1]
     groups = Groups(np.arange(len(inputs)) if group is None else group)
     tensor: Any = torch.from_numpy(np.ascontiguousarray(inputs))

@@ -38,7 +38,7 @@ class Reading:
         starts = [slots.start for slots in lattice.task_slots]
 
         def total(values: Any) -> Floats:
-            return np.bincount(lattice.slot_task, values)
+            return np.asarray(np.bincount(lattice.slot_task, values), dtype=float)
 
         log_all = total(np.log(self.sureness.clip(1e-6, 1 - 1e-6)))
         traits = lattice.crowd.traits.reshape(len(starts), lattice.voters, -1)

@@ -71,7 +71,10 @@ class ErrorPatterns:
             # Half begin with a capital, so that typing habits don't tell these tasks from real ones.
             texts = (self._rng.choice([text, text.capitalize(), text.capitalize() + "."]) for text in texts)
             rows += [(task, worker, text) for worker, text in zip(donor.workers, texts, strict=True)]
-        return Tasks(pd.DataFrame(rows, columns=["task", "worker", "text"]), pd.Series(map(" ".join, truths)))
+        return Tasks(
+            pd.DataFrame(rows, columns=["task", "worker", "text"]),
+            pd.Series([" ".join(words) for words in truths]),
+        )
 
     def _donor_for(self, words: list[str]) -> _Donor:
         """One whose rare words, which draw the errors, fall in about the same places."""

@@ -68,9 +68,9 @@ class _Peers:
         return np.asarray((values * peer_weights).sum(1) / peer_weights.sum(1).clip(min=1e-9))
 
 
-def _spread(group: Ints, values: Floats | Bools) -> Floats:
+def _spread(group: Ints, values: Floats | Bools | Ints) -> Floats:
     """Each row gets the sum over its group."""
-    return np.bincount(group, values)[group]
+    return np.asarray(np.bincount(group, values)[group], dtype=float)
 
 
 def _junk(task: Ints, text: Ints, peers: _Peers, known: Floats, is_ascii: Bools) -> tuple[Bools, Bools]:
@@ -107,7 +107,7 @@ def judge(answers: pd.DataFrame) -> Crowd:
     text, distinct = pd.factorize(answers["text"])
     lengths, known, tasks_with = _count_words(task, text, distinct.tolist())
     peers = _Peers(task, answers["text"])
-    compared = peers.exists.any(1)
+    compared = peers.exists[:, 0]
 
     def against_task(values: Floats, weights: Floats) -> Floats:
         return (values - peers.mean(values[peers.index], weights)) * compared

@@ -1,0 +1,114 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from rapidfuzz.distance import LCSseq
+
+from crowdtext.aggregation import awacc
+from crowdtext.aggregation.text import split_words
+from crowdtext.aggregation.voting.alignment import align, cut
+from crowdtext.aggregation.voting.english import trigrams
+from crowdtext.aggregation.voting.features import Features, extract
+from crowdtext.aggregation.voting.lattice import build_lattice
+from crowdtext.aggregation.voting.network import candidate_logits
+from crowdtext.aggregation.voting.optimise import fit_plain
+from crowdtext.aggregation.voting.spoken import spell_out
+from crowdtext.aggregation.voting.synthetic import ErrorPatterns
+from crowdtext.aggregation.voting.trust import crowd_of
+from crowdtext.aggregation.voting.weights import SHIPPED, load_model
+
+FORMS = np.array(["", *"abcde"], dtype=object)
+
+
+def word_ids(least=0, most=9):
+    return st.lists(st.integers(1, 5), min_size=least, max_size=most)
+
+
+def lattice_of(*texts, truth=None):
+    return build_lattice(crowd_of(pd.DataFrame({"task": 0, "text": texts})), len(texts), truth and {0: truth})
+
+
+@given(st.lists(st.lists(word_ids(), min_size=3, max_size=3), min_size=1, max_size=5))
+def test_each_column_reads_as_its_answer_whatever_else_is_in_the_batch(pieces):
+    for piece, grid in zip(pieces, align(pieces, np.full((len(pieces), 3), 1 / 3), FORMS), strict=True):
+        assert [column[column > 0].tolist() for column in grid.T] == piece
+        assert grid.tolist() == align([piece], np.full((1, 3), 1 / 3), FORMS)[0].tolist()
+
+
+@given(word_ids(1, 4), word_ids(1, 4))
+def test_two_short_answers_share_their_longest_common_subsequence(first, second):
+    grid = align([[first, second]], np.full((1, 2), 0.5), FORMS)[0]
+    assert (grid[:, 0] == grid[:, 1]).sum() == LCSseq.similarity(first, second)
+
+
+@given(word_ids(130, 300), word_ids(0, 300))
+def test_cutting_loses_no_word(first, second):
+    pieces = cut([first, second])
+    assert len(pieces) > 1
+    assert [[word for piece in pieces for word in piece[at]] for at in (0, 1)] == [first, second]
+
+
+def test_sound_alikes_and_split_words_share_a_slot():
+    lattice = lattice_of("the songwriter knew it", "song writer new it", truth="the songwriter knew it all")
+    slots = [set(row) for row in lattice.words[lattice.grid]]
+    assert slots == [{"the", ""}, {"songwriter", "song writer"}, {"knew", "new"}, {"it"}]
+    assert lattice.words[lattice.truth].tolist() == ["the", "songwriter", "knew", "it"]
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("21", "twenty one"),
+        ("13th", "thirteenth"),
+        ("1984", "nineteen eighty four"),
+        ("1920s", "nineteen twenties"),
+        ("1 000", "a thousand"),
+        ("105", "one hundred and five"),
+        ("3 5", "three point five"),
+        ("2 3", "two three"),
+        ("007", "oh oh seven"),
+        ("dr", "doctor"),
+    ],
+)
+def test_a_short_form_takes_another_workers_reading(short, long):
+    assert spell_out([f"in {short} it", f"in {long} it"]) == [f"in {long} it"] * 2
+    assert spell_out([f"in {short} it", "in it"]) == [f"in {short} it", "in it"]
+
+
+@given(st.text("aB3'` -_.\n"))
+def test_ascii_text_splits_as_any_other_does(text):
+    assert [*split_words(text), "é"] == split_words(text + " é")
+
+
+def test_batched_trigram_scores_equal_the_plain_ones():
+    words, ids = np.array(["", "once", "upon", "a", "?"], dtype=object), np.array([4, 4, 1, 2, 3])
+    batched = trigrams().surprisals(words, ids[2:], ids[1:-1], ids[:-2])
+    assert batched.sum() == pytest.approx(trigrams().cost(["once", "upon", "a"]))
+    assert trigrams().cost(["once", "upon", "a"]) < trigrams().cost(["a", "upon", "once"])
+
+
+def test_the_network_ignores_the_answers_order_and_runs_alike_in_torch():
+    features = extract(lattice_of("the main altar", "a main alter", "the mane alter is"))
+    weights = load_model(SHIPPED / "fast.safetensors")["words"]
+    turned = features._replace(cells=features.cells[:, ::-1], pools=features.pools[:, :, ::-1])
+    tensors = {name: torch.tensor(array) for name, array in weights.items()}
+    in_torch = candidate_logits(tensors, Features(*(torch.tensor(each.copy()) for each in turned)))
+    assert in_torch.numpy() == pytest.approx(candidate_logits(weights, features), abs=1e-3)
+
+
+def test_training_recovers_a_known_logistic_model():
+    rng = np.random.default_rng(0)
+    inputs = np.column_stack([np.zeros(20_000), rng.normal(size=20_000)]).astype(np.float32)
+    outcomes = rng.random(20_000) < 1 / (1 + np.exp(-inputs[:, 1] / 2))
+    weights = fit_plain(inputs, outcomes, hidden=1, steps=600, seed=0)
+    assert weights["linear.weight"][1, 0] == pytest.approx(0.5, abs=0.1)
+
+
+def test_synthetic_workers_err_about_as_often_as_the_real_ones(split):
+    def mean_accuracy(tasks):
+        return awacc(tasks.answers["task"].map(tasks.truths), tasks.answers["text"])
+
+    made_up = ErrorPatterns(split.train).apply(list(split.report.truths) * 10)
+    assert mean_accuracy(made_up) == pytest.approx(mean_accuracy(split.train), abs=4)
