@@ -85,6 +85,30 @@ def test_a_text_that_is_truly_common_is_not_junk():
     assert Fast().fit_predict(data.drop(columns="worker")).tolist() == ["yes"] * 9 + ["no"] * 9
 
 
+@pytest.mark.parametrize(
+    "tasks",
+    [
+        [["turn on the light"] * 2 + [other] for other in ("no idea", "asdf qwer", "banana")],
+        [[SENTENCES[0]] * 5 + [other] * 2 for other in SENTENCES[1:4]],
+        [[text] * 5 + ["no sound"] * 2 for text in ("555 1234", "john's", "kowalczyk")],
+        [["the second of may had 2 parts"] * 3, ["main st is a long street"] * 2],
+    ],
+)
+def test_a_clear_majority_stands_though_it_recurs_or_is_no_dictionary_word(tasks):
+    data = table(*tasks, *([each] * 3 for each in SENTENCES[5:15])).drop(columns="worker")
+    assert Fast().fit_predict(data)[: len(tasks)].tolist() == [texts[0] for texts in tasks]
+
+
+def test_a_pasted_essay_costs_no_confidence():
+    data = table(["we went home"] * 4 + [" ".join(SENTENCES * 5)])
+    assert Fast().fit(data).confidences_[0] > 0.8
+
+
+def test_task_ids_of_mixed_types_are_named():
+    with pytest.raises(InputError, match="Some task ids are text"):
+        Fast().fit(pd.DataFrame({"task": [1, "b"], "text": "a"}))
+
+
 def test_digits_and_words_vote_together():
     texts = ["she is 21 now", "she is 21 now", "she is twenty-one now", "she is twenty one now"]
     assert merged(*texts, "she is plenty fun now", "she is twenty now") == "she is twenty one now"

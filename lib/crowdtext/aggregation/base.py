@@ -107,6 +107,8 @@ def clean_answers(data: pd.DataFrame, any_order: bool = False) -> pd.DataFrame:
     data = data.reset_index(drop=True)
     if data["task"].isna().any():
         raise InputError(f"Row {data['task'].isna().idxmax()} of the answers has no task. Give it one.")
+    if len({isinstance(task, str) for task in data["task"].unique()}) > 1:
+        raise InputError("Some task ids are text and some are not. Convert the column with .astype(str).")
     typed = data["text"].astype(object).fillna("").map(str)
     workers = data.get("worker", pd.Series(index=data.index)).astype(object)
     named = workers.notna() & (workers != "")
@@ -123,7 +125,9 @@ def clean_answers(data: pd.DataFrame, any_order: bool = False) -> pd.DataFrame:
     )
     answers = answers[answers["text"] != ""]
     if any_order:
-        keys = answers.assign(length=answers["text"].map(len), worker=workers.where(named, "").map(str))
+        keys = answers.assign(
+            length=answers["text"].map(len), worker=answers["worker"].where(answers["named"], "").map(str)
+        )
         answers = answers.loc[keys.sort_values(["task", "length", "text", "typed", "worker"]).index]
     repeated = answers.duplicated(["task", "worker"], keep="last")
     if repeated.any():

@@ -22,16 +22,19 @@ Piece = list[list[int]]
 
 def cut(answers: Piece) -> list[Piece]:
     """Split a long task where its answers agree, since aligning takes the square of the length."""
-    guide = answers[0]
-    if len(guide) < 2 * PIECE_WORDS:
+    longest = max(map(len, answers))
+    if longest < 2 * PIECE_WORDS:
         return [answers]
+    guide = next(answer for answer in answers if len(answer) > longest / 2)
     # For each answer and each border between the guide's words: the answer's own border there.
     borders, agreeing = np.zeros((len(answers), len(guide) + 1), dtype=int), np.zeros(len(guide) + 1)
     for row, answer in zip(borders, answers, strict=True):
+        known = {0: 0}
         for start, own_start, size in LCSseq.editops(guide, answer).as_matching_blocks():
-            row[start : start + size + 1] = np.arange(own_start, own_start + size + 1)
+            known |= {start: own_start, start + size: own_start + size}
             agreeing[start + 1 : start + size] += size > 2
-    borders = np.maximum.accumulate(borders, axis=1)
+        known[len(guide)] = len(answer)
+        row[:] = np.interp(np.arange(len(row)), list(known), list(known.values())).round()
     windows = range(PIECE_WORDS // 2, len(guide) - PIECE_WORDS, PIECE_WORDS)
     cuts = [start + int(agreeing[start : start + PIECE_WORDS].argmax()) for start in windows]
     parts = [

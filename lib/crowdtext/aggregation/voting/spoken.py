@@ -1,7 +1,7 @@
 """Numbers and abbreviations, read as another worker spelt them out."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from num2words import num2words
 
@@ -63,15 +63,25 @@ def readings(short: str) -> list[str]:
 
 
 def spell_out(answers: list[str]) -> list[str]:
-    """One task's answers, with each short form replaced by the reading that most of them hold, if any."""
+    """One task's answers, each short form replaced by the reading that most others have in its stead."""
     if not _SHORT_FORM.search(" | ".join(answers)):
         return answers
-    padded = [f" {answer} " for answer in answers]
 
-    def read(short: str) -> str:
-        typed = {form: sum(f" {form} " in answer for answer in padded) for form in readings(short)}
-        if any(typed.values()):
-            return max(typed, key=typed.__getitem__)
-        return " ".join(map(read, short.split())) if " " in short and short[0].isdigit() else short
+    @cache
+    def counts(phrase: str) -> list[int]:
+        return [f" {answer} ".count(f" {phrase} ") for answer in answers]
 
-    return [_SHORT_FORM.sub(lambda found: read(found[0]), answer) for answer in answers]
+    def read(short: str, own: int) -> str:
+        lacking = [other for other, count in enumerate(counts(short)) if count < counts(short)[own]]
+        votes = {
+            form: sum(counts(form)[other] > counts(form)[own] for other in lacking)
+            for form in readings(short)
+        }
+        if any(votes.values()):
+            return max(votes, key=votes.__getitem__)
+        return " ".join(read(part, own) for part in short.split()) if " " in short else short
+
+    def rewrite(own: int) -> str:
+        return _SHORT_FORM.sub(lambda found: read(found[0], own), answers[own])
+
+    return [rewrite(own) for own in range(len(answers))]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -22,6 +23,7 @@ PRIOR_ANSWERS = 3
 ALIKE = 0.65
 ENGLISH_SHARE = 0.75
 PASTED_TASKS = 3
+SENTENCE_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -73,26 +75,31 @@ def _spread(group: Ints, values: Floats | Bools | Ints) -> Floats:
     return np.asarray(np.bincount(group, values)[group], dtype=float)
 
 
-def _junk(task: Ints, text: Ints, peers: _Peers, known: Floats, is_ascii: Bools) -> tuple[Bools, Bools]:
-    """Which answers are pasted across tasks, and which are gibberish in an English file.
+def _junk(task: Ints, text: Ints, peers: _Peers, lengths: Ints, known: Floats, is_ascii: Bools) -> Bools:
+    """Which answers are pasted across tasks, are gibberish in an English file, or are far too long.
 
-    Either needs rivals: answers that are unlike it and like each other. So a short text that is truly the
-    answer to many tasks, such as "yes", isn't junk.
+    The first two need rivals: answers that are unlike it, like each other, and over half as many as its
+    copies. So a text that is truly the answer to many tasks, such as "yes", isn't junk.
     """
-    supported = (peers.similarity > ALIKE).any(1)
-    unlike = peers.exists & (peers.similarity < ALIKE)
+    alike = peers.similarity > ALIKE
+    unlike, supported = peers.exists & ~alike, alike.any(1)
+
+    def is_rivalled(by: Bools) -> Bools:
+        return np.asarray(2 * (unlike & by).sum(1) > 1 + alike.sum(1))
+
     is_first_copy = np.append(True, (np.diff(task) != 0) | (np.diff(text) != 0))
     task_count = _spread(text, is_first_copy)
-    is_rival = unlike & supported[peers.index] & (task_count[peers.index] * 2 < task_count[:, None])
-    # In a task of two or three, one rival is all there can be.
-    is_rival |= unlike & (peers.exists.sum(1, keepdims=True) < 3) & (task_count[peers.index] == 1)
-    beaten = _spread(text, is_first_copy & is_rival.any(1))
-    pasted = (task_count >= PASTED_TASKS) & (beaten > task_count / 2)
+    beaten = is_rivalled(supported[peers.index] & (task_count[peers.index] * 2 < task_count[:, None]))
+    # In a task of two or three, one rival is all there can be, so it must be a sentence of its own.
+    is_sentence = (task_count == 1) & (lengths >= SENTENCE_WORDS) & (known >= ENGLISH_SHARE)
+    beaten |= (peers.exists.sum(1) < 3) & (unlike & is_sentence[peers.index]).any(1)
+    pasted = (task_count >= PASTED_TASKS) & (_spread(text, is_first_copy & beaten) > task_count / 2)
 
     is_sound = supported & ~pasted & (known >= ENGLISH_SHARE)
     is_english_file = np.mean(np.bincount(task, is_sound) > 0) > 0.5
-    gibberish = is_english_file & is_ascii & (known < 1 / 3) & (unlike & is_sound[peers.index]).any(1)
-    return pasted, gibberish
+    gibberish = is_english_file & is_ascii & (known < 1 / 3) & is_rivalled(is_sound[peers.index])
+    usual_length = pd.Series(lengths).groupby(task).transform("median").to_numpy()
+    return np.asarray(pasted | gibberish | (~supported & (lengths > 4 * usual_length + 50)))
 
 
 def _record(worker: Ints, values: Floats, counted: Bools) -> Floats:
@@ -112,8 +119,7 @@ def judge(answers: pd.DataFrame) -> Crowd:
     def against_task(values: Floats, weights: Floats) -> Floats:
         return (values - peers.mean(values[peers.index], weights)) * compared
 
-    pasted, gibberish = _junk(task, text, peers, known, np.array([each.isascii() for each in distinct])[text])
-    junk = pasted | gibberish
+    junk = _junk(task, text, peers, lengths, known, np.array([each.isascii() for each in distinct])[text])
     # The root keeps one wild answer from outweighing a worker's many small slips.
     distance = np.sqrt(1 - np.where(junk[:, None], 0, peers.similarity))
     weight = floor = np.where(junk, 1e-3, 1.0)
@@ -167,7 +173,7 @@ def crowd_of(data: pd.DataFrame) -> Crowd:
 
 def _count_words(task: Ints, text: Ints, texts: list[str]) -> tuple[Ints, Floats, Counter[str]]:
     """Each answer's length and share of English words, and the number of tasks that each word is in."""
-    is_known = english().ids.__contains__
+    is_known = cache(lambda word: word[0].isdigit() or word.partition("'")[0] in english().ids)
     lengths, known = np.zeros(len(texts), dtype=np.int64), np.zeros(len(texts))
     tasks_with: Counter[str] = Counter()
     for ids in np.split(text, starts_of(np.bincount(task))[1:]):
