@@ -59,3 +59,12 @@ def test_the_readmes_figures_are_the_recorded_ones(table, row, digits):
     found = pd.read_csv(ROOT / f"figures/{table}.csv", index_col=0).loc[row]
     ours, low, high = (f"{found[column]:.{digits}f}" for column in ("ours", "low", "high"))
     assert f"| {found['paper']} | {ours} | {low} to {high} |" in (ROOT / "README.md").read_text()
+
+
+def test_the_readmes_claims_for_fast_and_best_are_the_recorded_ones():
+    removed = pd.read_csv(ROOT / "figures/06_better_aggregation/scores.csv", index_col=[0, 1])["removed"][
+        "VLDB"
+    ]
+    speed = pd.read_csv(ROOT / "figures/bench.csv", index_col=0)["speed against ROVER"]["fast"]
+    claim = f"{removed['fast']:.0f}% of ROVER's errors, at {speed:.0f} times its speed, and `best` removes "
+    assert f"{claim}{removed['best']:.0f}%" in (ROOT / "README.md").read_text()

@@ -3,14 +3,16 @@
 import os
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from crowdtext.aggregation import Rover, awacc
+from crowdtext.aggregation import Fast, Rover, awacc, read_answers
 from crowdtext.aggregation.protocol import load_split
 from crowdtext.emphasis import match, read_semeval
 from crowdtext.emphasis.agreement import lights_kappa
 from crowdtext.emphasis.semeval import tag_matrix
 from crowdtext.lab.datasets import locate
+from crowdtext.lab.project import project_root
 
 pytestmark = pytest.mark.skipif(not os.environ.get("CROWDTEXT_DATA"), reason="CROWDTEXT_DATA is not set")
 
@@ -42,3 +44,10 @@ def test_the_compact_protocol_and_rover():
     assert awacc(split.report.truths, Rover().fit_predict(split.report.answers)) == pytest.approx(
         92.97, abs=0.15
     )
+
+
+def test_the_shipped_fast_gives_the_recorded_score():
+    recorded = pd.read_csv(project_root() / "figures/06_better_aggregation/scores.csv", index_col=[0, 1])
+    texts = Fast().fit_predict(read_answers(locate("vldb2021/test/responses.csv")))
+    score = awacc(load_split("compact", locate).report.truths, texts)
+    assert score == pytest.approx(recorded["AWAcc"]["VLDB", "fast"], abs=0.03)

@@ -27,7 +27,7 @@ def sound_alikes(texts: Iterable[str], count: int) -> dict[str, list[str]]:
             list(map(comparable, batch)), _lexicon(), scorer=fuzz.ratio, dtype=np.uint8, workers=-1
         )
         for text, row in zip(batch, scores, strict=True):
-            near = np.flatnonzero(row >= max(50, row.max() - 45))
+            near = np.flatnonzero(row >= max(50, int(row.max()) - 45))
             near = near[np.argsort(100 - row[near], kind="stable")[: count + 1]]
             found[text] = [words[rank] for rank in near if words[rank] != text][:count]
     return found
