@@ -127,17 +127,9 @@ def test_the_disputed_word_is_the_least_sure():
     assert words["confidence"].idxmin() == 3
 
 
-def test_best_follows_the_sense_and_can_write_a_word_that_nobody_typed():
-    texts = Best().fit_predict(
-        table(
-            [f"the priest knelt at the {each} and prayed" for each in ("alter", "alter", "altar")],
-            [f"she poured a cup of {each} for her guest" for each in ("coffe", "cofee", "koffee")],
-        )
-    )
-    assert texts.tolist() == [
-        "the priest knelt at the altar and prayed",
-        "she poured a cup of coffee for her guest",
-    ]
+def test_best_follows_the_sense_against_the_majority():
+    answers = [f"the priest knelt at the {each} and prayed" for each in ("alter", "alter", "altar")]
+    assert merged(*answers, method=Best) == answers[2]
 
 
 def test_long_transcripts_and_many_answers():

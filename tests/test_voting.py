@@ -9,6 +9,7 @@ from rapidfuzz.distance import LCSseq
 from crowdtext.aggregation import awacc
 from crowdtext.aggregation.text import split_words
 from crowdtext.aggregation.voting.alignment import align, cut
+from crowdtext.aggregation.voting.doubts import find_doubts
 from crowdtext.aggregation.voting.english import trigrams
 from crowdtext.aggregation.voting.features import Features, extract
 from crowdtext.aggregation.voting.lattice import build_lattice
@@ -96,6 +97,12 @@ def test_the_network_ignores_the_answers_order_and_runs_alike_in_torch():
     tensors = {name: torch.tensor(array) for name, array in weights.items()}
     in_torch = candidate_logits(tensors, Features(*(torch.tensor(each.copy()) for each in turned)))
     assert in_torch.numpy() == pytest.approx(candidate_logits(weights, features), abs=1e-3)
+
+
+def test_a_word_that_nobody_typed_is_among_a_doubts_phrases():
+    lattice = lattice_of(*(f"she poured a cup of {each} for him" for each in ("coffe", "cofee", "koffee")))
+    (doubt,) = find_doubts(lattice, np.where(lattice.candidates[0] == 5, 0.1, 1.0))
+    assert ("coffee",) in doubt.phrases
 
 
 def test_training_recovers_a_known_logistic_model():

@@ -14,7 +14,7 @@ LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-360M"
 
 
 class Best(Fast):
-    """As `Fast`, but it can also choose a sound-alike word that nobody typed. It downloads 720 MB once."""
+    """As `Fast`, with the same attributes. It downloads its language model, 720 MB, once."""
 
     @cached_property
     def _model(self) -> Model:

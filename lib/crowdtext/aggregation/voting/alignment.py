@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
+import numpy.typing as npt
 from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
@@ -18,6 +19,8 @@ _GAINS = (25 + 75 * np.linspace(0, 1, 101) ** 2).astype(np.int32)
 _EXACT_GAIN = 120
 
 Piece = list[list[int]]
+# Whole numbers, so that ties fall alike in any batch.
+Gains = npt.NDArray[np.int32]
 
 
 def cut(answers: Piece) -> list[Piece]:
@@ -76,7 +79,7 @@ def _batches(lengths: list[int]) -> Iterator[list[int]]:
     yield batch
 
 
-def _encode(pieces: list[Piece], forms: Strings) -> tuple[list[Ints], Ints, Ints]:
+def _encode(pieces: list[Piece], forms: Strings) -> tuple[list[Ints], Ints, Gains]:
     """Number the words within each piece. Gives each answer's numbers, their word ids, and the gains."""
     words = np.zeros(
         (len(pieces), len(pieces[0]), 1 + max(len(a) for p in pieces for a in p)), dtype=np.int64
@@ -93,13 +96,13 @@ def _encode(pieces: list[Piece], forms: Strings) -> tuple[list[Ints], Ints, Ints
     for square, own_forms, size in zip(similarity, forms[vocabularies].tolist(), sizes, strict=True):
         square[:size, :size] = cdist(own_forms[:size], own_forms[:size], scorer=fuzz.ratio, dtype=np.uint8)
     gains = _GAINS[similarity]
-    gains[:, *np.diag_indices(sizes.max())] = _EXACT_GAIN
+    gains[:, np.arange(sizes.max()), np.arange(sizes.max())] = _EXACT_GAIN
     gains[:, GAP] = gains[:, :, GAP] = 0
     answers = [numbers[:, column, : max(longest, 1)] for column, longest in enumerate(lengths.max(0))]
     return answers, vocabularies, gains
 
 
-def _slot_gains(grid: Ints, answer: Ints, gains: Ints, weights: Ints) -> Ints:
+def _slot_gains(grid: Ints, answer: Ints, gains: Gains, weights: Gains) -> Gains:
     """(pieces, slots, words): the weighted gain of each word with everything that a slot holds."""
     pieces = np.arange(len(grid))[:, None]
     with_answer = np.ascontiguousarray(gains[pieces, answer].transpose(0, 2, 1))
@@ -109,7 +112,7 @@ def _slot_gains(grid: Ints, answer: Ints, gains: Ints, weights: Ints) -> Ints:
     return total
 
 
-def _add_answer(grid: Ints, answer: Ints, slot_gains: Ints) -> Ints:
+def _add_answer(grid: Ints, answer: Ints, slot_gains: Gains) -> Ints:
     """The grid with one more column, placed for the highest total gain. Gaps are free."""
     count, slots, length = slot_gains.shape
     gains = np.ascontiguousarray(slot_gains.transpose(2, 1, 0))

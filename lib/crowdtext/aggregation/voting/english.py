@@ -36,7 +36,7 @@ class English:
 
         pairs = _counts("frequency_bigramdictionary_en_243_342.txt", ["first", "second", "count"])
         index = pd.Index(self.words)
-        first, second = index.get_indexer(pairs["first"]), index.get_indexer(pairs["second"])
+        first, second = (index.get_indexer(pd.Index(pairs[side])) for side in ("first", "second"))
         keys = np.where(np.minimum(first, second) == UNKNOWN, -2, first * len(self.words) + second)
         self._pair_keys, kept = np.unique(keys, return_index=True)
         self._pair_log_counts = np.log(pairs["count"].to_numpy())[kept]
