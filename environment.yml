@@ -10,6 +10,7 @@ dependencies:
   - joblib>=1.4
   - numpy>=2
   - pandas>=2.2
+  - peft>=0.18
   - pooch>=1.8
   - py-cpuinfo>=9
   - pydantic>=2.7

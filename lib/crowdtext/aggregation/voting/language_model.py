@@ -20,6 +20,14 @@ TOKENS_IN_A_PASS = 450
 MOST_TOKENS = 400
 
 
+def tokenise(tokenizer: Any, texts: list[str]) -> list[list[int]]:
+    """Each text begins a line, and has a space before its first word as before any other."""
+    start = tokenizer("\n", add_special_tokens=False)["input_ids"]
+    spaced = tokenizer([f" {text}".rstrip(" ") for text in texts], add_special_tokens=False, verbose=False)
+    # Only a worker's unbroken mash of keys is this long, and its first tokens already rule it out.
+    return [start + tokens[:MOST_TOKENS] for tokens in spaced["input_ids"]]
+
+
 class _Tree:
     """Token sequences with their common prefixes merged. A parent comes before its children."""
 

@@ -8,8 +8,9 @@ from crowdtext.aggregation.voting.arrays import Floats
 from crowdtext.files import replacing
 
 SHIPPED = Path(__file__).parent / "shipped"
+Arrays = dict[str, Floats]
 # Each network's name to its arrays.
-Model = dict[str, dict[str, Floats]]
+Model = dict[str, Arrays]
 
 
 def save_model(model: Model, path: Path) -> None:
