@@ -132,6 +132,22 @@ def test_best_follows_the_sense_against_the_majority():
     assert merged(*answers, method=Best) == answers[2]
 
 
+@pytest.mark.parametrize(
+    ("sentence", "word", "typed"),
+    [
+        ("she poured a cup of {} for him", "coffee", ("coffe", "cofee", "koffee")),
+        ("the box hit the floor with a dull {}", "thud", ("thug", "thut", "tud", "fad", "sud")),
+    ],
+)
+def test_best_writes_a_word_that_nobody_typed(sentence, word, typed):
+    assert merged(*map(sentence.format, typed), method=Best) == sentence.format(word)
+
+
+def test_best_names_its_precisions():
+    with pytest.raises(InputError, match="choose auto or float32"):
+        Best(precision="half")
+
+
 def test_long_transcripts_and_many_answers():
     rng = random.Random(0)
     truths = [rng.choices(" ".join(SENTENCES).split(), k=2000), SENTENCES[0].split()]

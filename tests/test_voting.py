@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,16 +11,27 @@ from rapidfuzz.distance import LCSseq
 from crowdtext.aggregation import awacc
 from crowdtext.aggregation.text import split_words
 from crowdtext.aggregation.voting.alignment import align, cut
+from crowdtext.aggregation.voting.bags import Bags
 from crowdtext.aggregation.voting.doubts import find_doubts
 from crowdtext.aggregation.voting.english import trigrams
 from crowdtext.aggregation.voting.features import Features, extract
 from crowdtext.aggregation.voting.lattice import build_lattice
-from crowdtext.aggregation.voting.network import candidate_logits
+from crowdtext.aggregation.voting.network import candidate_logits, networks
 from crowdtext.aggregation.voting.optimise import fit_plain
+from crowdtext.aggregation.voting.reading import candidate_probabilities
 from crowdtext.aggregation.voting.spoken import spell_out
 from crowdtext.aggregation.voting.synthetic import ErrorPatterns
+from crowdtext.aggregation.voting.train_best import NoLanguageModel, kept_rescoring
+from crowdtext.aggregation.voting.train_fast import (
+    FastRecipe,
+    Lesson,
+    fit_words,
+    lessons,
+    unseen_probabilities,
+)
 from crowdtext.aggregation.voting.trust import crowd_of
 from crowdtext.aggregation.voting.weights import SHIPPED, load_model
+from crowdtext.cache import Step
 
 FORMS = np.array(["", *"abcde"], dtype=object)
 
@@ -92,7 +105,7 @@ def test_batched_trigram_scores_equal_the_plain_ones():
 
 def test_the_network_ignores_the_answers_order_and_runs_alike_in_torch():
     features = extract(lattice_of("the main altar", "a main alter", "the mane alter is"))
-    weights = load_model(SHIPPED / "fast.safetensors")["words"]
+    weights = networks(load_model(SHIPPED / "fast.safetensors")["words"])[0]
     turned = features._replace(cells=features.cells[:, ::-1], pools=features.pools[:, :, ::-1])
     tensors = {name: torch.tensor(array) for name, array in weights.items()}
     in_torch = candidate_logits(tensors, Features(*(torch.tensor(each.copy()) for each in turned)))
@@ -101,8 +114,41 @@ def test_the_network_ignores_the_answers_order_and_runs_alike_in_torch():
 
 def test_a_word_that_nobody_typed_is_among_a_doubts_phrases():
     lattice = lattice_of(*(f"she poured a cup of {each} for him" for each in ("coffe", "cofee", "koffee")))
-    (doubt,) = find_doubts(lattice, np.where(lattice.candidates[0] == 5, 0.1, 1.0))
+    (doubt,) = find_doubts(lattice, np.where(lattice.candidates[0] == 5, 0.1, 1.0), NoLanguageModel())
     assert ("coffee",) in doubt.phrases
+
+
+def test_kept_doubts_need_no_language_model(tmp_path):
+    lattice, step = lattice_of("the main altar", "a main alter"), Step(tmp_path, "doubts", {})
+    probability = np.full(len(lattice.candidates[0]), 0.4)
+    found = find_doubts(lattice, probability, NoLanguageModel())
+    assert found
+    assert [
+        kept_rescoring(lattice, probability, each, step).doubts for each in (NoLanguageModel(), None)
+    ] == [found] * 2
+
+
+def test_bags_count_extra_missing_and_lone_words(monkeypatch):
+    monkeypatch.setattr("crowdtext.aggregation.voting.bags.TASKS_AT_A_TIME", 1)
+    bags = Bags(np.repeat([0, 1], [1, 5]), ["the cat", *["the red cat"] * 4, "the the zxq"])
+    assert (bags.lengths[-1], bags.known[-1]) == (3, 2 / 3)
+    assert bags.tasks_with == {"the": 2, "cat": 2, "red": 1, "zxq": 1}
+    # Three likely words and two for smoothing.
+    assert pytest.approx(np.array([[0, 0, 0], [1 / 5, 2 / 5, 1 / 5]])) == bags.faults(np.ones(6))[:3, -2:].T
+
+
+def test_each_network_is_blind_to_its_own_fold(split):
+    """Changing one task's true text must not change the probabilities through which that task is seen."""
+    crowd, truths = crowd_of(split.train.answers), split.train.truths
+    task, recipe = truths.index[0], FastRecipe(steps=20, folds=2)
+    (own,) = lessons([crowd], truths[[task]])
+    others = lessons([crowd], truths.drop(task))
+    wrong = Lesson(replace(own.lattice, truth=np.zeros_like(own.lattice.truth)), own.features, own.truths)
+    first, second = (fit_words(recipe, [each, *others], []) for each in (own, wrong))
+    assert unseen_probabilities(own, first) == pytest.approx(unseen_probabilities(own, second), abs=1e-6)
+    assert candidate_probabilities(own.features, first) != pytest.approx(
+        candidate_probabilities(own.features, second), abs=1e-6
+    )
 
 
 def test_training_recovers_a_known_logistic_model():

@@ -26,6 +26,13 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and bool({"avx512_bf16", "amx_bf16"} & set(get_cpu_info().get("flags", [])))
 
 
+def wants_bfloat16(precision: str) -> bool:
+    """`precision` is "float32", or "auto" for bfloat16 where this machine's device has it."""
+    if precision not in ("auto", "float32"):
+        raise InputError(f"precision is {precision!r}: choose auto or float32.")
+    return precision == "auto" and has_bfloat16(pick_device())
+
+
 def describe_hardware() -> dict[str, Any]:
     device = pick_device()
     return {

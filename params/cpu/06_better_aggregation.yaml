@@ -1,11 +1,15 @@
 profile: cpu
-steps: 6000
 synthetic_steps: 1500
+steps: 3500
+folds: 4
 vldb_repeats: 3
 language_model: HuggingFaceTB/SmolLM2-360M
-rescored_vldb_tasks: 1200
-rescored_clips: 100
-phrase_steps: 1000
+precision: auto
+rescored_vldb_tasks: 2000
+rescored_thin_tasks: 500
+rescored_clips: 300
+phrase_steps: 1200
 sequence_model: facebook/bart-base
+sequence_epochs: 3
 thresholds: [0.3, 0.5, 0.7, 0.85]
 seed: 0

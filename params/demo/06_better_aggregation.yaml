@@ -1,11 +1,15 @@
 profile: demo
-steps: 100
 synthetic_steps: 50
+steps: 50
+folds: 2
 vldb_repeats: 3
 language_model: HuggingFaceTB/SmolLM2-360M
+precision: float32
 rescored_vldb_tasks: 24
+rescored_thin_tasks: 4
 rescored_clips: 4
 phrase_steps: 100
 sequence_model: google-t5/t5-small
+sequence_epochs: 1
 thresholds: [0.5, 0.8]
 seed: 0

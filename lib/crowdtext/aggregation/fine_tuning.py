@@ -23,7 +23,7 @@ from crowdtext.batching import shuffled_batches, sorted_batches
 from crowdtext.cache import Step, fingerprint
 from crowdtext.checkpoint import finish_training, resume, save_checkpoint, save_tensors, trainable_weights
 from crowdtext.files import write_json
-from crowdtext.hardware import has_bfloat16, pick_device
+from crowdtext.hardware import wants_bfloat16
 from crowdtext.progress import progress
 from crowdtext.settings import Settings
 
@@ -90,7 +90,7 @@ def training_pairs(tasks: Tasks, shuffles: int, seed: int) -> list[tuple[str, st
 def fine_tune(recipe: Recipe, train: Tasks, select: Tasks, cache: Path) -> FineTuned:
     """Train, evaluating `recipe.evaluations` times. A finished run is reused, and a stopped one resumes."""
     pairs = training_pairs(train, recipe.shuffles, recipe.seed)
-    bfloat16 = recipe.precision == "auto" and has_bfloat16(pick_device())
+    bfloat16 = wants_bfloat16(recipe.precision)
     data = fingerprint([pairs, training_pairs(select, 0, 0)])
     step = Step(cache, "seq2seq", {"recipe": recipe.model_dump(), "bfloat16": bfloat16, "data": data})
     if not step.finished:

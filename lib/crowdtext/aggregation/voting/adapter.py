@@ -17,7 +17,6 @@ from crowdtext.aggregation.voting.weights import Arrays
 from crowdtext.batching import shuffled_batches
 from crowdtext.cache import Step, fingerprint
 from crowdtext.checkpoint import finish_training, resume, save_checkpoint, save_tensors, trainable_weights
-from crowdtext.hardware import has_bfloat16, pick_device
 from crowdtext.pretrained import load_pretrained
 from crowdtext.progress import progress
 from crowdtext.settings import Settings
@@ -40,9 +39,11 @@ class AdapterRecipe(Settings):
     seed: int = Field(default=0, ge=0)
 
 
-def adapt(recipe: AdapterRecipe, sentences: Iterable[str], cache: Path) -> tuple[Arrays, Step]:
+def adapt(
+    recipe: AdapterRecipe, sentences: Iterable[str], cache: Path, bfloat16: bool
+) -> tuple[Arrays, Step]:
     """The adapter, and its step. A finished run is reused, and a stopped one resumes."""
-    texts, bfloat16 = [normalise(each) + "\n" for each in sentences], has_bfloat16(pick_device())
+    texts = [normalise(each) + "\n" for each in sentences]
     step = Step(
         cache, "adapter", {"recipe": recipe.model_dump(), "bfloat16": bfloat16, "data": fingerprint(texts)}
     )

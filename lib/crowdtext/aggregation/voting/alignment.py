@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
 
-from crowdtext.aggregation.voting.arrays import Floats, Ints, Strings
+from crowdtext.aggregation.voting.arrays import Floats, Ints, Strings, starts_of
 
 GAP = 0
 PIECE_WORDS = 60
@@ -88,7 +88,7 @@ def _encode(pieces: list[Piece], forms: Strings) -> tuple[list[Ints], Ints, Gain
     words[np.arange(words.shape[2]) < lengths[:, :, None]] = [w for p in pieces for a in p for w in a]
     keys, numbers = np.unique(words + np.arange(len(pieces))[:, None, None] * len(forms), return_inverse=True)
     sizes = np.bincount(keys // len(forms))
-    numbers -= (np.cumsum(sizes) - sizes)[:, None, None]
+    numbers -= starts_of(sizes)[:, None, None]
     vocabularies = np.zeros((len(pieces), sizes.max()), dtype=np.int64)
     vocabularies[np.arange(sizes.max()) < sizes[:, None]] = keys % len(forms)
 

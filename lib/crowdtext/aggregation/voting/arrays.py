@@ -21,6 +21,11 @@ def places_in(sizes: Ints) -> Ints:
     return np.arange(sizes.sum()) - np.repeat(starts_of(sizes), sizes)
 
 
+def spread(group: Ints, values: Floats | Bools | Ints) -> Floats:
+    """Each row gets the sum over its group."""
+    return np.asarray(np.bincount(group, values)[group], dtype=float)
+
+
 def columns(*values: npt.ArrayLike) -> Floats:
     """The values, broadcast to one shape and stacked along a new last axis."""
     return np.moveaxis(np.array(np.broadcast_arrays(*values), dtype=np.float32), 0, -1)

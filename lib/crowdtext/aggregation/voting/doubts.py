@@ -2,90 +2,114 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
-from rapidfuzz import fuzz
 
-from crowdtext.aggregation.text import americanise
 from crowdtext.aggregation.voting.arrays import Floats
-from crowdtext.aggregation.voting.english import comparable, trigrams
 from crowdtext.aggregation.voting.lattice import Lattice
-from crowdtext.aggregation.voting.sound_alikes import sound_alikes
+from crowdtext.aggregation.voting.proposals import Blank, Predictor, propose
 
 LONGEST_DOUBT = 5
 LEAST_RIVAL = 0.02
-# A slot gets sound-alikes when it is at least this likely that nobody typed its word.
-LEAST_MISSING = 0.15
+# A slot gets proposals when it is at least this likely that nobody typed its word.
+LEAST_MISSING = 0.05
 LIKELIEST, TYPED, PROPOSED = 5, 3, 3
-WORDS_AFTER = 3
+WORDS_AFTER = 10
 CONTEXT_SLOTS = 40
-UNTYPED_PROBABILITY = 0.02
 
 Phrase = tuple[str, ...]
+# A slot's words, with "" for the gap, and their probabilities.
+Choices = dict[str, float]
 
 
 def joined(*phrases: Phrase) -> str:
     return " ".join(word for phrase in phrases for word in phrase if word)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Doubt:
-    """Adjacent slots, and phrases with a word or "" for each of them. The first phrase is `Fast`'s choice."""
+    """Adjacent slots, and phrases with a word or "" for each of them. The first phrase is `Fast`'s choice.
 
-    slots: slice
+    Attributes:
+        choices: Each slot's typed words, then its proposed ones.
+        scores: For each phrase, the language model's log probability up to its end and up to the end of
+            `after`, and the number of tokens.
+    """
+
+    start: int
+    choices: list[Choices]
     before: Phrase
     after: Phrase
     ends_text: bool
     phrases: list[Phrase]
+    scores: list[tuple[float, float, float]] = field(default_factory=list)
 
-    def texts(self) -> list[str]:
-        """Each phrase in its context, for the language model."""
-        return [joined(self.before, phrase, self.after) + "\n" * self.ends_text for phrase in self.phrases]
+    @property
+    def slots(self) -> slice:
+        return slice(self.start, self.start + len(self.choices))
 
 
-def slot_choices(lattice: Lattice, probability: Floats) -> list[dict[str, float]]:
-    """For each slot, its words and their probabilities, from the likeliest."""
+def slot_choices(lattice: Lattice, probability: Floats) -> list[Choices]:
+    """For each slot, its words from the likeliest."""
     slot, answer = lattice.candidates
-    words, choices = lattice.words[lattice.grid[slot, answer]], [dict[str, float]() for _ in lattice.grid]
+    words, choices = lattice.words[lattice.grid[slot, answer]], [Choices() for _ in lattice.grid]
     for row in np.argsort(-probability, kind="stable").tolist():
         choices[slot[row]][words[row]] = max(float(probability[row]), 1e-9)
     return choices
 
 
-def log_probability(phrase: Phrase, choices: list[dict[str, float]]) -> float:
-    return sum(
-        math.log(own.get(word, UNTYPED_PROBABILITY)) for word, own in zip(phrase, choices, strict=True)
-    )
+def log_probability(phrase: Phrase, choices: list[Choices]) -> float:
+    return sum(math.log(own[word]) for word, own in zip(phrase, choices, strict=True))
 
 
-def find_doubts(lattice: Lattice, probability: Floats) -> list[Doubt]:
-    """Only in English tasks. A word is replaced by a sound-alike only where workers typed different words."""
+def find_doubts(lattice: Lattice, probability: Floats, predictor: Predictor) -> list[Doubt]:
+    """Only in English tasks. An untyped word is proposed only where workers typed different words."""
     choices = slot_choices(lattice, probability)
     chosen, is_english = tuple(next(iter(own)) for own in choices), lattice.is_english[lattice.slot_task]
-    is_open = is_english & [
-        len(own.keys() - {""}) > 1 and 1 - sum(own.values()) > LEAST_MISSING for own in choices
-    ]
-    has_rival = [len(own) > 1 and list(own.values())[1] > LEAST_RIVAL for own in choices]
-    is_doubtful = is_open | (is_english & has_rival)
+    missing = [1 - sum(own.values()) for own in choices]
 
-    heard = {slot: [word for word in choices[slot] if word][:2] for slot in np.flatnonzero(is_open).tolist()}
-    alikes = sound_alikes((word for words in heard.values() for word in words), 12)
+    def around(slots: slice) -> tuple[Phrase, Phrase]:
+        task = lattice.task_slots[lattice.slot_task[slots.start]]
+        # Nearby doubts start at the same slot, so that the language model reads their context once.
+        start = task.start + max(0, (slots.start - task.start) // CONTEXT_SLOTS * CONTEXT_SLOTS - 10)
+        rest = chosen[slots.stop : min(task.stop, slots.stop + CONTEXT_SLOTS)]
+        return chosen[start : slots.start], tuple(filter(None, rest))
+
+    blanks = {}
+    for slot in np.flatnonzero(is_english & (np.array(missing) > LEAST_MISSING)).tolist():
+        if len(typed := _typed_shares(lattice, slot)) > 1:
+            before, after = around(slice(slot, slot + 1))
+            blanks[slot] = Blank(joined(before), typed, joined(after))
+    proposed = [Choices() for _ in choices]
+    for slot, shares in zip(blanks, propose(list(blanks.values()), predictor), strict=True):
+        proposed[slot] = {word: share * missing[slot] for word, share in shares.items()}
+
+    has_rival = [len(own) > 1 and list(own.values())[1] > LEAST_RIVAL for own in choices]
+    is_doubtful = (is_english & has_rival) | list(map(bool, proposed))
     doubts = []
     for task in lattice.task_slots:
         for slots in _runs(is_doubtful[task].tolist(), task.start):
-            # Nearby doubts start at the same slot, so that the language model reads their context once.
-            start = task.start + max(0, (slots.start - task.start) // CONTEXT_SLOTS * CONTEXT_SLOTS - 10)
-            rest = tuple(filter(None, chosen[slots.stop : min(task.stop, slots.stop + CONTEXT_SLOTS)]))
-            typed = [tuple(column) for column in lattice.words[lattice.grid[slots]].T.tolist()]
-            phrases = _likely_phrases(choices[slots], typed)
-            doubt = Doubt(
-                slots, chosen[start : slots.start], rest[:WORDS_AFTER], len(rest) < WORDS_AFTER, phrases
+            whole = [tuple(column) for column in lattice.words[lattice.grid[slots]].T.tolist()]
+            phrases = _likely_phrases(choices[slots], whole) + _swaps(chosen[slots], proposed[slots])
+            own = [old | new for old, new in zip(choices[slots], proposed[slots], strict=True)]
+            before, after = around(slots)
+            doubts.append(
+                Doubt(slots.start, own, before, after[:WORDS_AFTER], len(after) < WORDS_AFTER, phrases)
             )
-            options = {slot: heard[slot] for slot in range(slots.start, slots.stop) if slot in heard}
-            phrases += _proposals(doubt, options, alikes, choices)
-            doubts.append(doubt)
+    _score(doubts, predictor)
     return doubts
+
+
+def _typed_shares(lattice: Lattice, slot: int) -> Choices:
+    shares = Choices()
+    for word, weight in zip(
+        lattice.words[lattice.grid[slot]], lattice.weights[lattice.slot_task[slot]], strict=True
+    ):
+        if word:
+            shares[word] = shares.get(word, 0) + weight
+    return shares
 
 
 def _runs(flags: list[bool], offset: int) -> Iterator[slice]:
@@ -98,7 +122,7 @@ def _runs(flags: list[bool], offset: int) -> Iterator[slice]:
             start = at
 
 
-def _likely_phrases(choices: list[dict[str, float]], typed: list[Phrase]) -> list[Phrase]:
+def _likely_phrases(choices: list[Choices], typed: list[Phrase]) -> list[Phrase]:
     """The likeliest mixtures, then the likeliest phrases that one worker typed whole."""
     beam: list[tuple[float, Phrase]] = [(0.0, ())]
     for own in choices:
@@ -111,22 +135,24 @@ def _likely_phrases(choices: list[dict[str, float]], typed: list[Phrase]) -> lis
     )
 
 
-def _proposals(
-    doubt: Doubt, heard: dict[int, list[str]], alikes: dict[str, list[str]], choices: list[dict[str, float]]
-) -> list[Phrase]:
-    """`Fast`'s phrase with one word swapped for a sound-alike that fits the answers and the trigrams."""
-    ranked = []
-    for slot, words in heard.items():
-        at, own = slot - doubt.slots.start, choices[slot]
-        head, tail = doubt.phrases[0][:at], doubt.phrases[0][at + 1 :]
-        before, after = joined(doubt.before, head).split()[-2:], joined(tail, doubt.after).split()[:2]
-        forms = [comparable(word) for word in own if word]
-        spellings = {americanise(word) for word in own}  # The workers' spelling stands.
-        for word in sorted({alike for typed in words for alike in alikes[typed]}):
-            if americanise(word) not in spellings:
-                likeness = np.mean([fuzz.ratio(comparable(word), form) for form in forms])
-                gain = trigrams().cost([*before, words[0], *after]) - trigrams().cost([*before, word, *after])
-                ranked.append(
-                    (-likeness / 5 - gain / 2 - math.log(1 - sum(own.values())), (*head, word, *tail))
-                )
-    return [phrase for _, phrase in sorted(ranked)[:PROPOSED]]
+def _swaps(phrase: Phrase, proposed: list[Choices]) -> list[Phrase]:
+    """The phrase with one word swapped, for each of the likeliest proposals."""
+    ranked = sorted((-p, at, word) for at, own in enumerate(proposed) for word, p in own.items())
+    return [(*phrase[:at], word, *phrase[at + 1 :]) for _, at, word in ranked[:PROPOSED]]
+
+
+def _score(doubts: list[Doubt], predictor: Predictor) -> None:
+    texts = [
+        text
+        for doubt in doubts
+        for phrase in doubt.phrases
+        for text in (
+            joined(doubt.before, phrase),
+            joined(doubt.before, phrase, doubt.after) + "\n" * doubt.ends_text,
+        )
+    ]
+    rows = iter(predictor.score(texts).reshape(-1, 4).tolist())
+    for doubt in doubts:
+        doubt.scores = [
+            (so_far, whole, tokens) for so_far, _, whole, tokens in islice(rows, len(doubt.phrases))
+        ]

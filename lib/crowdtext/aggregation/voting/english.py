@@ -12,6 +12,8 @@ from pocketsphinx import NGramModel, get_model_path
 
 from crowdtext.aggregation.voting.arrays import Floats, Ints, Strings
 
+# A text counts as English when this share of its words are.
+ENGLISH_SHARE = 0.75
 UNKNOWN = -1
 UNKNOWN_LOG_COUNT = 8.0
 UNKNOWN_SURPRISAL = 20.0

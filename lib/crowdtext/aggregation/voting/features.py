@@ -212,6 +212,8 @@ def extract(lattice: Lattice, phonetics: bool = True) -> Features:
         voted.sum(1) == 1,
         np.log(min(lattice.voters, USUAL_VOTERS)),
         lattice.voters == 1,
+        np.log(np.bincount(task, leader != GAP) + 1).clip(1.5, 4)[task[slot]] - 2.5,
+        4 * (1 - np.bincount(task, share.max(1)) / np.bincount(task))[task[slot]],
         word == GAP,
         word == leader[slot],
         weighted(row == GAP),

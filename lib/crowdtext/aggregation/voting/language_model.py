@@ -1,6 +1,6 @@
 """Scoring many texts that begin alike with a causal language model, reading each shared prefix once."""
 
-import json
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,14 +8,12 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM
 
-from crowdtext.aggregation.voting.arrays import Floats
-from crowdtext.cache import Step
-from crowdtext.files import write_json
+from crowdtext.aggregation.voting.arrays import Floats, Ints
+from crowdtext.aggregation.voting.sound_alikes import lexicon
+from crowdtext.aggregation.voting.weights import Arrays
 from crowdtext.pretrained import load_pretrained
 from crowdtext.progress import progress
 
-# Shows the model the style: one sentence a line, in lower case, with no punctuation.
-PROMPT = "the bridge was opened in march and it's still in use\nshe looked at john but he said nothing\n"
 TOKENS_IN_A_PASS = 450
 MOST_TOKENS = 400
 
@@ -33,72 +31,99 @@ class _Tree:
 
     def __init__(self) -> None:
         self.nodes: dict[tuple[int, int], int] = {}
-        self.ends: list[int] = []
+        self.ends: dict[int, int] = {}
 
-    def add(self, tokens: list[int]) -> None:
+    def add(self, index: int, tokens: list[int]) -> None:
         node = -1
         for token in tokens:
             node = self.nodes.setdefault((node, token), len(self.nodes))
-        self.ends.append(node)
+        self.ends[index] = node
+
+    @cached_property
+    def parents_and_tokens(self) -> Ints:
+        return np.array(list(self.nodes)).T
+
+    @cached_property
+    def ancestry(self) -> Any:
+        """(nodes, nodes): whether the second is the first, or comes before it in its sequence."""
+        sees = np.eye(len(self.nodes), dtype=bool)
+        for (parent, _), node in self.nodes.items():
+            if parent >= 0:
+                sees[node] |= sees[parent]
+        return sees
+
+
+def _trees(sequences: list[list[int]]) -> Iterator[_Tree]:
+    trees = [_Tree()]
+    for index in sorted(range(len(sequences)), key=sequences.__getitem__):
+        if len(trees[-1].nodes) > TOKENS_IN_A_PASS:
+            trees.append(_Tree())
+        trees[-1].add(index, sequences[index])
+    yield from progress(trees, "Language model")
 
 
 class LanguageModel:
-    """With a `step`, the scores are kept on disk, so that a run resumes."""
+    """A pretrained model, loaded on first use, with the low-rank `adapter` that `adapt` trained for it."""
 
-    def __init__(self, name: str, step: Step | None = None) -> None:
-        self._name, self._step = name, step
+    def __init__(self, name: str, adapter: Arrays, bfloat16: bool = False) -> None:
+        self.name, self.adapter, self.bfloat16 = name, adapter, bfloat16
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        return load_pretrained(AutoModelForCausalLM, self._name)
+        tokenizer, model = load_pretrained(AutoModelForCausalLM, self.name)
+        for key, down in self.adapter.items():
+            if ".lora_A." in key:
+                up = self.adapter[key.replace("lora_A", "lora_B")]
+                weight = model.get_parameter(key.replace(".lora_A", "")).data
+                weight.addmm_(*(torch.tensor(each).to(weight) for each in (up, down)))
+        if self.bfloat16:
+            for weight in model.parameters():  # Not the buffers: positions need float32.
+                weight.data = weight.data.bfloat16()
+        return tokenizer, model
 
     def score(self, texts: list[str]) -> Floats:
-        """(texts, 2): the log probability of each text after `PROMPT`, and its number of tokens."""
-        memo = self._step and self._step.folder / "scores.json"
-        known = json.loads(memo.read_text(encoding="utf-8")) if memo and memo.exists() else {}
-        if todo := sorted(set(texts) - set(known)):
-            if self._step:
-                self._step.start_clock()
-            known.update(zip(todo, self._score_sorted(todo), strict=True))
-            if self._step and memo:
-                write_json(memo, known)
-                self._step.log_time()
-        return np.array([known[text] for text in texts], dtype=float).reshape(-1, 2)
+        """(texts, 2): the log probability of each text, and its number of tokens."""
+        scores = np.zeros((len(texts), 2))
+        if not texts:
+            return scores
+        sequences = tokenise(self._loaded[0], texts)
+        scores[:, 1] = [len(tokens) - 1 for tokens in sequences]
+        for tree in _trees(sequences):
+            parents, tokens = tree.parents_and_tokens[:, 1:]
+            inner, rows = np.unique(np.append(parents, 0), return_inverse=True)  # A leaf predicts nothing.
+            steps = np.append(0, self._next_tokens(tree, inner)[rows[:-1], tokens])
+            scores[list(tree.ends), 0] = tree.ancestry[list(tree.ends.values())] @ steps
+        return scores
 
-    def _score_sorted(self, texts: list[str]) -> list[tuple[float, int]]:
-        tokenizer = self._loaded[0]
-        prompt, trees = tokenizer(PROMPT)["input_ids"], [_Tree()]
-        # Only a worker's unbroken mash of keys is this long, and its first tokens already rule it out.
-        sequences = [tokens[:MOST_TOKENS] for tokens in tokenizer(texts, verbose=False)["input_ids"]]
-        for tokens in sequences:
-            if len(trees[-1].nodes) > TOKENS_IN_A_PASS:
-                trees.append(_Tree())
-            trees[-1].add(prompt + tokens)
-        totals = [
-            total for tree in progress(trees, "Language model") for total in self._run(tree, len(prompt))
-        ]
-        return list(zip(totals, map(len, sequences), strict=True))
+    def next_words(self, texts: list[str]) -> Iterator[tuple[int, Floats]]:
+        """Each text's index, and roughly the log probability that each word of `lexicon` follows it."""
+        if not texts:
+            return
+        first_tokens, log_shares = self._openings
+        for tree in _trees(tokenise(self._loaded[0], texts)):
+            following = self._next_tokens(tree, np.arange(len(tree.nodes)))
+            for index, node in tree.ends.items():
+                yield index, following[node, first_tokens] + log_shares
+
+    @cached_property
+    def _openings(self) -> tuple[Ints, Floats]:
+        """Each word's first token, and the log of its share among the words that begin with that token."""
+        words, log_counts = lexicon()
+        first = np.array([tokens[1] for tokens in tokenise(self._loaded[0], words)])
+        return first, log_counts - np.log(np.bincount(first, np.exp(log_counts))[first])
 
     @torch.inference_mode()
-    def _run(self, tree: _Tree, prompt_length: int) -> list[float]:
-        """One forward pass, in which each token attends to its ancestors alone."""
-        model, (parents, tokens) = self._loaded[1], np.array(list(tree.nodes)).T
-        sees = np.eye(len(parents), dtype=bool)
-        for node in range(1, len(parents)):
-            sees[node] |= sees[parents[node]]
-        inner, parent_rows = np.unique(parents[1:], return_inverse=True)  # A leaf predicts nothing.
-        mask = np.where(sees[np.ix_(inner, inner)], 0, np.finfo(np.float32).min).astype(np.float32)
+    def _next_tokens(self, tree: _Tree, nodes: Ints) -> Floats:
+        """(nodes, tokens) log probabilities, from one pass in which each node attends to its ancestors."""
+        model, sees = self._loaded[1], tree.ancestry[np.ix_(nodes, nodes)]
 
         def on_device(array: Any) -> torch.Tensor:
-            return torch.as_tensor(array, device=model.device)
+            return torch.as_tensor(array[None], device=model.device)
 
         logits = model(
-            input_ids=on_device(tokens[inner][None]),
-            position_ids=on_device(sees[inner].sum(1)[None] - 1),
-            attention_mask=on_device(mask[None, None]),
+            input_ids=on_device(tree.parents_and_tokens[1, nodes]),
+            position_ids=on_device(sees.sum(1) - 1),
+            attention_mask=on_device(sees[None]),
             use_cache=False,
         ).logits[0]
-        rows = on_device(parent_rows)
-        steps = np.append(0, (logits[rows, on_device(tokens[1:])] - logits.logsumexp(1)[rows]).cpu().numpy())
-        steps[:prompt_length] = 0
-        return list((sees[tree.ends] @ steps).tolist())
+        return np.asarray(logits.log_softmax(1, dtype=torch.float32).cpu())

@@ -30,6 +30,11 @@ def candidate_logits(weights: Weights, features: Features) -> Any:
     return _layer(weights, "output", hidden)[:, 0] + features.candidates[:, 0]
 
 
+def networks(stack: Weights) -> list[Weights]:
+    """The networks whose arrays are stacked along their first axis."""
+    return [dict(zip(stack, arrays, strict=True)) for arrays in zip(*stack.values(), strict=True)]
+
+
 def plain_logits(weights: Weights, inputs: Any) -> Any:
     """The first input, which is a plain estimate, corrected by a linear model and one hidden layer."""
     hidden = _layer(weights, "hidden", inputs).clip(min=0)

@@ -8,9 +8,8 @@ import torch
 
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, places_in, starts_of
 from crowdtext.aggregation.voting.network import Weights, plain_logits
+from crowdtext.aggregation.voting.weights import Arrays
 from crowdtext.progress import progress
-
-Arrays = dict[str, Floats]
 
 
 def initial_weights(layers: Mapping[str, tuple[int, int]], rng: np.random.Generator) -> Arrays:
@@ -52,12 +51,14 @@ class Groups:
         self._sizes = np.bincount(group)
         self._starts = starts_of(self._sizes)
 
-    def draw(self, count: int, rng: np.random.Generator) -> tuple[Ints, Ints, Ints]:
-        """The groups, their rows, and each row's place among those groups."""
-        groups = rng.integers(len(self._sizes), size=count)
+    def __len__(self) -> int:
+        return len(self._sizes)
+
+    def rows(self, groups: Ints) -> tuple[Ints, Ints]:
+        """The rows of these groups, and each row's place among the groups."""
         sizes = self._sizes[groups]
-        group = np.repeat(np.arange(count), sizes)
-        return groups, self._starts[groups][group] + places_in(sizes), group
+        group = np.repeat(np.arange(len(groups)), sizes)
+        return self._starts[groups][group] + places_in(sizes), group
 
 
 def fit_plain(
@@ -69,7 +70,7 @@ def fit_plain(
     tensor: Any = torch.from_numpy(np.ascontiguousarray(inputs))
 
     def loss(weights: Weights) -> torch.Tensor:
-        _, rows, own_group = groups.draw(256, rng)
+        rows, own_group = groups.rows(rng.integers(len(groups), size=256))
         return choice_loss(plain_logits(weights, tensor[rows]), own_group, is_right[rows], group is None)
 
     start = initial_weights({"linear": (width, 1), "hidden": (width, hidden), "output": (hidden, 1)}, rng)

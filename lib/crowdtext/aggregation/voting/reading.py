@@ -13,7 +13,13 @@ from crowdtext.aggregation.text import join_words
 from crowdtext.aggregation.voting.arrays import Floats, Strings, columns
 from crowdtext.aggregation.voting.features import USUAL_VOTERS, Features, extract
 from crowdtext.aggregation.voting.lattice import Lattice, build_lattice, parts
-from crowdtext.aggregation.voting.network import Weights, candidate_logits, plain_logits, probabilities
+from crowdtext.aggregation.voting.network import (
+    Weights,
+    candidate_logits,
+    networks,
+    plain_logits,
+    probabilities,
+)
 from crowdtext.aggregation.voting.trust import Crowd
 
 THREADS = 2
@@ -63,8 +69,11 @@ class Reading:
         return probabilities(plain_logits(weights, features), np.arange(len(features)))
 
 
-def candidate_probabilities(lattice: Lattice, features: Features, weights: Weights) -> Floats:
-    return probabilities(candidate_logits(weights, features), lattice.candidates[0])
+def candidate_probabilities(features: Features, stack: Weights) -> Floats:
+    """From the mean logit of a stack of networks."""
+    return probabilities(
+        np.mean([candidate_logits(each, features) for each in networks(stack)], 0), features.slot
+    )
 
 
 def likeliest_reading(lattice: Lattice, probability: Floats) -> Reading:
@@ -81,7 +90,7 @@ def read_crowd(crowd: Crowd, weights: Weights, phonetics: bool = True) -> Iterat
 
     def read(part: tuple[Crowd, int]) -> tuple[Lattice, Floats]:
         lattice = build_lattice(*part)
-        return lattice, candidate_probabilities(lattice, extract(lattice, phonetics), weights)
+        return lattice, candidate_probabilities(extract(lattice, phonetics), weights)
 
     waiting = parts(crowd)
     # NumPy and rapidfuzz release the GIL. BLAS's own threads would only compete with these.

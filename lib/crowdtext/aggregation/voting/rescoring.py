@@ -7,8 +7,9 @@ from rapidfuzz.distance import Indel, Levenshtein
 from rapidfuzz.process import cdist
 
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, columns
-from crowdtext.aggregation.voting.doubts import Doubt, joined, log_probability, slot_choices
+from crowdtext.aggregation.voting.doubts import Doubt, joined, log_probability
 from crowdtext.aggregation.voting.english import english, letters, sound, trigrams
+from crowdtext.aggregation.voting.features import USUAL_VOTERS
 from crowdtext.aggregation.voting.lattice import Lattice
 from crowdtext.aggregation.voting.network import Weights, plain_logits, probabilities
 from crowdtext.aggregation.voting.reading import Reading, likeliest_reading
@@ -17,25 +18,21 @@ Decision = Literal["likeliest", "least errors"]
 
 
 class Rescoring:
-    """A lattice's doubts, each with an array of `features` that has one row a phrase.
+    """A lattice's doubts, each with an array of `features` that has one row a phrase."""
 
-    `scores` are the language model's, for the doubts' texts in order.
-    """
+    def __init__(self, lattice: Lattice, probability: Floats, doubts: list[Doubt]) -> None:
+        self.lattice, self.doubts = lattice, doubts
+        self.first_reading = likeliest_reading(lattice, probability)
+        self._typed = np.bincount(lattice.candidates[0], probability)
+        self.features = list(map(self._describe, doubts))
 
-    def __init__(self, lattice: Lattice, probability: Floats, doubts: list[Doubt], scores: Floats) -> None:
-        self.lattice, self.doubts, self.first_reading = (
-            lattice,
-            doubts,
-            likeliest_reading(lattice, probability),
-        )
-        self._choices, sizes = slot_choices(lattice, probability), [len(doubt.phrases) for doubt in doubts]
-        by_doubt = np.split(scores, np.cumsum(sizes, dtype=int))[:-1]
-        self.features = [self._describe(*each) for each in zip(doubts, by_doubt, strict=True)]
-
-    def _describe(self, doubt: Doubt, scores: Floats) -> Floats:
-        lattice, choices, lexicon = self.lattice, self._choices[doubt.slots], english()
+    def _describe(self, doubt: Doubt) -> Floats:
+        lattice, choices, lexicon = self.lattice, doubt.choices, english()
+        so_far, whole, tokens = np.array(doubt.scores).T
         weights = lattice.weights[lattice.slot_task[doubt.slots.start]]
-        typed = [joined(column) for column in lattice.words[lattice.grid[doubt.slots]].T.tolist()]
+        grid = lattice.words[lattice.grid[doubt.slots]]
+        typed = [joined(column) for column in grid.T.tolist()]
+        is_typed = (np.array(doubt.phrases, dtype=object)[:, :, None] == grid).any(2).all(1)
         texts = [joined(phrase) for phrase in doubt.phrases]
         words = [text.split() for text in texts]
         ids = [lexicon.look_up(own) for own in words]
@@ -47,15 +44,16 @@ class Rescoring:
         votes = np.array([log_probability(phrase, choices) for phrase in doubt.phrases])
         own = columns(
             votes,
-            scores[:, 0] / 3,
-            scores[:, 1] / 2,
+            whole / 3,
+            so_far / 3,
+            tokens / 2,
             [-trigrams().cost([*before, *each, *after]) / 5 for each in words],
             [len(each) for each in words],
             [(lexicon.log_counts[each] - 23).sum() / 6 for each in ids],
             [(each < 0).sum() for each in ids],
             [text.count("'") for text in texts],
             [len(text) / 5 for text in texts],
-            [sum(word not in c for word, c in zip(phrase, choices, strict=True)) for phrase in doubt.phrases],
+            ~is_typed,
             2 * (np.array(texts)[:, None] == np.array(typed)) @ weights,
             [text in typed for text in texts],
             *(4 * each @ weights for each in (spelt, heard, spelt**4, heard**4)),
@@ -63,9 +61,11 @@ class Rescoring:
         )
         shared = columns(
             np.maximum(votes[0], -6) / 2,
-            (scores[:, 0] - scores[:, 0].max()).clip(min=-12) / 4,
+            (whole - whole.max()).clip(min=-12) / 4,
+            np.log((1 - self._typed[doubt.slots]).max().clip(min=1e-3)) / 3,
+            min(len(doubt.after), 6) / 3,
             len(choices) / 3,
-            np.log(min(lattice.voters, 7)) / 2,
+            np.log(min(lattice.voters, USUAL_VOTERS)) / 2,
             doubt.ends_text,
             not any(doubt.before),
         )
@@ -80,6 +80,7 @@ class Rescoring:
     def choose(self, weights: Weights, decision: Decision = "least errors") -> tuple[Reading, Floats]:
         """The new words, and for each slot the features from which to judge its choice."""
         words, share = self.first_reading.words.copy(), np.ones(len(self.lattice.grid))
+        first, typed = self.first_reading.sureness.copy(), self._typed
         for doubt, features in zip(self.doubts, self.features, strict=True):
             logits = plain_logits(weights, features)
             odds = np.exp(logits - logits.max())
@@ -92,8 +93,9 @@ class Rescoring:
             share[doubt.slots] = (
                 odds @ (np.array(doubt.phrases, dtype=object) == words[doubt.slots]) / odds.sum()
             )
-        first = np.array([own.get(word, 0) for word, own in zip(words, self._choices, strict=True)])
-        typed = np.array([sum(own.values()) for own in self._choices])
+            first[doubt.slots] = [
+                own[word] for word, own in zip(words[doubt.slots], doubt.choices, strict=True)
+            ]
         sureness = np.where(share < 1, share * typed, self.first_reading.sureness)
         judged = columns(
             *(
@@ -101,7 +103,7 @@ class Rescoring:
                 for p, scale in ((_open(sureness), 1), (_open(first), 3), (_open(typed), 3))
             ),
             share,
-            first == 0,
+            (self.lattice.words[self.lattice.grid] != words[:, None]).all(1),
             words == "",
         )
         return Reading(self.lattice, words, sureness), judged

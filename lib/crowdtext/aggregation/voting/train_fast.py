@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -9,22 +10,21 @@ import torch
 from pydantic import Field
 
 from crowdtext.aggregation.text import normalise
-from crowdtext.aggregation.voting.arrays import Bools
+from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints
 from crowdtext.aggregation.voting.features import KINDS, Features, extract
 from crowdtext.aggregation.voting.lattice import Lattice, build_lattice, parts
-from crowdtext.aggregation.voting.network import Weights, candidate_logits
+from crowdtext.aggregation.voting.network import Weights, candidate_logits, networks, probabilities
 from crowdtext.aggregation.voting.optimise import (
-    Arrays,
     Groups,
     choice_loss,
     fit_plain,
     initial_weights,
     minimise,
 )
-from crowdtext.aggregation.voting.reading import Reading, candidate_probabilities, likeliest_reading
+from crowdtext.aggregation.voting.reading import Reading, likeliest_reading
 from crowdtext.aggregation.voting.synthetic import with_spam
 from crowdtext.aggregation.voting.trust import Crowd, crowd_of
-from crowdtext.aggregation.voting.weights import Model
+from crowdtext.aggregation.voting.weights import Arrays, Model
 from crowdtext.settings import Settings
 
 SLOTS_IN_A_BATCH = 512
@@ -34,6 +34,7 @@ CELL_WIDTH, KIND_WIDTH, HIDDEN_WIDTH = 16, 8, 64
 class FastRecipe(Settings):
     steps: int = Field(default=4000, gt=0)
     synthetic_steps: int = Field(default=0, ge=0)
+    folds: int = Field(default=4, ge=2)
     seed: int = Field(default=0, ge=0)
 
 
@@ -89,12 +90,15 @@ def _joined(taught: list[Lesson]) -> tuple[Features, Bools]:
     return Features(*joined), np.concatenate(is_right)
 
 
-def _fit_words(weights: Arrays, taught: list[Lesson], steps: int, rng: np.random.Generator) -> Arrays:
-    features, is_right = _joined(taught)
+def _fit_words(
+    weights: Arrays, features: Features, is_right: Bools, usable: Ints, steps: int, rng: np.random.Generator
+) -> Arrays:
+    """Learn from the `usable` slots."""
     groups = Groups(features.slot)
 
     def loss(tensors: Weights) -> torch.Tensor:
-        slots, rows, slot = groups.draw(SLOTS_IN_A_BATCH, rng)
+        slots = rng.choice(usable, SLOTS_IN_A_BATCH)
+        rows, slot = groups.rows(slots)
         batch = (features.cells[slots], slot, *(each[rows] for each in features[2:]))
         return choice_loss(
             candidate_logits(tensors, Features(*map(torch.from_numpy, batch))), slot, is_right[rows]
@@ -103,17 +107,19 @@ def _fit_words(weights: Arrays, taught: list[Lesson], steps: int, rng: np.random
     return minimise(weights, loss, steps, rate=4e-3, decay=0.1)
 
 
-def fit_confidence(readings: list[Reading], truths: list[list[str]], seed: int) -> Arrays:
-    texts = [text for reading in readings for text in reading.texts().values()]
-    is_right = np.array(texts) == np.concatenate(truths)
-    inputs = np.concatenate([reading.task_features() for reading in readings])
-    return fit_plain(inputs, is_right, hidden=2, steps=min(len(texts), 500), seed=seed)
+def _slot_folds(lattice: Lattice, folds: int) -> Ints:
+    """By the task's id, so that all views of a task fall in one fold."""
+    return np.array([crc32(str(task).encode()) % folds for task in lattice.tasks])[lattice.slot_task]
 
 
-def fit_fast(
-    recipe: FastRecipe, real: list[Lesson], synthetic: list[Lesson], held_out: list[Lesson]
-) -> Model:
-    """Learn from the synthetic tasks, then from the real ones. Confidence is fitted on `held_out` tasks."""
+def unseen_probabilities(lesson: Lesson, words: Arrays) -> Floats:
+    """For a training task, from the network that never saw it. The others are surer than on users' files."""
+    logits, slot = [candidate_logits(each, lesson.features) for each in networks(words)], lesson.features.slot
+    return probabilities(np.choose(_slot_folds(lesson.lattice, len(logits))[slot], logits), slot)
+
+
+def fit_words(recipe: FastRecipe, real: list[Lesson], synthetic: list[Lesson]) -> Arrays:
+    """A stack of networks. All learn from the synthetic tasks, then each from all real folds but one."""
     rng, shapes = np.random.default_rng(recipe.seed), real[0].features
     layers = {
         "cell": (shapes.cells.shape[2], CELL_WIDTH),
@@ -123,17 +129,30 @@ def fit_fast(
         "hidden": (HIDDEN_WIDTH, HIDDEN_WIDTH),
         "output": (HIDDEN_WIDTH, 1),
     }
-    words = initial_weights(layers, rng) | {
-        "kinds": rng.normal(0, 0.1, (KINDS, KIND_WIDTH)).astype(np.float32)
-    }
+    start = initial_weights(layers, rng)
+    start["kinds"] = rng.normal(0, 0.1, (KINDS, KIND_WIDTH)).astype(np.float32)
     if recipe.synthetic_steps:
-        words = _fit_words(words, synthetic, recipe.synthetic_steps, rng)
-    words = _fit_words(words, real, recipe.steps, rng)
-    readings = [
-        likeliest_reading(each.lattice, candidate_probabilities(each.lattice, each.features, words))
-        for each in held_out
+        features, is_right = _joined(synthetic)
+        start = _fit_words(
+            start, features, is_right, np.arange(len(features.cells)), recipe.synthetic_steps, rng
+        )
+    features, is_right = _joined(real)
+    fold = np.concatenate([_slot_folds(each.lattice, recipe.folds) for each in real])
+    trained = [
+        _fit_words(start, features, is_right, np.flatnonzero(fold != left_out), recipe.steps, rng)
+        for left_out in range(recipe.folds)
     ]
-    return {
-        "words": words,
-        "tasks": fit_confidence(readings, [each.truths for each in held_out], recipe.seed),
-    }
+    return {name: np.stack([each[name] for each in trained]) for name in start}
+
+
+def fit_confidence(readings: list[Reading], truths: list[list[str]], seed: int) -> Arrays:
+    texts = [text for reading in readings for text in reading.texts().values()]
+    is_right = np.array(texts, dtype=object) == np.concatenate(truths, dtype=object)
+    inputs = np.concatenate([reading.task_features() for reading in readings])
+    return fit_plain(inputs, is_right, hidden=8, steps=min(len(texts) // 2 + 1, 1500), seed=seed)
+
+
+def calibrate_fast(words: Arrays, taught: list[Lesson], seed: int) -> Model:
+    """The whole model: the networks for words, and the one for each task's confidence."""
+    readings = [likeliest_reading(each.lattice, unseen_probabilities(each, words)) for each in taught]
+    return {"words": words, "tasks": fit_confidence(readings, [each.truths for each in taught], seed)}

@@ -1,0 +1,40 @@
+"""Answers that get no vote, however often they are repeated."""
+
+import numpy as np
+import pandas as pd
+
+from crowdtext.aggregation.voting.arrays import Bools, Ints, spread
+from crowdtext.aggregation.voting.bags import Bags
+from crowdtext.aggregation.voting.english import ENGLISH_SHARE
+from crowdtext.aggregation.voting.peers import Peers
+
+ALIKE = 0.65
+PASTED_TASKS = 3
+SENTENCE_WORDS = 4
+
+
+def find_junk(task: Ints, text: Ints, peers: Peers, bags: Bags, is_ascii: Bools) -> Bools:
+    """Which answers are pasted across tasks, are gibberish in an English file, or are far too long.
+
+    The first two need rivals: answers that are unlike it, like each other, and over half as many as its
+    copies. So a text that is truly the answer to many tasks, such as "yes", isn't junk.
+    """
+    lengths, known, alike = bags.lengths, bags.known, peers.similarity > ALIKE
+    unlike, supported = peers.exists & ~alike, alike.any(1)
+
+    def is_rivalled(by: Bools) -> Bools:
+        return np.asarray(2 * (unlike & by).sum(1) > 1 + alike.sum(1))
+
+    is_first_copy = np.append(True, (np.diff(task) != 0) | (np.diff(text) != 0))
+    task_count = spread(text, is_first_copy)
+    beaten = is_rivalled(supported[peers.index] & (task_count[peers.index] * 2 < task_count[:, None]))
+    # In a task of two or three, one rival is all there can be, so it must be a sentence of its own.
+    is_sentence = (task_count == 1) & (lengths >= SENTENCE_WORDS) & (known >= ENGLISH_SHARE)
+    beaten |= (peers.exists.sum(1) < 3) & (unlike & is_sentence[peers.index]).any(1)
+    pasted = (task_count >= PASTED_TASKS) & (spread(text, is_first_copy & beaten) > task_count / 2)
+
+    is_sound = supported & ~pasted & (known >= ENGLISH_SHARE)
+    is_english_file = np.mean(np.bincount(task, is_sound) > 0) > 0.5
+    gibberish = is_english_file & is_ascii & (known < 1 / 3) & is_rivalled(is_sound[peers.index])
+    usual_length = pd.Series(lengths).groupby(task).transform("median").to_numpy()
+    return np.asarray(pasted | gibberish | (~supported & (lengths > 4 * usual_length + 50)))
