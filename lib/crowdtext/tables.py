@@ -41,12 +41,14 @@ def read_table(path: Path, required: Columns, optional: Columns | None = None) -
     records = {
         line: cells
         for line, cells in _split_rows(path, lines, start, delimiter)
-        if any(map(str.strip, cells)) and _names(cells) != header
+        if "".join(cells).strip() and (cells[0].strip().lower() != header[0] or _names(cells) != header)
     }
     if not records:
         raise InputError(f"{path}: has a header but no rows. Export the data again.")
     last, usual = max(positions.values()), max(len(header), min(map(len, records.values())))
     for line, cells in records.items():
+        if len(cells) == len(header):
+            continue
         # Empty cells at the end are harmless, unless a stray delimiter has pushed them there.
         spill = (
             cells[last + 1 :]
@@ -58,10 +60,11 @@ def read_table(path: Path, required: Columns, optional: Columns | None = None) -
                 f"{path}, line {line}: has {len(cells)} cells, but the header has {len(header)}. "
                 f"Put quotes around text that holds {delimiter!r}, and check that the file is whole."
             )
-    rows = {
-        line: [_unguard(cells[at].strip()) for at in positions.values()] for line, cells in records.items()
+    wanted = {
+        column: [_unguard(cells[at].strip()) for cells in records.values()]
+        for column, at in positions.items()
     }
-    return pd.DataFrame.from_dict(rows, orient="index", columns=list(positions))
+    return pd.DataFrame(wanted, index=list(records))
 
 
 def _split_rows(
@@ -76,13 +79,16 @@ def _split_rows(
     reader = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=True)
     try:
         for cells in reader:
-            if any(part.count(delimiter) == gaps for cell in cells for part in cell.split("\n")[1:]):
+            next_line = header_at + 2 + reader.line_num
+            if next_line > line + 1 and any(
+                part.count(delimiter) == gaps for cell in cells for part in cell.split("\n")[1:]
+            ):
                 logger.warning(
                     f"{path}, line {line}: a quoted text runs over lines that look like rows. "
                     "If they are rows, remove the stray quote."
                 )
             yield line, cells
-            line = header_at + 2 + reader.line_num
+            line = next_line
     except csv.Error as error:
         raise InputError(
             f"{path}, line {line}: {error}. Close the quoted text, and double any quote inside it."

@@ -20,28 +20,37 @@ UNKNOWN_SURPRISAL = 20.0
 _NATS = -math.log(1.0001)  # Sphinx takes logarithms to the base 1.0001.
 
 
-def _counts(name: str, column_names: list[str]) -> pd.DataFrame:
+def _counts(name: str, word_columns: list[str], word_type: str) -> pd.DataFrame:
     with (files("symspellpy") / name).open("rb") as file:
-        return pd.read_csv(file, sep=" ", names=column_names, na_filter=False)
+        types = dict.fromkeys(word_columns, word_type)
+        return pd.read_csv(
+            file, sep=" ", names=[*word_columns, "count"], dtype=types, na_filter=False, low_memory=False
+        )
 
 
 class English:
     """SymSpell's counts, which come from Google Books. A word's id is its rank, from 0 for "the"."""
 
     def __init__(self) -> None:
-        singles = _counts("frequency_dictionary_en_82_765.txt", ["word", "count"])
+        singles = _counts("frequency_dictionary_en_82_765.txt", ["word"], "object")
         singles = singles.sort_values("count", ascending=False, kind="stable").drop_duplicates("word")
         self.words: list[str] = singles["word"].tolist()
         self.ids = {word: rank for rank, word in enumerate(self.words)}
         # The last entry answers for the id UNKNOWN.
         self.log_counts = np.append(np.log(singles["count"].to_numpy()), UNKNOWN_LOG_COUNT)
 
-        pairs = _counts("frequency_bigramdictionary_en_243_342.txt", ["first", "second", "count"])
-        index = pd.Index(self.words)
-        first, second = (index.get_indexer(pd.Index(pairs[side])) for side in ("first", "second"))
-        keys = np.where(np.minimum(first, second) == UNKNOWN, -2, first * len(self.words) + second)
-        self._pair_keys, kept = np.unique(keys, return_index=True)
-        self._pair_log_counts = np.log(pairs["count"].to_numpy())[kept]
+        pairs = _counts("frequency_bigramdictionary_en_243_342.txt", ["first", "second"], "category")
+        first, second = (
+            np.array([self.ids.get(word, UNKNOWN) for word in side.categories.tolist()])[side.codes]
+            for side in (pairs["first"].cat, pairs["second"].cat)
+        )
+        keys = pd.Index(first * len(self.words) + second)
+        kept = (np.minimum(first, second) != UNKNOWN) & ~keys.duplicated()
+        self._pairs = keys[kept]
+        self._pairs.get_indexer(
+            self._pairs[:1]
+        )  # pandas builds the hash table lazily, and not thread-safely.
+        self._pair_log_counts = np.append(np.log(pairs["count"].to_numpy()[kept]), 0)
 
     def look_up(self, words: Iterable[str]) -> Ints:
         """The lists have no possessives and few contractions, so those count as their stems."""
@@ -50,8 +59,7 @@ class English:
     def pair_log_counts(self, first: Ints, second: Ints) -> Floats:
         """0 for a pair that isn't listed."""
         keys = np.where(np.minimum(first, second) == UNKNOWN, -1, first * len(self.words) + second)
-        found = self._pair_keys.searchsorted(keys).clip(max=len(self._pair_keys) - 1)
-        return np.where(self._pair_keys[found] == keys, self._pair_log_counts[found], 0.0)
+        return self._pair_log_counts[self._pairs.get_indexer(pd.Index(keys.ravel()))].reshape(keys.shape)
 
 
 class Trigrams:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from crowdtext.aggregation.text import split_normalised
 from crowdtext.aggregation.voting.alignment import GAP, align, cut
-from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, Strings, starts_of
+from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, Strings
 from crowdtext.aggregation.voting.english import comparable, letters, sound
 from crowdtext.aggregation.voting.spoken import spell_out
 from crowdtext.aggregation.voting.trust import Crowd
@@ -130,5 +130,5 @@ def _number_words(texts: list[list[str]], voters: int) -> tuple[Strings, list[li
     ids[at] = len(words) + new_ids
     words = np.concatenate([words, words[first[new_pairs]] + " " + words[second[new_pairs]]])
     flat, sizes = np.delete(ids, at + 1).tolist(), sizes - np.bincount(text[at], minlength=len(sizes))
-    sequences = [flat[start : start + size] for start, size in zip(starts_of(sizes), sizes, strict=True)]
+    sequences = [flat[start:end] for start, end in pairwise([0, *np.cumsum(sizes).tolist()])]
     return words, [sequences[start : start + width] for start in range(0, len(sequences), width)]
