@@ -99,6 +99,39 @@ def test_a_clear_majority_stands_though_it_recurs_or_is_no_dictionary_word(tasks
     assert Fast().fit_predict(data)[: len(tasks)].tolist() == [texts[0] for texts in tasks]
 
 
+@pytest.mark.parametrize("columns", [["task", "worker", "text"], ["task", "text"]])
+def test_junk_in_many_tasks_loses_even_five_to_two(columns):
+    data = table(*([each] * 2 + ["please subscribe to my channel"] * 5 for each in SENTENCES))
+    assert Fast().fit_predict(data[columns]).tolist() == SENTENCES
+
+
+def test_jargon_from_proven_workers_is_not_gibberish():
+    jargon = "ibuprofen xarelto eliquis metoprolol"
+    data = table([jargon] * 3 + ["i do not know"] * 2, *([each] * 5 for each in SENTENCES))
+    assert Fast().fit_predict(data)[0] == jargon
+
+
+@pytest.mark.parametrize("method", [Fast, Best])
+def test_a_number_that_most_typed_stands(method):
+    pairs = [
+        ("please send 25 boxes today", "please send boxes today"),
+        ("call 555 1234 now", "call now"),
+        ("i paid 40 dollars for it", "i paid fourteen dollars for it"),
+        ("i have 1 dog", "one day i have a dog"),
+        ("take 2 pills", "take second pills"),
+        ("the code is 007", "the code is seven"),
+        ("dr smith is here", "drive smith is here"),
+        ("take vitamin b12 daily", "take vitamin be daily"),
+    ]
+    aggregator = method().fit(table(*([most] * 5 + [one] for most, one in pairs)).drop(columns="worker"))
+    assert aggregator.texts_.tolist() == [most for most, _ in pairs]
+    assert aggregator.confidences_.min() > 0.5
+
+
+def test_a_column_of_numbers_with_a_gap_stays_whole():
+    assert merged(12, 12, None) == "12"
+
+
 def test_a_pasted_essay_costs_no_confidence():
     data = table(["we went home"] * 4 + [" ".join(SENTENCES * 5)])
     assert Fast().fit(data).confidences_[0] > 0.8

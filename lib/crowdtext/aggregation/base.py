@@ -109,7 +109,8 @@ def clean_answers(data: pd.DataFrame, any_order: bool = False) -> pd.DataFrame:
         raise InputError(f"Row {data['task'].isna().idxmax()} of the answers has no task. Give it one.")
     if len({isinstance(task, str) for task in data["task"].unique()}) > 1:
         raise InputError("Some task ids are text and some are not. Convert the column with .astype(str).")
-    typed = data["text"].astype(object).fillna("").map(str)
+    # A column of whole numbers with a gap in it comes as floats, and 12.0 would be two words.
+    typed = data["text"].convert_dtypes().astype(object).fillna("").map(str)
     workers = data.get("worker", pd.Series(index=data.index)).astype(object)
     named = workers.notna() & (workers != "")
     # An answer with no worker counts as the only one of a worker of its own.

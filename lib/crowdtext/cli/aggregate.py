@@ -35,6 +35,8 @@ def run(options: Namespace) -> str:
             f"--method {method} has no table of skills. Use fast or best, or leave out --skills."
         )
     answers = read_answers(options.file)
+    if options.skills and not ("worker" in answers and (answers["worker"] != "").any()):
+        raise InputError(f"{options.file}: names no workers. Add a worker column, or leave out --skills.")
     style = {"keep_case": options.keep_case, "spelling": options.spelling}
     aggregator = Bart(options.model, **style) if method == "bart" else METHODS[method](**style)
     try:
@@ -42,8 +44,6 @@ def run(options: Namespace) -> str:
     except InputError as error:
         raise InputError(f"{options.file}: {error}") from error
     if options.skills and isinstance(aggregator, Fast):
-        if aggregator.workers_.empty:
-            raise InputError(f"{options.file}: names no workers. Add a worker column, or leave out --skills.")
         write_text(options.skills, format_csv(aggregator.workers_.reset_index()))
     table = pd.DataFrame({"text": aggregator.texts_, "confidence": aggregator.confidences_})
     return format_csv(table.reset_index())

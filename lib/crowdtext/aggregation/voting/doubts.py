@@ -65,9 +65,9 @@ def log_probability(phrase: Phrase, choices: list[Choices]) -> float:
 
 
 def find_doubts(lattice: Lattice, probability: Floats, predictor: Predictor) -> list[Doubt]:
-    """Only in English tasks. An untyped word is proposed only where workers typed different words."""
+    """Only in `english_slots`. An untyped word is proposed only where workers typed different words."""
     choices = slot_choices(lattice, probability)
-    chosen, is_english = tuple(next(iter(own)) for own in choices), lattice.is_english[lattice.slot_task]
+    chosen, is_english = tuple(next(iter(own)) for own in choices), lattice.english_slots
     missing = [1 - sum(own.values()) for own in choices]
 
     def around(slots: slice) -> tuple[Phrase, Phrase]:

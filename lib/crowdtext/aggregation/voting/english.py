@@ -59,7 +59,8 @@ class English:
     def pair_log_counts(self, first: Ints, second: Ints) -> Floats:
         """0 for a pair that isn't listed."""
         keys = np.where(np.minimum(first, second) == UNKNOWN, -1, first * len(self.words) + second)
-        return self._pair_log_counts[self._pairs.get_indexer(pd.Index(keys.ravel()))].reshape(keys.shape)
+        found = self._pairs.get_indexer(pd.Index(keys.ravel())).reshape(keys.shape)
+        return np.asarray(self._pair_log_counts[found])
 
 
 class Trigrams:

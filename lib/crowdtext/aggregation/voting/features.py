@@ -133,11 +133,8 @@ def _contexts(grid: Ints, task: Ints) -> Ints:
 def extract(lattice: Lattice, phonetics: bool = True) -> Features:
     """Without `phonetics`, which is for an ablation, any two different words count as unlike."""
     grid, task, words = lattice.grid, lattice.slot_task, _Words(lattice)
-    slots, (slot, answer) = np.arange(len(grid)), lattice.candidates
-    is_english = lattice.is_english[task]
-    weights = lattice.weights[task].astype(np.float32)
-    share = np.einsum("sab,sb->sa", lattice.same, weights)
-    leader = grid[slots, share.argmax(1)]
+    (slot, answer), is_english = lattice.candidates, lattice.english_slots
+    weights, share, leader = lattice.weights[task].astype(np.float32), lattice.shares, lattice.leaders
     is_gap, follows = grid == GAP, grid == leader[:, None]
     own_context, context = _contexts(grid, task), _contexts(leader[:, None], task)[:, :, 0]
     (own_before, own_after), (before, after) = own_context[1:3], context[1:3]

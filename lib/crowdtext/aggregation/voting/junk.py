@@ -10,10 +10,12 @@ from crowdtext.aggregation.voting.peers import Peers
 
 ALIKE = 0.65
 PASTED_TASKS = 3
+MANY_TASKS = 10
+PROVEN_ANSWERS = 3
 SENTENCE_WORDS = 4
 
 
-def find_junk(task: Ints, text: Ints, peers: Peers, bags: Bags, is_ascii: Bools) -> Bools:
+def find_junk(task: Ints, worker: Ints, text: Ints, peers: Peers, bags: Bags, is_ascii: Bools) -> Bools:
     """Which answers are pasted across tasks, are gibberish in an English file, or are far too long.
 
     The first two need rivals: answers that are unlike it, like each other, and over half as many as its
@@ -31,10 +33,16 @@ def find_junk(task: Ints, text: Ints, peers: Peers, bags: Bags, is_ascii: Bools)
     # In a task of two or three, one rival is all there can be, so it must be a sentence of its own.
     is_sentence = (task_count == 1) & (lengths >= SENTENCE_WORDS) & (known >= ENGLISH_SHARE)
     beaten |= (peers.exists.sum(1) < 3) & (unlike & is_sentence[peers.index]).any(1)
+    # What recurs this often isn't saved by its copies, if others agree on a sentence of their own.
+    beaten |= (task_count >= MANY_TASKS) & (unlike & (is_sentence & supported)[peers.index]).any(1)
     pasted = (task_count >= PASTED_TASKS) & (spread(text, is_first_copy & beaten) > task_count / 2)
 
     is_sound = supported & ~pasted & (known >= ENGLISH_SHARE)
     is_english_file = np.mean(np.bincount(task, is_sound) > 0) > 0.5
     gibberish = is_english_file & is_ascii & (known < 1 / 3) & is_rivalled(is_sound[peers.index])
+    # Unknown words on which proven workers agree are names, jargon or another language.
+    sound_answers = spread(worker, is_sound)
+    is_proven = (sound_answers >= PROVEN_ANSWERS) & (2 * sound_answers > np.bincount(worker)[worker])
+    gibberish &= ~(supported & is_proven)
     usual_length = pd.Series(lengths).groupby(task).transform("median").to_numpy()
     return np.asarray(pasted | gibberish | (~supported & (lengths > 4 * usual_length + 50)))

@@ -1,5 +1,6 @@
 """Tasks as rows of slots. In each slot every answer has one word or a gap, and one of those is chosen."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,7 @@ from crowdtext.aggregation.voting.spoken import spell_out
 from crowdtext.aggregation.voting.trust import Crowd
 
 CHARACTERS_IN_A_LATTICE = 250_000
+_DIGIT = re.compile(r"\d")
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,21 @@ class Lattice:
     def same(self) -> Bools:
         """(slots, answers, answers): whether two answers have the same word."""
         return np.asarray(self.grid[:, :, None] == self.grid[:, None, :])
+
+    @cached_property
+    def shares(self) -> Floats:
+        """(slots, answers): the weighted vote for each answer's word."""
+        return np.asarray(np.einsum("sab,sb->sa", self.same, self.weights[self.slot_task].astype(np.float32)))
+
+    @cached_property
+    def leaders(self) -> Ints:
+        return np.asarray(self.grid[np.arange(len(self.grid)), self.shares.argmax(1)])
+
+    @cached_property
+    def english_slots(self) -> Bools:
+        """Where English has a say. True training texts spell numbers out, so it would delete any digits."""
+        has_digit = np.array([bool(_DIGIT.search(word)) for word in self.words.tolist()])
+        return np.asarray(self.is_english[self.slot_task] & ~has_digit[self.leaders])
 
     @cached_property
     def candidates(self) -> tuple[Ints, Ints]:

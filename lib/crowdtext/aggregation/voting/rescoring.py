@@ -23,7 +23,7 @@ class Rescoring:
     def __init__(self, lattice: Lattice, probability: Floats, doubts: list[Doubt]) -> None:
         self.lattice, self.doubts = lattice, doubts
         self.first_reading = likeliest_reading(lattice, probability)
-        self._typed = np.bincount(lattice.candidates[0], probability)
+        self._typed = np.bincount(lattice.candidates[0], probability).astype(float)
         self.features = list(map(self._describe, doubts))
 
     def _describe(self, doubt: Doubt) -> Floats:
@@ -90,9 +90,8 @@ class Rescoring:
                 else _distances(doubt, list(map(joined, doubt.phrases))) @ odds
             )
             words[doubt.slots] = doubt.phrases[risk.argmin()]
-            share[doubt.slots] = (
-                odds @ (np.array(doubt.phrases, dtype=object) == words[doubt.slots]) / odds.sum()
-            )
+            differs = np.array(doubt.phrases, dtype=object) != words[doubt.slots]
+            share[doubt.slots] = 1 - odds @ differs / odds.sum()
             first[doubt.slots] = [
                 own[word] for word, own in zip(words[doubt.slots], doubt.choices, strict=True)
             ]

@@ -62,26 +62,50 @@ def readings(short: str) -> list[str]:
     return sorted(set(forms), key=lambda form: (-len(form), form))
 
 
+def _is_unusual(short: str, form: str) -> bool:
+    """Such a reading needs a second worker: "second" for 2, "seven" for 007, or "drive" for dr."""
+    if not short.isdigit():
+        return form == "drive"
+    drops_zeros = short.startswith("0") and len(form.split()) < len(short)
+    return drops_zeros or form.endswith(("first", "second", "third", "th"))
+
+
 def spell_out(answers: list[str]) -> list[str]:
     """One task's answers, each short form replaced by the reading that most others have in its stead."""
     if not _SHORT_FORM.search(" | ".join(answers)):
         return answers
 
+    padded = [f" ^ {answer} $ " for answer in answers]
+
     @cache
     def counts(phrase: str) -> list[int]:
-        return [f" {answer} ".count(f" {phrase} ") for answer in answers]
+        return [answer.count(f" {phrase} ") for answer in padded]
 
-    def read(short: str, own: int) -> str:
+    def read(short: str, own: int, places: list[str]) -> str:
+        """A reading must stand in one of `places`, which are templates such as "her {}"."""
         lacking = [other for other, count in enumerate(counts(short)) if count < counts(short)[own]]
         votes = {
-            form: sum(counts(form)[other] > counts(form)[own] for other in lacking)
+            form: sum(
+                counts(form)[other] > counts(form)[own]
+                and any(counts(place.format(form))[other] for place in places)
+                for other in lacking
+            )
+            - _is_unusual(short, form)
             for form in readings(short)
         }
-        if any(votes.values()):
+        if max(votes.values()) > 0:
             return max(votes, key=votes.__getitem__)
-        return " ".join(read(part, own) for part in short.split()) if " " in short else short
+        return " ".join(read(part, own, ["{}"]) for part in short.split()) if " " in short else short
 
     def rewrite(own: int) -> str:
-        return _SHORT_FORM.sub(lambda found: read(found[0], own), answers[own])
+        text = padded[own]
+
+        def replace(found: re.Match[str]) -> str:
+            start, end = found.span()
+            before = text[text.rindex(" ", 0, start - 1) + 1 : start]
+            after = text[end : text.index(" ", end + 1)]
+            return read(found[0], own, [before + "{}", "{}" + after])
+
+        return _SHORT_FORM.sub(replace, text)[3:-3]
 
     return [rewrite(own) for own in range(len(answers))]

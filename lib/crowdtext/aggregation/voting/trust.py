@@ -55,7 +55,7 @@ def judge(answers: pd.DataFrame) -> Crowd:
         own = values * compared
         return (spread(worker, own) - own) / (spread(worker, compared) - compared + PRIOR_ANSWERS)
 
-    junk = find_junk(task, text, peers, bags, np.array([each.isascii() for each in distinct])[text])
+    junk = find_junk(task, worker, text, peers, bags, np.array([each.isascii() for each in distinct])[text])
     # The root keeps one wild answer from outweighing a worker's many small slips.
     distance = np.sqrt(1 - np.where(junk[:, None], 0, peers.similarity))
     weight = floor = np.where(junk, 1e-3, 1.0)
