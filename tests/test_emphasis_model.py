@@ -4,12 +4,15 @@ from pathlib import Path
 
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from IPython.core.formatters import DisplayFormatter
 
 from crowdtext import InputError
 from crowdtext.emphasis import EmphasisModel, Word, read_semeval
 from crowdtext.emphasis.network import Architecture, EmphasisNetwork
 from crowdtext.emphasis.raw_text import training_tokens, word_spans
-from crowdtext.emphasis.rendering import to_html, to_markdown
+from crowdtext.emphasis.windows import fitting_parts
 from crowdtext.sample import FOLDER
 from crowdtext.saved_model import add_notice
 
@@ -80,10 +83,48 @@ def test_raw_text_is_split_like_the_training_data():
     assert tokens == ["Do", "n't", "pay", "$", "3.50", ",", "it", "'s", "risk-free", "...", "👩‍🚀"]
 
 
-def test_markup_in_the_text_stays_text():
-    line = ("<script>*go*", [Word("<", 0, 1, 0.9), Word("script", 1, 7, 0.1), Word("go", 9, 11, 0.3)])
-    assert to_markdown([line]) == "\\<script\\>\\***go**\\*\n"
-    assert "&lt;script&gt;*<strong>go</strong>*" in to_html([line])
+def test_a_text_beyond_the_window_is_scored_sentence_by_sentence(folder):
+    model, sentences = EmphasisModel.load(folder), ["Never stop learning.", "Ask Dr. Who (twice!)"] * 60
+    (whole,) = model.emphasize(" ".join(sentences))
+    apart = [word.score for words in model.emphasize(sentences) for word in words]
+    assert [word.score for word in whole] == pytest.approx(apart, abs=1e-5)
+
+
+@pytest.mark.parametrize(("text", "count"), [("go " * 1200, 1200), ("-".join("a" * 600) + " go", 2)])
+def test_a_sentence_or_a_word_beyond_the_window_is_scored(folder, text, count):
+    (words,) = EmphasisModel.load(folder).emphasize(text)
+    assert (len(words), words[-1].word) == (count, "go")
+
+
+@given(st.lists(st.tuples(st.sampled_from(["go", "a", ".", "?", ")"]), st.integers(1, 6)), min_size=1))
+def test_parts_fit_and_keep_every_word(sized):
+    words, sizes = map(list, zip(*sized, strict=True))
+    parts, left = list(fitting_parts(words, sizes, 6)), iter(sizes)
+    assert [word for part in parts for word in part] == words
+    assert all(0 < sum(next(left) for _ in part) <= 6 for part in parts)
+
+
+def test_the_result_is_plain_lists_that_jupyter_shades(folder):
+    result = EmphasisModel.load(folder).emphasize(["Go on", ""])
+    assert result == [[Word("Go", 0, 2, result[0][0].score), Word("on", 3, 5, result[0][1].score)], []]
+    for each in (result, result[0]):
+        assert f'title="{result[0][1].score:.2f}"' in DisplayFormatter().format(each)[0]["text/html"]
+
+
+def test_top_and_threshold_choose_the_marks(cli, folder):
+    marks = {"--top 2": 2, "--top 9": 3, "--threshold 0": 3, "--threshold 1": 0}
+    for flags, count in marks.items():
+        assert (
+            cli("emphasize", "Never stop learning!", "--model", folder, *flags.split())[1].count("**")
+            == 2 * count
+        )
+
+
+def test_a_terminal_gets_bold_words_and_a_file_gets_markdown(cli, folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    assert cli("emphasize", "Go", "--model", folder)[1] == "\x1b[1;4mGo\x1b[0m\n"
+    cli("emphasize", "Go", "--model", folder, "-o", tmp_path / "out.txt")
+    assert (tmp_path / "out.txt").read_text() == "**Go**\n"
 
 
 def test_emphasize_gives_offsets_into_each_line(cli, folder, write):

@@ -38,9 +38,12 @@ def build_parser() -> argparse.ArgumentParser:
     source.add_argument("--input", type=Path, metavar="FILE", help="one text a line, or a SemEval file")
     emphasize.add_argument(
         "--format",
-        choices=["semeval", "json", "markdown", "html"],
-        help="default: by the ending of -o, else semeval for a SemEval file, else markdown",
+        choices=["terminal", "semeval", "json", "markdown", "html"],
+        help="default: by the ending of -o, semeval for a SemEval file, terminal on one, else markdown",
     )
+    marks = emphasize.add_mutually_exclusive_group()
+    marks.add_argument("--top", type=int, metavar="N", help="mark the N highest words of each line")
+    marks.add_argument("--threshold", type=float, metavar="SCORE", help="mark words with this score or more")
     emphasize.add_argument("--model", type=Path, metavar="DIR", help="a model that notebook 02 saved")
 
     for command in (aggregate, emphasize):

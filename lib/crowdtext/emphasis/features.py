@@ -1,6 +1,6 @@
 """One vector a word from a frozen BERT."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -14,6 +14,7 @@ from crowdtext.batching import sorted_batches
 from crowdtext.cache import Step, fingerprint
 from crowdtext.checkpoint import save_tensors
 from crowdtext.emphasis.semeval import sentences_of
+from crowdtext.emphasis.windows import fitting_parts
 from crowdtext.errors import InputError
 from crowdtext.progress import progress
 
@@ -34,16 +35,24 @@ class WordEncoder:
             raise InputError(f"pooling is {pooling!r}: choose {' or '.join(POOLINGS)}.")
         self.pool = POOLINGS[pooling]
         self.tokenizer, self.model = load_pretrained(AutoModel, name)
+        self.window: int = self.model.config.max_position_embeddings - 2
+
+    def _split(self, sentence: list[str]) -> list[list[int]]:
+        """A word that the tokenizer drops, such as a zero-width space, is [UNK]."""
+        split = self.tokenizer(sentence, add_special_tokens=False, verbose=False)["input_ids"]
+        return [ids[: self.window] or [self.tokenizer.unk_token_id] for ids in split]
+
+    def parts(self, sentence: list[str]) -> Iterator[list[str]]:
+        """The words, cut so that each part fits the encoder."""
+        return fitting_parts(sentence, list(map(len, self._split(sentence))), self.window)
 
     def pieces(self, sentence: list[str]) -> list[list[int]]:
-        """Each word's piece ids. A word that the tokenizer drops, such as a zero-width space, is [UNK]."""
-        split = self.tokenizer(sentence, add_special_tokens=False, verbose=False)["input_ids"]
-        pieces = [ids or [self.tokenizer.unk_token_id] for ids in split]
-        count, limit = sum(map(len, pieces)), self.model.config.max_position_embeddings - 2
-        if count > limit:
+        """Each word's piece ids."""
+        pieces = self._split(sentence)
+        if (count := sum(map(len, pieces))) > self.window:
             raise InputError(
                 f"The sentence that starts {' '.join(sentence)[:40]!r} has {count} word pieces, and the "
-                f"encoder reads {limit}. Put each sentence on its own line."
+                f"encoder reads {self.window}. Split it into shorter sentences."
             )
         return pieces
 

@@ -10,6 +10,7 @@ import numpy as np
 import numpy.typing as npt
 
 from crowdtext.emphasis.raw_text import Word, training_tokens, word_spans
+from crowdtext.emphasis.rendering import ScoredText, ScoredTexts
 from crowdtext.saved_model import loading, saving
 
 # torch is imported inside the methods, so that reading and scoring files starts quickly.
@@ -68,7 +69,7 @@ class EmphasisModel:
 
     def predict(self, sentences: Sequence[list[str]]) -> npt.NDArray[np.float64]:
         """Emphasis for every word of sentences that are already split into words, as one flat array."""
-        sentences = [sentence for sentence in sentences if sentence]
+        sentences = [part for sentence in sentences if sentence for part in self._encoder.parts(sentence)]
         scores = [np.empty(0)]
         for start in range(0, len(sentences), SENTENCES_AT_ONCE):
             vectors = self._encoder.encode(sentences[start : start + SENTENCES_AT_ONCE])
@@ -76,7 +77,7 @@ class EmphasisModel:
             scores.append(np.mean(members, axis=0))
         return np.concatenate(scores)
 
-    def emphasize(self, texts: str | Sequence[str]) -> list[list[Word]]:
+    def emphasize(self, texts: str | Sequence[str]) -> ScoredTexts:
         """The scored words of each raw text. A contraction gets the higher score of its two parts."""
         texts = [texts] if isinstance(texts, str) else texts
         spans = [word_spans(text) for text in texts]
@@ -87,10 +88,11 @@ class EmphasisModel:
         scores = iter(
             self.predict([[token for word in words for token in word] for words in tokens]).tolist()
         )
-        return [
-            [
+        scored = ScoredTexts()
+        for text, places, words in zip(texts, spans, tokens, strict=True):
+            own = (
                 Word(text[start:end], start, end, max(islice(scores, len(parts))))
                 for (start, end), parts in zip(places, words, strict=True)
-            ]
-            for text, places, words in zip(texts, spans, tokens, strict=True)
-        ]
+            )
+            scored.append(ScoredText(own, text))
+        return scored

@@ -1,47 +1,77 @@
-"""Scored lines of text as Markdown, HTML or JSON. The text itself never becomes markup."""
+"""Scored text for a terminal, or as Markdown, HTML or JSON. The text itself never becomes markup."""
 
 import html
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 
+from crowdtext.emphasis.marking import Marking
 from crowdtext.emphasis.raw_text import Word
 
-Line = tuple[str, list[Word]]
-THRESHOLD = 0.5
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&~|#$]|^[-+=]|(?<=\d)[.)](?=\s|$)")
+_CONTROL = re.compile(r"(?!\r$)[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_KEEP_SPACING = '<div style="white-space: pre-wrap">{}</div>'
 
 
-def marked_words(words: list[Word]) -> list[Word]:
-    """The words that score `THRESHOLD` or more, and always the highest. Punctuation is never marked."""
-    candidates = [word for word in words if word.word[0].isalnum()]
-    cut = min(THRESHOLD, max((word.score for word in candidates), default=0))
-    return [word for word in candidates if word.score >= cut]
+class ScoredText(list[Word]):
+    """The words of `text`. Jupyter shades each by its score."""
+
+    def __init__(self, words: Iterable[Word] = (), text: str = "") -> None:
+        super().__init__(words)
+        self.text = text
+
+    def _repr_html_(self) -> str:
+        # With each symbol in an element of its own, Jupyter can't read "$5 or $6" as a formula.
+        def shade(word: Word) -> str:
+            colour = f"rgba(255, 170, 0, {0.8 * word.score:.2f})"
+            return (
+                f'<span title="{word.score:.2f}" style="background: {colour}">{html.escape(word.word)}</span>'
+            )
+
+        return _KEEP_SPACING.format(_mark_up(self.text, self, html.escape, shade) or " ")
 
 
-def _mark_up(line: Line, escape: Callable[[str], str], template: str) -> str:
-    text, words = line
+class ScoredTexts(list[ScoredText]):
+    def _repr_html_(self) -> str:
+        return "".join(each._repr_html_() for each in self)
+
+
+def _mark_up(
+    text: str, marked: Iterable[Word], escape: Callable[[str], str], mark: Callable[[Word], str]
+) -> str:
     parts, position = [], 0
-    for word in marked_words(words):
-        parts += [escape(text[position : word.start]), template.format(escape(word.word))]
+    for word in marked:
+        parts += [escape(text[position : word.start]), mark(word)]
         position = word.end
     return "".join(parts) + escape(text[position:])
 
 
-def _escape_markdown(text: str) -> str:
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
+def _bold(lines: list[ScoredText], marking: Marking, escape: Callable[[str], str], template: str) -> str:
+    def mark(word: Word) -> str:
+        return template.format(escape(word.word))
+
+    return "\n".join(
+        _mark_up(line.text, (line[at] for at in marking.choose(line)), escape, mark) for line in lines
+    )
 
 
-def to_markdown(lines: list[Line]) -> str:
-    return "".join(_mark_up(line, _escape_markdown, "**{}**") + "\n" for line in lines)
+def to_terminal(lines: list[ScoredText], marking: Marking) -> str:
+    return _bold(lines, marking, lambda text: _CONTROL.sub("\ufffd", text), "\x1b[1;4m{}\x1b[0m") + "\n"
 
 
-def to_html(lines: list[Line]) -> str:
-    body = "\n".join(_mark_up(line, html.escape, "<strong>{}</strong>") for line in lines)
-    return f'<meta charset="utf-8">\n<div style="white-space: pre-wrap">{body}</div>\n'
+def to_markdown(lines: list[ScoredText], marking: Marking) -> str:
+    return _bold(lines, marking, lambda text: _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text), "**{}**") + "\n"
 
 
-def to_json(lines: list[Line]) -> str:
-    items = [{"text": text, "words": [asdict(word) for word in words]} for text, words in lines]
+def to_html(lines: list[ScoredText], marking: Marking) -> str:
+    body = _bold(lines, marking, html.escape, "<strong>{}</strong>")
+    return f'<meta charset="utf-8">\n{_KEEP_SPACING.format(body)}\n'
+
+
+def to_json(lines: list[ScoredText], marking: Marking) -> str:
+    items = [
+        {"text": line.text, "words": list(map(asdict, line)), "marked": marking.choose(line)}
+        for line in lines
+    ]
     return json.dumps(items, indent=1, ensure_ascii=False) + "\n"
