@@ -60,6 +60,12 @@ def test_row_order_changes_nothing(columns):
     pd.testing.assert_frame_equal(first.workers_, second.workers_)
 
 
+def test_an_accent_counts_the_same_composed_or_not():
+    data = table(["we met at the café", "we met at a café", "he met at the café"])
+    split = data.assign(text=data["text"].str.normalize("NFD"))
+    assert Fast().fit(split).confidences_[0] == Fast().fit(data).confidences_[0]
+
+
 def test_skills_follow_the_simulated_error_rates():
     skills = Fast().fit(read_answers(FOLDER / "answers.csv")).skills_
     assert skills["simulated-0"] > skills["simulated-7"] > skills["simulated-9"]

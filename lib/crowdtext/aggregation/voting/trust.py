@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from unicodedata import category
 
 import numpy as np
 import pandas as pd
@@ -85,7 +86,7 @@ def judge(answers: pd.DataFrame) -> Crowd:
         2 * nearest * compared,
         2 * length.clip(-1, 1),
         [each[0].isupper() for each in typed],
-        [not each[-1].isalnum() for each in typed],
+        [category(each[-1])[0] not in "LMN" for each in typed],
         ["," in each for each in typed],
         junk,
     )
