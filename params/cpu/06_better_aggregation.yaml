@@ -10,6 +10,6 @@ rescored_thin_tasks: 500
 rescored_clips: 300
 phrase_steps: 1200
 sequence_model: facebook/bart-base
-sequence_epochs: 2
+sequence_epochs: 1
 thresholds: [0.3, 0.5, 0.7, 0.85]
 seed: 0

@@ -25,14 +25,9 @@ from crowdkit.aggregation import ROVER
 answers = pandas.read_csv(sys.argv[1], keep_default_na=False)
 ROVER(str.split, " ".join).fit_predict(answers).to_csv(sys.stdout)
 """
-FLOAT32_SCRIPT = """
-import sys
-from crowdtext.aggregation import Best, read_answers
-Best(precision="float32").fit_predict(read_answers(sys.argv[1])).to_csv(sys.stdout)
-"""
 REPEATS = 3
 # The slow methods get fewer tasks, and one run.
-TASKS = {"best": 300, "best in float32": 300, "hrrasa": 300, "bart": 30}
+TASKS = {"best": 300, "hrrasa": 300, "bart": 30}
 
 
 def measure(arguments: list[str]) -> tuple[float, float]:
@@ -65,9 +60,7 @@ def bench(scratch: Path) -> pd.DataFrame:
     aggregate = ["-m", "crowdtext", "aggregate", file, "--method"]
     commands = {
         PEER: ["-c", PEER_SCRIPT, file],
-        **{method: [*aggregate, method] for method in ("fast", "majority", "best")},
-        "best in float32": ["-c", FLOAT32_SCRIPT, file],
-        "hrrasa": [*aggregate, "hrrasa"],
+        **{method: [*aggregate, method] for method in ("fast", "majority", "best", "hrrasa")},
         "bart": [*aggregate, "bart", "--model", str(scratch / "bart")],
     }
     rows = {}
