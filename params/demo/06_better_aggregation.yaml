@@ -3,7 +3,7 @@ synthetic_steps: 50
 steps: 50
 folds: 2
 vldb_repeats: 3
-language_model: HuggingFaceTB/SmolLM2-360M
+language_model: HuggingFaceTB/SmolLM2-135M
 precision: float32
 rescored_vldb_tasks: 24
 rescored_thin_tasks: 4

@@ -3,7 +3,7 @@ synthetic_steps: 1500
 steps: 3500
 folds: 4
 vldb_repeats: 3
-language_model: HuggingFaceTB/SmolLM2-360M
+language_model: HuggingFaceTB/SmolLM2-135M
 precision: auto
 rescored_vldb_tasks: 2000
 rescored_thin_tasks: 2000

@@ -11,11 +11,11 @@ from crowdtext.aggregation.voting.rescoring import Rescoring
 from crowdtext.aggregation.voting.trust import Crowd
 from crowdtext.aggregation.voting.weights import SHIPPED, Model, load_model
 
-LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-360M"
+LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M"
 
 
 class Best(Fast):
-    """As `Fast`, with the same attributes. It downloads its language model, 720 MB, once.
+    """As `Fast`, with the same attributes. It downloads its language model, 270 MB, once.
 
     Args:
         precision: "auto" takes bfloat16 where the hardware has it. "float32" is slower there, and gives
