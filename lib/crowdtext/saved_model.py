@@ -46,7 +46,7 @@ def add_notice(folder: Path, notice: str) -> None:
 
 
 @contextmanager
-def loading(folder: Path, kind: str) -> Iterator[dict[str, Any]]:
+def loading(folder: Path, kind: str, *other_kinds: str) -> Iterator[dict[str, Any]]:
     """Yield the checked manifest, and report any damage that the block runs into."""
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder}: has no {MANIFEST}. Give the folder of a saved {kind} model.")
@@ -57,7 +57,7 @@ def loading(folder: Path, kind: str) -> Iterator[dict[str, Any]]:
                 f"{folder}: has format version {manifest['format_version']}, and this release reads "
                 f"version {FORMAT_VERSION}. Upgrade crowdtext."
             )
-        if manifest["kind"] != kind:
+        if manifest["kind"] not in (kind, *other_kinds):
             raise InputError(f"{folder}: holds a model for {manifest['kind']}. Give one for {kind}.")
         if "notice" in manifest:
             logger.warning(f"{folder}: {manifest['notice']}")

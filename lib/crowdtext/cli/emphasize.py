@@ -22,8 +22,8 @@ def run(options: Namespace) -> str:
         raise InputError(f"{options.input or 'TEXT'}: is empty. Give some words to emphasise.")
     if options.model is None:
         raise InputError(
-            "emphasize needs --model DIR. Notebook 02 saves a model in "
-            "runs/<profile>/02_emphasis_training/model."
+            "emphasize needs --model DIR. Notebook 07 saves a model in "
+            "runs/<profile>/07_better_emphasis/model."
         )
     words = read_semeval(options.input) if options.input and looks_like_semeval(text) else None
     marking, wanted = Marking(options.top, options.threshold), _choose_format(options, words is not None)

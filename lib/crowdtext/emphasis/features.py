@@ -1,8 +1,7 @@
 """One vector a word from a frozen BERT."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -13,8 +12,8 @@ from safetensors.torch import load_file
 from crowdtext.batching import sorted_batches
 from crowdtext.cache import Step, fingerprint
 from crowdtext.checkpoint import save_tensors
+from crowdtext.emphasis.pieces import WordPieces, piece_counts
 from crowdtext.emphasis.semeval import sentences_of
-from crowdtext.emphasis.windows import fitting_parts
 from crowdtext.errors import InputError
 from crowdtext.progress import progress
 
@@ -22,7 +21,7 @@ POOLINGS: dict[str, Callable[..., torch.Tensor]] = {"max": torch.amax, "mean": t
 BATCH_SIZE = 32
 
 
-class WordEncoder:
+class WordEncoder(WordPieces):
     """Splits each word into WordPieces on its own, runs BERT on the sentence, and pools word by word."""
 
     def __init__(self, name: str, pooling: str = "max") -> None:
@@ -34,39 +33,19 @@ class WordEncoder:
         if pooling not in POOLINGS:
             raise InputError(f"pooling is {pooling!r}: choose {' or '.join(POOLINGS)}.")
         self.pool = POOLINGS[pooling]
-        self.tokenizer, self.model = load_pretrained(AutoModel, name)
-        self.window: int = self.model.config.max_position_embeddings - 2
-
-    def _split(self, sentence: list[str]) -> list[list[int]]:
-        """A word that the tokenizer drops, such as a zero-width space, is [UNK]."""
-        split = self.tokenizer(sentence, add_special_tokens=False, verbose=False)["input_ids"]
-        return [ids[: self.window] or [self.tokenizer.unk_token_id] for ids in split]
-
-    def parts(self, sentence: list[str]) -> Iterator[list[str]]:
-        """The words, cut so that each part fits the encoder."""
-        return fitting_parts(sentence, list(map(len, self._split(sentence))), self.window)
-
-    def pieces(self, sentence: list[str]) -> list[list[int]]:
-        """Each word's piece ids."""
-        pieces = self._split(sentence)
-        if (count := sum(map(len, pieces))) > self.window:
-            raise InputError(
-                f"The sentence that starts {' '.join(sentence)[:40]!r} has {count} word pieces, and the "
-                f"encoder reads {self.window}. Split it into shorter sentences."
-            )
-        return pieces
+        tokenizer, self.model = load_pretrained(AutoModel, name)
+        super().__init__(tokenizer, self.model.config.max_position_embeddings - 2)
 
     @torch.no_grad()
     def encode(self, sentences: list[list[str]]) -> list[torch.Tensor]:
         """For each sentence, a tensor of shape (words, hidden size)."""
         pieces = [self.pieces(sentence) for sentence in sentences]
-        ids = [[self.tokenizer.cls_token_id, *chain(*words), self.tokenizer.sep_token_id] for words in pieces]
-        vectors = {}
-        for batch in progress(sorted_batches([len(row) for row in ids], BATCH_SIZE), "BERT features"):
-            inputs = self.tokenizer.pad({"input_ids": [ids[index] for index in batch]}, return_tensors="pt")
+        counts, vectors = piece_counts(pieces), {}
+        for batch in progress(sorted_batches(counts, BATCH_SIZE), "BERT features"):
+            inputs = self.inputs([pieces[index] for index in batch])
             states = self.model(**inputs.to(self.model.device)).last_hidden_state.cpu()
             for index, state in zip(batch, states, strict=True):
-                by_word = state[1 : len(ids[index]) - 1].split([len(word) for word in pieces[index]])
+                by_word = state[1 : counts[index] + 1].split([len(word) for word in pieces[index]])
                 vectors[index] = torch.stack([self.pool(word, dim=0) for word in by_word])
         return [vectors[index] for index in range(len(sentences))]
 

@@ -1,10 +1,10 @@
-"""A frozen encoder and the networks on top of it, as one model that can be saved and used on text."""
+"""Emphasis models that can be saved and used on text: the paper's kind, and a fine-tuned encoder."""
 
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 import numpy.typing as npt
@@ -17,8 +17,11 @@ from crowdtext.saved_model import loading, saving
 if TYPE_CHECKING:
     from crowdtext.emphasis.features import WordEncoder
     from crowdtext.emphasis.network import EmphasisNetwork
+    from crowdtext.emphasis.pieces import WordPieces
+    from crowdtext.emphasis.tagger import Tagger
 
-KIND = "emphasis"
+KIND, TUNED_KIND = "emphasis", "tuned emphasis"
+ADAPTER = "adapter.safetensors"
 SENTENCES_AT_ONCE = 1024
 
 
@@ -29,9 +32,14 @@ class EmphasisModel:
         self._networks, self._encoder_name, self._pooling = networks, encoder, pooling
 
     @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        """Open a folder that notebook 02 saved."""
-        with loading(Path(folder), KIND) as manifest:
+    def load(cls, folder: str | Path) -> "EmphasisModel":
+        """Open a folder that notebook 02 or 07 saved."""
+        with loading(Path(folder), KIND, TUNED_KIND) as manifest:
+            if manifest["kind"] == TUNED_KIND:
+                from crowdtext.emphasis.tagger import Design, Tagger
+
+                return TunedModel(Tagger.load(Design(**manifest["design"]), Path(folder, ADAPTER)))
+
             from safetensors.torch import load_file
 
             from crowdtext.emphasis.network import Architecture, EmphasisNetwork
@@ -67,15 +75,22 @@ class EmphasisModel:
 
         return WordEncoder(self._encoder_name, self._pooling)
 
+    @property
+    def _splitter(self) -> "WordPieces":
+        return self._encoder
+
+    def _scores(self, sentences: list[list[str]]) -> npt.NDArray[np.float64]:
+        vectors = self._encoder.encode(sentences)
+        members = [network.read_out(network.logits(vectors))["emphasis"] for network in self._networks]
+        return np.asarray(np.mean(members, axis=0))
+
     def predict(self, sentences: Sequence[list[str]]) -> npt.NDArray[np.float64]:
         """Emphasis for every word of sentences that are already split into words, as one flat array."""
-        sentences = [part for sentence in sentences if sentence for part in self._encoder.parts(sentence)]
-        scores = [np.empty(0)]
-        for start in range(0, len(sentences), SENTENCES_AT_ONCE):
-            vectors = self._encoder.encode(sentences[start : start + SENTENCES_AT_ONCE])
-            members = [network.read_out(network.logits(vectors))["emphasis"] for network in self._networks]
-            scores.append(np.mean(members, axis=0))
-        return np.concatenate(scores)
+        parts = [part for sentence in sentences if sentence for part in self._splitter.parts(sentence)]
+        starts = range(0, len(parts), SENTENCES_AT_ONCE)
+        return np.concatenate(
+            [np.empty(0), *(self._scores(parts[at : at + SENTENCES_AT_ONCE]) for at in starts)]
+        )
 
     def emphasize(self, texts: str | Sequence[str]) -> ScoredTexts:
         """The scored words of each raw text. A contraction gets the higher score of its two parts."""
@@ -96,3 +111,21 @@ class EmphasisModel:
             )
             scored.append(ScoredText(own, text))
         return scored
+
+
+class TunedModel(EmphasisModel):
+    """One fine-tuned encoder. Only its adapter is saved, and the encoder is loaded by name."""
+
+    def __init__(self, tagger: "Tagger") -> None:
+        self._tagger = tagger
+
+    def save(self, folder: str | Path) -> None:
+        with saving(Path(folder), TUNED_KIND, {"design": self._tagger.design.model_dump()}) as scratch:
+            self._tagger.save(scratch / ADAPTER)
+
+    @property
+    def _splitter(self) -> "WordPieces":
+        return self._tagger.splitter
+
+    def _scores(self, sentences: list[list[str]]) -> npt.NDArray[np.float64]:
+        return self._tagger.scores(sentences)

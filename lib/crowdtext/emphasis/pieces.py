@@ -1,0 +1,55 @@
+"""A sentence's words as an encoder's pieces."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any
+
+import regex
+
+from crowdtext.emphasis.windows import fitting_parts
+from crowdtext.errors import InputError
+
+_ESCAPES = {"-LRB-": "(", "-RRB-": ")", "``": '"', "''": '"', "’": "'"}
+_JOINS_LEFT = regex.compile(r"[.,;:!?%)\]…]+|n't|'(s|re|ve|ll|d|m)", regex.IGNORECASE)
+
+
+def as_running_text(word: str) -> str:
+    """With the space that it has in ordinary text, which byte-level tokenizers read as part of the word."""
+    word = _ESCAPES.get(word, word)
+    return word if _JOINS_LEFT.fullmatch(word) else f" {word}"
+
+
+class WordPieces:
+    """Splits each word on its own, after `spell`. At most `window` pieces fit between the two end marks."""
+
+    def __init__(self, tokenizer: Any, window: int, spell: Callable[[str], str] = str) -> None:
+        self.tokenizer, self.window, self.spell = tokenizer, window, spell
+
+    def _split(self, sentence: list[str]) -> list[list[int]]:
+        """A word that the tokenizer drops, such as a zero-width space, is [UNK]."""
+        split = self.tokenizer(list(map(self.spell, sentence)), add_special_tokens=False, verbose=False)
+        return [ids[: self.window] or [self.tokenizer.unk_token_id] for ids in split["input_ids"]]
+
+    def parts(self, sentence: list[str]) -> Iterator[list[str]]:
+        """The words, cut so that each part fits the encoder."""
+        return fitting_parts(sentence, list(map(len, self._split(sentence))), self.window)
+
+    def pieces(self, sentence: list[str]) -> list[list[int]]:
+        """Each word's piece ids."""
+        pieces = self._split(sentence)
+        if (count := sum(map(len, pieces))) > self.window:
+            raise InputError(
+                f"The sentence that starts {' '.join(sentence)[:40]!r} has {count} word pieces, and the "
+                f"encoder reads {self.window}. Split it into shorter sentences."
+            )
+        return pieces
+
+    def inputs(self, sentences: list[list[list[int]]]) -> Any:
+        """The encoder's padded arguments, for sentences that `pieces` has split."""
+        first, last = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
+        ids = [[first, *chain(*words), last] for words in sentences]
+        return self.tokenizer.pad({"input_ids": ids}, return_tensors="pt")
+
+
+def piece_counts(sentences: list[list[list[int]]]) -> list[int]:
+    return [sum(map(len, words)) for words in sentences]

@@ -1,0 +1,14 @@
+profile: cpu
+gru_size: 250
+input_dropout: 0.1
+dropout: 0.2
+max_epochs: 100
+encoder: FacebookAI/roberta-base
+other_encoders: [answerdotai/ModernBERT-base, FacebookAI/roberta-large]
+study_share: 0.25
+study_epochs: 2
+tuned_share: 0.5
+epochs: 3
+learning_rate: 0.001
+ranking: 0.5
+seed: 0

@@ -1,0 +1,14 @@
+profile: demo
+gru_size: 32
+input_dropout: 0.0
+dropout: 0.0
+max_epochs: 3
+encoder: sentence-transformers/all-MiniLM-L6-v2
+other_encoders: [google-bert/bert-base-cased]
+study_share: 0.25
+study_epochs: 2
+tuned_share: 0.25
+epochs: 2
+learning_rate: 0.003
+ranking: 0.5
+seed: 0
