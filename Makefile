@@ -47,7 +47,7 @@ test: lint
 		CROWDTEXT_RUNS=$$runs CROWDTEXT_DEVICE=cpu $(BIN)/pytest --nbval --nbval-current-env notebooks
 
 bench: $(INSTALLED)
-	$(BIN)/python -m crowdtext.lab.bench
+	$(BIN)/python -m crowdtext.lab.bench $(PARTS)
 
 publish: $(INSTALLED)
 	$(BIN)/python -m crowdtext.lab.publish $(PROFILE) $(NOTEBOOKS)

@@ -12,6 +12,8 @@ from crowdtext.sample import sample_for
 settings.register_profile("quick", max_examples=100, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no CUDA device")
+
 
 @pytest.fixture(autouse=True)
 def _on_the_cpu(monkeypatch):

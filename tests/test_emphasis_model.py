@@ -12,7 +12,7 @@ from crowdtext import InputError
 from crowdtext.emphasis import EmphasisModel, Word, read_semeval
 from crowdtext.emphasis.network import Architecture, EmphasisNetwork
 from crowdtext.emphasis.raw_text import training_tokens, word_spans
-from crowdtext.emphasis.windows import fitting_parts
+from crowdtext.emphasis.windows import sentence_parts
 from crowdtext.sample import FOLDER
 from crowdtext.saved_model import add_notice
 
@@ -99,7 +99,7 @@ def test_a_sentence_or_a_word_beyond_the_window_is_scored(folder, text, count):
 @given(st.lists(st.tuples(st.sampled_from(["go", "a", ".", "?", ")"]), st.integers(1, 6)), min_size=1))
 def test_parts_fit_and_keep_every_word(sized):
     words, sizes = map(list, zip(*sized, strict=True))
-    parts, left = list(fitting_parts(words, sizes, 6)), iter(sizes)
+    parts, left = list(sentence_parts(words, sizes, 6)), iter(sizes)
     assert [word for part in parts for word in part] == words
     assert all(0 < sum(next(left) for _ in part) <= 6 for part in parts)
 

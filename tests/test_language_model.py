@@ -1,5 +1,6 @@
 import pytest
 import torch
+from conftest import needs_gpu
 from peft import LoraConfig, inject_adapter_in_model, set_peft_model_state_dict
 from scipy.special import logsumexp
 from tokenizers import Tokenizer, models, pre_tokenizers
@@ -16,7 +17,6 @@ TEXTS = [
     "the cat",
     *(f"{n} is </s> or {n}" for n in range(60)),
 ]
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no CUDA device")
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from crowdtext import InputError
-from crowdtext.lab.publish import publish
+from crowdtext.lab.publish import SHIPPED, publish
 
 
 def provenance(**changes):
@@ -41,7 +41,8 @@ def test_results_replace_the_old_ones_and_predictions_stay_out(tmp_path):
     assert published(tmp_path) == ["new.csv", "provenance.json"]
 
 
-def test_weights_go_into_the_package_and_the_benchmark_into_figures(results, tmp_path):
+def test_weights_go_into_the_package_and_the_benchmark_into_figures(results, tmp_path, monkeypatch):
+    monkeypatch.setitem(SHIPPED, "01", SHIPPED["06_better_aggregation"])
     package = tmp_path / "lib/crowdtext/aggregation/voting/shipped"
     package.mkdir(parents=True)
     (results.parent / "shipped").mkdir()

@@ -4,7 +4,7 @@ import math
 import pytest
 import torch
 import transformers
-from conftest import save_tiny
+from conftest import needs_gpu, save_tiny
 
 from crowdtext import InputError
 from crowdtext.emphasis import EmphasisModel, match, read_semeval, tuning
@@ -45,6 +45,32 @@ def trained_looking(design):
     return tagger
 
 
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_gpu)])
+def device(request):
+    return request.param
+
+
+@pytest.mark.parametrize("family", ["roberta", "modern_bert"])
+@pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 1e-4), (True, 0.03)])
+def test_each_device_and_precision_gives_the_cpus_scores(
+    family, device, bfloat16, tolerance, request, monkeypatch, tmp_path
+):
+    design = request.getfixturevalue(family)
+    plain = trained_looking(design)
+    plain.save(tmp_path / "adapter")
+    monkeypatch.setenv("CROWDTEXT_DEVICE", device)
+    tagger = Tagger.load(design, tmp_path / "adapter", bfloat16)
+    for lower in ((), tagger.lower_states(SENTENCES)):
+        assert tagger.scores(SENTENCES, lower) == pytest.approx(plain.scores(SENTENCES), abs=tolerance)
+
+
+def test_a_paragraph_is_scored_sentence_by_sentence_and_a_short_text_whole(roberta):
+    model, sentence = TunedModel(trained_looking(roberta)), ["Never", "stop", "learning", "."]
+    alone = model.predict([sentence]).tolist()
+    assert model.predict([sentence * 17]) == pytest.approx(alone * 17, abs=1e-5)
+    assert model.predict([sentence * 16]) != pytest.approx(alone * 16, abs=1e-3)
+
+
 @pytest.mark.parametrize("family", ["roberta", "modern_bert"])
 def test_cached_states_and_batches_give_the_plain_scores(family, request):
     tagger = trained_looking(request.getfixturevalue(family))
@@ -70,7 +96,7 @@ def test_a_saved_model_gives_the_same_scores_and_can_be_saved_again(roberta, tmp
     tagger = trained_looking(roberta)
     TunedModel(tagger).save(tmp_path / "first")
     EmphasisModel.load(tmp_path / "first").save(tmp_path / "second")
-    scores = EmphasisModel.load(tmp_path / "second").predict(SENTENCES)
+    scores = EmphasisModel.load(tmp_path / "second", "float32").predict(SENTENCES)
     assert scores == pytest.approx(tagger.scores(SENTENCES), abs=1e-4)
     status, output, _ = cli("emphasize", "go " * 1200, "--model", tmp_path / "second", "--format", "json")
     assert (status, len(json.loads(output)[0]["words"])) == (0, 1200)
@@ -104,12 +130,13 @@ def test_capitals_stand_out_only_among_lower_case():
 
 
 @pytest.mark.parametrize("labels", ["majority", "soft", "crowd", "annotators", "teacher"])
-def test_every_kind_of_label_is_learnt(roberta, tmp_path, labels):
+def test_every_kind_of_label_is_learnt(roberta, tmp_path, labels, device, monkeypatch):
+    monkeypatch.setenv("CROWDTEXT_DEVICE", device)
     is_long = WORDS["word"].str.len() > 4
     words = WORDS.assign(tags=is_long.map({True: "B|I|B", False: "O|O|O"}), emphasis=1.0 * is_long)
     # The teacher disagrees with the tags, so that learning from the wrong one shows.
     wanted = words.assign(emphasis=1.0 * ~is_long) if labels == "teacher" else words
-    settings = Tuning(labels=labels, epochs=3, learning_rate=0.05, batch_size=4)
+    settings = Tuning(labels=labels, epochs=3, learning_rate=0.05, batch_size=4, bfloat16=labels == "soft")
     run = tune(roberta, settings, words.assign(teacher=wanted["emphasis"]), wanted, tmp_path)
     assert match(wanted, run.scores(wanted)) == pytest.approx(max(run.select_matches), abs=0.01)
     assert max(run.select_matches) > 0.9

@@ -44,7 +44,9 @@ def build_parser() -> argparse.ArgumentParser:
     marks = emphasize.add_mutually_exclusive_group()
     marks.add_argument("--top", type=int, metavar="N", help="mark the N highest words of each line")
     marks.add_argument("--threshold", type=float, metavar="SCORE", help="mark words with this score or more")
-    emphasize.add_argument("--model", type=Path, metavar="DIR", help="a model from notebook 02 or 07")
+    emphasize.add_argument(
+        "--model", type=Path, metavar="DIR", help="a model from notebook 02 or 07; default: the shipped one"
+    )
 
     for command in (aggregate, emphasize):
         command.add_argument("-o", "--output", type=Path, metavar="OUT", help="default: standard output")

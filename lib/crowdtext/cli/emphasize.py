@@ -7,6 +7,7 @@ import pandas as pd
 
 from crowdtext.emphasis import EmphasisModel, Word, read_semeval
 from crowdtext.emphasis.marking import Marking
+from crowdtext.emphasis.model import SHIPPED
 from crowdtext.emphasis.rendering import ScoredText, to_html, to_json, to_markdown, to_terminal
 from crowdtext.emphasis.semeval import format_semeval, looks_like_semeval, sentences_of
 from crowdtext.errors import InputError
@@ -20,16 +21,11 @@ def run(options: Namespace) -> str:
     text = read_text(options.input) if options.input else options.text
     if not text.strip():
         raise InputError(f"{options.input or 'TEXT'}: is empty. Give some words to emphasise.")
-    if options.model is None:
-        raise InputError(
-            "emphasize needs --model DIR. Notebook 07 saves a model in "
-            "runs/<profile>/07_better_emphasis/model."
-        )
     words = read_semeval(options.input) if options.input and looks_like_semeval(text) else None
     marking, wanted = Marking(options.top, options.threshold), _choose_format(options, words is not None)
     if wanted == "semeval" and marking != Marking():
         raise InputError("The SemEval format has scores, and marks nothing. Choose another --format.")
-    model = EmphasisModel.load(options.model)
+    model = EmphasisModel.load(options.model or SHIPPED)
 
     if words is not None:
         words["emphasis"] = model.predict(sentences_of(words))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 KIND, TUNED_KIND = "emphasis", "tuned emphasis"
 ADAPTER = "adapter.safetensors"
+SHIPPED = Path(__file__).parent / "shipped"
 SENTENCES_AT_ONCE = 1024
 
 
@@ -32,18 +33,24 @@ class EmphasisModel:
         self._networks, self._encoder_name, self._pooling = networks, encoder, pooling
 
     @classmethod
-    def load(cls, folder: str | Path) -> "EmphasisModel":
-        """Open a folder that notebook 02 or 07 saved."""
+    def load(cls, folder: str | Path = SHIPPED, precision: str = "auto") -> "EmphasisModel":
+        """Open the shipped model, or a folder that notebook 02 or 07 saved.
+
+        With `precision` "auto", a fine-tuned encoder runs in bfloat16 where the hardware has it. "float32"
+        gives the same scores on any machine, up to rounding.
+        """
         with loading(Path(folder), KIND, TUNED_KIND) as manifest:
+            from crowdtext.hardware import pick_device, wants_bfloat16
+
             if manifest["kind"] == TUNED_KIND:
                 from crowdtext.emphasis.tagger import Design, Tagger
 
-                return TunedModel(Tagger.load(Design(**manifest["design"]), Path(folder, ADAPTER)))
+                design = Design(**manifest["design"])
+                return TunedModel(Tagger.load(design, Path(folder, ADAPTER), wants_bfloat16(precision)))
 
             from safetensors.torch import load_file
 
             from crowdtext.emphasis.network import Architecture, EmphasisNetwork
-            from crowdtext.hardware import pick_device
 
             networks = []
             for number, member in enumerate(manifest["networks"]):

@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from crowdtext.emphasis.windows import fitting_parts
+from crowdtext.emphasis.windows import sentence_parts
 from crowdtext.errors import InputError
 
 _ESCAPES = {"-LRB-": "(", "-RRB-": ")", "``": '"', "''": '"', "’": "'"}
@@ -20,10 +20,16 @@ def as_running_text(word: str) -> str:
 
 
 class WordPieces:
-    """Splits each word on its own, after `spell`. At most `window` pieces fit between the two end marks."""
+    """Splits each word on its own, after `spell`.
 
-    def __init__(self, tokenizer: Any, window: int, spell: Callable[[str], str] = str) -> None:
-        self.tokenizer, self.window, self.spell = tokenizer, window, spell
+    At most `window` pieces fit between the two end marks. A text of more than `whole` pieces, or than the
+    window by default, is read sentence by sentence.
+    """
+
+    def __init__(
+        self, tokenizer: Any, window: int, spell: Callable[[str], str] = str, whole: int | None = None
+    ) -> None:
+        self.tokenizer, self.window, self.spell, self.whole = tokenizer, window, spell, whole or window
 
     def _split(self, sentence: list[str]) -> list[list[int]]:
         """A word that the tokenizer drops, such as a zero-width space, is [UNK]."""
@@ -32,7 +38,8 @@ class WordPieces:
 
     def parts(self, sentence: list[str]) -> Iterator[list[str]]:
         """The words, cut so that each part fits the encoder."""
-        return fitting_parts(sentence, list(map(len, self._split(sentence))), self.window)
+        sizes = list(map(len, self._split(sentence)))
+        return iter([sentence]) if sum(sizes) <= self.whole else sentence_parts(sentence, sizes, self.window)
 
     def pieces(self, sentence: list[str]) -> list[list[int]]:
         """Each word's piece ids."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import numpy.typing as npt
@@ -26,8 +26,8 @@ from crowdtext.pretrained import load_pretrained
 from crowdtext.progress import progress
 from crowdtext.settings import Settings
 
-# Every encoder that was tried reads this many pieces, and training sentences are far shorter.
-WINDOW = 510
+WINDOW = 510  # Every encoder that was tried reads this many pieces.
+SHORT_TEXT = 64  # No training text has more, so a longer one is read a sentence at a time.
 PREDICTION_BATCH = 32
 FEATURE_WIDTH = 32
 
@@ -62,7 +62,7 @@ class Tagger(nn.Module):
         super().__init__()
         self.design = design
         tokenizer, self.encoder = load_pretrained(AutoModel, design.encoder)
-        self.splitter = WordPieces(tokenizer, WINDOW, as_running_text)
+        self.splitter = WordPieces(tokenizer, WINDOW, as_running_text, SHORT_TEXT)
         layers = list(next(each for each in self.encoder.modules() if isinstance(each, nn.ModuleList)))
         self.frozen_layers = min(max(int(len(layers) * (1 - design.tuned_share)), 1), len(layers) - 1)
         self._lower, self._upper = layers[: self.frozen_layers], layers[self.frozen_layers :]
@@ -79,14 +79,26 @@ class Tagger(nn.Module):
                 nn.Linear(WORD_FEATURES, FEATURE_WIDTH), nn.GELU(), nn.Linear(FEATURE_WIDTH, len(TAGS))
             )
         self.to(self.encoder.device)
+        self.bfloat16 = False
+
+    def use_bfloat16(self) -> None:
+        """For the encoder's matrix products. Its norms, and all that is trained, stay in float32."""
+        self.bfloat16 = True
+        for layer in self.encoder.modules():
+            if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
+                layer.bfloat16()
+
+    def _encode(self, inputs: Any) -> torch.Tensor:
+        with torch.autocast(self.encoder.device.type, torch.bfloat16, enabled=self.bfloat16):
+            states: torch.Tensor = self.encoder(**inputs.to(self.encoder.device)).last_hidden_state
+        return states.float()
 
     def forward(self, sentences: Sentences, lower: Sequence[torch.Tensor] = ()) -> torch.Tensor:
         """Logits (all the words, 3). Given the sentences' `lower_states`, the frozen layers don't run."""
         pieces, device = list(map(self.splitter.pieces, sentences)), self.encoder.device
-        inputs = self.splitter.inputs(pieces).to(device)
         cached = pad_sequence(list(lower), batch_first=True).to(device) if lower else torch.empty(0)
         with _replaced(self._lower if lower else [], lambda *_, **__: cached):
-            states = self.encoder(**inputs).last_hidden_state
+            states = self._encode(self.splitter.inputs(pieces))
         inner = torch.cat(
             [own[1 : count + 1] for own, count in zip(states, piece_counts(pieces), strict=True)]
         )
@@ -114,7 +126,7 @@ class Tagger(nn.Module):
         with _replaced(self._upper, note):
             for batch in self._batches(sentences, "Frozen layers"):
                 inputs = self.splitter.inputs([self.splitter.pieces(sentences[index]) for index in batch])
-                self.encoder(**inputs.to(self.encoder.device))
+                self._encode(inputs)
                 for index, own, is_piece in zip(batch, seen[0], inputs["attention_mask"], strict=True):
                     states[index] = own[is_piece.bool()].cpu()
                 seen.clear()
@@ -136,7 +148,7 @@ class Tagger(nn.Module):
         save_tensors(adapter, {name: weight.half() for name, weight in trainable_weights(self).items()})
 
     @classmethod
-    def load(cls, design: Design, adapter: Path) -> Self:
+    def load(cls, design: Design, adapter: Path, bfloat16: bool = False) -> Self:
         """For prediction alone: the adapter is folded into the encoder's weights, which is faster."""
         weights = load_file(adapter)
         tagger = cls(design)
@@ -146,4 +158,6 @@ class Tagger(nn.Module):
         for layer in tagger.modules():
             if isinstance(layer, LoraLayer):
                 layer.merge()
+        if bfloat16:
+            tagger.use_bfloat16()
         return tagger

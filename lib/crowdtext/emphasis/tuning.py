@@ -42,12 +42,13 @@ class Tuning(Settings):
     epochs: int = Field(default=3, gt=0)
     learning_rate: float = Field(default=1e-3, gt=0)
     batch_size: int = Field(default=16, gt=0)
+    bfloat16: bool = False
     seed: int = Field(default=0, ge=0)
 
 
 def _lower_states(tagger: Tagger, sentences: list[list[str]], cache: Path) -> list[torch.Tensor]:
-    key = {"encoder": tagger.design.encoder, "layers": tagger.frozen_layers, "data": fingerprint(sentences)}
-    step = Step(cache, "frozen-layers", key)
+    key = {"encoder": tagger.design.encoder, "layers": tagger.frozen_layers, "bfloat16": tagger.bfloat16}
+    step = Step(cache, "frozen-layers", key | {"data": fingerprint(sentences)})
     if not step.finished:
         states = tagger.lower_states(sentences)
         save_tensors(step.folder / "states.safetensors", {str(at): each for at, each in enumerate(states)})
@@ -68,7 +69,8 @@ class TunedRun:
         return list(self.step.record["select_matches"])
 
     def tagger(self) -> Tagger:
-        return Tagger.load(Design(**self.step.record["key"]["design"]), self.step.folder / ADAPTER)
+        key = self.step.record["key"]
+        return Tagger.load(Design(**key["design"]), self.step.folder / ADAPTER, key["tuning"]["bfloat16"])
 
     def scores(self, words: pd.DataFrame) -> npt.NDArray[np.float64]:
         sentences = sentences_of(words)
@@ -135,6 +137,8 @@ class _Objective(torch.nn.Module):
 
 
 def _fit(step: Step, tagger: Tagger, tuning: Tuning, train: pd.DataFrame, select: pd.DataFrame) -> None:
+    if tuning.bfloat16:
+        tagger.use_bfloat16()
     cache, select_sentences = step.folder.parent, sentences_of(select)
     objective = _Objective(tagger, tuning, train, cache)
     select_states = _lower_states(tagger, select_sentences, cache)

@@ -10,11 +10,8 @@ _CLOSER = regex.compile(r"[\p{Pe}\p{Pf}]")
 _TITLES = {"mr", "mrs", "ms", "dr", "prof", "st", "vs"}
 
 
-def fitting_parts(words: list[str], sizes: list[int], window: int) -> Iterator[list[str]]:
-    """The words whole if their `sizes` fit, else sentence by sentence. No one size may exceed `window`."""
-    if sum(sizes) <= window:
-        yield words
-        return
+def sentence_parts(words: list[str], sizes: list[int], window: int) -> Iterator[list[str]]:
+    """Each sentence, in parts if its words' `sizes` don't fit. No one size may exceed `window`."""
     for start, end in pairwise([0, *_sentence_starts(words), len(words)]):
         used = 0
         for at in range(start, end):

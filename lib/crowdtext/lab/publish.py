@@ -10,6 +10,12 @@ from crowdtext.errors import InputError
 from crowdtext.files import read_text, sha256
 from crowdtext.lab.project import PROVENANCE, notebook_names, project_root, runs_folder
 
+# For a notebook that trains a shipped model: the folder that it writes, and the package that holds it.
+SHIPPED = {
+    "06_better_aggregation": ("shipped", "aggregation/voting"),
+    "07_better_emphasis": ("model", "emphasis"),
+}
+
 
 def _check(profile: str, name: str) -> None:
     """Refuse a run that a reader couldn't repeat from its commit and the profile's parameter files."""
@@ -44,9 +50,11 @@ def publish(profile: str, notebooks: list[str]) -> None:
         target = project_root() / "figures" / name
         shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(runs_folder(profile) / name / "results", target)
-        for weights in (runs_folder(profile) / name).glob("shipped/*.safetensors"):
-            shutil.copy(weights, project_root() / "lib/crowdtext/aggregation/voting/shipped")
-    if (bench := runs_folder(profile) / "bench.csv").exists():
+        if name in SHIPPED:
+            written, package = SHIPPED[name]
+            for file in (runs_folder(profile) / name / written).iterdir():
+                shutil.copyfile(file, project_root() / "lib/crowdtext" / package / "shipped" / file.name)
+    for bench in runs_folder(profile).glob("bench*.csv"):
         shutil.copy(bench, project_root() / "figures")
 
 
