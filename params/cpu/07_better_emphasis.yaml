@@ -11,4 +11,5 @@ tuned_share: 0.5
 epochs: 3
 learning_rate: 0.001
 ranking: 0.5
+precision: auto
 seed: 0

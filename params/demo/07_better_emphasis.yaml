@@ -11,4 +11,5 @@ tuned_share: 0.25
 epochs: 2
 learning_rate: 0.003
 ranking: 0.5
+precision: float32
 seed: 0

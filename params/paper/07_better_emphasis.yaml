@@ -11,4 +11,5 @@ tuned_share: 0.9
 epochs: 5
 learning_rate: 0.0005
 ranking: 0.5
+precision: auto
 seed: 0

@@ -16,8 +16,8 @@ SCRIPT = """
 import sys
 from crowdtext.emphasis import EmphasisModel, read_semeval
 from crowdtext.emphasis.semeval import sentences_of
-folder, precision, at_once, *files = sys.argv[1:]
-model = EmphasisModel.load(folder, precision)
+folder, at_once, *files = sys.argv[1:]
+model = EmphasisModel.load(folder)
 model.emphasize("Never stop learning")
 for sentences in (sentences_of(read_semeval(file)) for file in files):
     for start in range(0, len(sentences), int(at_once)):
@@ -38,11 +38,7 @@ def bench(scratch: Path) -> pd.DataFrame:
     file, ensemble = locate("semeval2020/test_data.txt"), scratch / "ensemble"
     count = read_semeval(file)["sentence"].nunique()
     prepare(untrained_ensemble, ensemble)
-    settings = {
-        PEER: (ensemble, "float32", 1),
-        "shipped": (SHIPPED, "auto", count),
-        "shipped, in float32": (SHIPPED, "float32", count),
-    }
+    settings = {PEER: (ensemble, 1), "shipped": (SHIPPED, count)}
     rows = {}
     for model, arguments in settings.items():
         print(f"Timing {model}", file=sys.stderr)
