@@ -7,12 +7,15 @@ dependencies:
   - python>=3.11,<3.14
   - pip
   - huggingface_hub>=1
+  - jinja2>=3.1
   - joblib>=1.4
   - numpy>=2
+  - openpyxl>=3.1
   - pandas>=2.2
   - peft>=0.18
   - pooch>=1.8
   - py-cpuinfo>=9
+  - pyarrow>=15
   - pydantic>=2.7
   - pytorch>=2.6
   - rapidfuzz>=3.9

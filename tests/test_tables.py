@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from crowdtext import InputError
 from crowdtext.aggregation import read_answers, read_texts
-from crowdtext.tables import format_csv
+from crowdtext.spreadsheets import format_csv
 
 ROWS = [{"task": "007", "text": "NA", "worker": "a"}, {"task": "7", "text": "well, yes", "worker": "b"}]
 

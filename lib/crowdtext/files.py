@@ -1,6 +1,7 @@
 """Reading text, and writing files so that a killed process never leaves half of one."""
 
 import hashlib
+import io
 import json
 import os
 import shutil
@@ -13,11 +14,18 @@ from crowdtext.errors import InputError
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: byte {error.start} is not UTF-8. Save the file as UTF-8 text.") from error
+        return decode(path.read_bytes(), path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from error
+
+
+def decode(content: bytes, source: object) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{source}: byte {error.start} is not UTF-8. Save the file as UTF-8 text."
+        ) from error
 
 
 @contextmanager

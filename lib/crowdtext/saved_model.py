@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -20,24 +21,45 @@ FORMAT_VERSION = 1
 logger = logging.getLogger(__name__)
 
 
+def check_destination(folder: Path) -> None:
+    if folder.exists() and not (folder / MANIFEST).exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder}: exists and is not a crowdtext model. Choose a new folder.")
+    nearest = next(each for each in folder.resolve().parents if each.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"{folder}: can't write in {nearest}. Choose another folder.")
+
+
 @contextmanager
 def saving(folder: Path, kind: str, details: dict[str, Any]) -> Iterator[Path]:
     """Yield a scratch folder for the weights. It replaces `folder` once the block succeeds."""
-    if folder.exists() and not (folder / MANIFEST).exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder}: exists and is not a crowdtext model. Choose a new folder.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
-        new = Path(scratch, "new")
-        new.mkdir()
-        yield new
-        write_json(new / MANIFEST, {"format_version": FORMAT_VERSION, "kind": kind, **details})
+    check_destination(folder)
+    folder = folder.resolve()
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
+            new = Path(scratch, "new")
+            new.mkdir()
+            yield new
+            write_json(new / MANIFEST, {"format_version": FORMAT_VERSION, "kind": kind, **details})
+            _replace(folder, new, Path(scratch, "old"))
+    except (OSError, SafetensorError) as error:
+        raise InputError(
+            f"{folder}: can't be written ({error}). Free some space, or choose another."
+        ) from error
+
+
+def _replace(folder: Path, new: Path, old: Path) -> None:
+    try:
         if folder.exists():
             # Files that the user put beside the old model stay.
             for kept in folder.iterdir():
                 if not (new / kept.name).exists():
                     (shutil.copytree if kept.is_dir() else shutil.copy2)(kept, new / kept.name)
-            folder.rename(Path(scratch, "old"))
+            folder.rename(old)
         new.rename(folder)
+    finally:
+        if old.exists() and not folder.exists():
+            old.rename(folder)
 
 
 def add_notice(folder: Path, notice: str) -> None:
@@ -46,7 +68,7 @@ def add_notice(folder: Path, notice: str) -> None:
 
 
 @contextmanager
-def loading(folder: Path, kind: str, *other_kinds: str) -> Iterator[dict[str, Any]]:
+def loading(folder: Path, kind: str, *other_kinds: str, quiet: bool = False) -> Iterator[dict[str, Any]]:
     """Yield the checked manifest, and report any damage that the block runs into."""
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder}: has no {MANIFEST}. Give the folder of a saved {kind} model.")
@@ -59,7 +81,7 @@ def loading(folder: Path, kind: str, *other_kinds: str) -> Iterator[dict[str, An
             )
         if manifest["kind"] not in (kind, *other_kinds):
             raise InputError(f"{folder}: holds a model for {manifest['kind']}. Give one for {kind}.")
-        if "notice" in manifest:
+        if "notice" in manifest and not quiet:
             logger.warning(f"{folder}: {manifest['notice']}")
         yield manifest
     except InputError:
@@ -67,3 +89,8 @@ def loading(folder: Path, kind: str, *other_kinds: str) -> Iterator[dict[str, An
     except (KeyError, TypeError, ValueError, OSError, RuntimeError, SafetensorError) as error:
         cause = f"{type(error).__name__}: {str(error).splitlines()[0]}"
         raise InputError(f"{folder}: the model is damaged ({cause}). Copy or train it again.") from error
+
+
+def kind_of(folder: Path, *kinds: str) -> str:
+    with loading(folder, *kinds, quiet=True) as manifest:
+        return str(manifest["kind"])

@@ -8,6 +8,7 @@ from typing import Any, Self
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
+from crowdtext.aggregation.limits import check_limits
 from crowdtext.aggregation.text import americanise, normalise, restore_case, split_words
 from crowdtext.errors import InputError
 
@@ -111,6 +112,7 @@ def clean_answers(data: pd.DataFrame, any_order: bool = False) -> pd.DataFrame:
         raise InputError("Some task ids are text and some are not. Convert the column with .astype(str).")
     # A column of whole numbers with a gap in it comes as floats, and 12.0 would be two words.
     typed = data["text"].convert_dtypes().astype(object).fillna("").map(str)
+    check_limits(data["task"], typed)
     workers = data.get("worker", pd.Series(index=data.index)).astype(object)
     named = workers.notna() & (workers != "")
     # An answer with no worker counts as the only one of a worker of its own.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 
 from crowdtext.aggregation.fast import Fast
 from crowdtext.aggregation.voting.doubts import find_doubts
@@ -9,7 +10,7 @@ from crowdtext.aggregation.voting.proposals import Predictor
 from crowdtext.aggregation.voting.reading import Reading, read_crowd
 from crowdtext.aggregation.voting.rescoring import Rescoring
 from crowdtext.aggregation.voting.trust import Crowd
-from crowdtext.aggregation.voting.weights import SHIPPED, Model, load_model
+from crowdtext.aggregation.voting.weights import SHIPPED, load_model
 
 LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M"
 
@@ -23,16 +24,18 @@ class Best(Fast):
     """
 
     def __init__(
-        self, *, keep_case: bool = False, spelling: str | None = None, precision: str = "auto"
+        self,
+        *,
+        keep_case: bool = False,
+        spelling: str | None = None,
+        precision: str = "auto",
+        model: str | Path | None = None,
     ) -> None:
         from crowdtext.hardware import wants_bfloat16
 
-        super().__init__(keep_case=keep_case, spelling=spelling)
+        super().__init__(keep_case=keep_case, spelling=spelling, model=model)
+        self._model |= load_model(SHIPPED / "best.safetensors")
         self._bfloat16 = wants_bfloat16(precision)
-
-    @cached_property
-    def _model(self) -> Model:
-        return load_model(SHIPPED / "fast.safetensors") | load_model(SHIPPED / "best.safetensors")
 
     @cached_property
     def _language_model(self) -> Predictor:

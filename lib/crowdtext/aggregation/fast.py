@@ -1,7 +1,7 @@
 """The default aggregator: a skill-weighted vote, corrected by a small network. It needs no torch."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -12,30 +12,34 @@ from crowdtext.aggregation.base import Aggregator, clean_answers
 from crowdtext.aggregation.text import split_normalised
 from crowdtext.aggregation.voting.reading import Reading, likeliest_reading, read_crowd
 from crowdtext.aggregation.voting.trust import Crowd, judge
-from crowdtext.aggregation.voting.weights import SHIPPED, Model, load_model
+from crowdtext.aggregation.voting.weights import SHIPPED, Model, load_model, save_model
 from crowdtext.errors import InputError
+from crowdtext.saved_model import loading, saving
 
-MOST_WORDS = 5000
-MOST_CHARACTERS = 10 * MOST_WORDS
+KIND, WEIGHTS = "fast aggregation", "fast.safetensors"
 
 
 class Fast(Aggregator):
     """Aligns each task's answers, judges the workers from the file itself, and chooses word by word.
 
+    Args:
+        model: A folder from `crowdtext train aggregation`, in place of the shipped model.
+
     Attributes:
         confidences_: For each task, the probability that its text is exactly right.
     """
 
-    @cached_property
-    def _model(self) -> Model:
-        return load_model(SHIPPED / "fast.safetensors")
+    def __init__(
+        self, *, keep_case: bool = False, spelling: str | None = None, model: str | Path | None = None
+    ) -> None:
+        super().__init__(keep_case=keep_case, spelling=spelling)
+        self._model = load_model(SHIPPED / WEIGHTS) if model is None else _load_own(Path(model))
 
     def _read(self, crowd: Crowd) -> Iterator[Reading]:
         return (likeliest_reading(*each) for each in read_crowd(crowd, self._model["words"]))
 
     def fit(self, data: pd.DataFrame) -> Self:
         answers = clean_answers(data, any_order=True)
-        _check_lengths(answers)
         texts: dict[Any, str] = {}
         confidences: dict[Any, float] = {}
         slots = []
@@ -86,11 +90,17 @@ class Fast(Aggregator):
         return self.confidences_[self.confidences_ < below].sort_values(kind="stable").index
 
 
-def _check_lengths(answers: pd.DataFrame) -> None:
-    long = answers[answers["text"].map(len) > MOST_WORDS]
-    for task, text in zip(long["task"], long["text"], strict=True):
-        if len(text) > MOST_CHARACTERS or len(split_normalised(text)) > MOST_WORDS:
-            raise InputError(
-                f"Task {task!r}: an answer has more than {MOST_WORDS:,} words or {MOST_CHARACTERS:,} "
-                "characters. Split the recording into shorter tasks, or remove that answer."
-            )
+def save_fast(model: Model, folder: Path) -> None:
+    with saving(folder, KIND, {}) as scratch:
+        save_model(model, scratch / WEIGHTS)
+
+
+def _load_own(folder: Path) -> Model:
+    with loading(folder, KIND):
+        model = load_model(folder / WEIGHTS)
+        for network, arrays in load_model(SHIPPED / WEIGHTS).items():
+            for name, shipped in arrays.items():
+                own = model[network][name]
+                if own.shape != shipped.shape or not np.isfinite(own).all():
+                    raise ValueError(f"{network}/{name} doesn't fit")
+        return model

@@ -1,6 +1,5 @@
 """Which tasks are for training, for selection and for the reported score."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +9,7 @@ import pandas as pd
 from crowdtext.aggregation.readers import read_answers, read_texts
 from crowdtext.aggregation.text import normalise
 from crowdtext.errors import InputError
-from crowdtext.files import read_text
-from crowdtext.tables import read_table
+from crowdtext.held_out import hash_order
 
 # The compact protocol's parts, in the order in which they are cut. The reserved tasks are never read.
 COMPACT_PARTS = {"reserved": 1502, "report": 750, "select": 250, "train": 2000}
@@ -47,11 +45,6 @@ class Split:
     report: Tasks
 
 
-def hash_order(ids: Iterable[str]) -> list[str]:
-    """The distinct ids, sorted by the SHA-256 of `held-<id>`: a shuffle that anyone can repeat."""
-    return sorted(set(ids), key=lambda task: hashlib.sha256(f"held-{task}".encode()).hexdigest())
-
-
 def load_split(protocol: str, locate: Callable[[str], Path]) -> Split:
     """Split by the `compact` or the `official` protocol. `locate` turns a data file's name into its path."""
 
@@ -68,19 +61,18 @@ def load_split(protocol: str, locate: Callable[[str], Path]) -> Split:
 
 def load_crowdspeech(part: str, locate: Callable[[str], Path]) -> Tasks:
     """`part` is dev-clean or dev-other."""
-    names = {"task": ["input:audio"], "worker": ["assignment:worker_id"], "text": ["output:transcription"]}
-    answers = read_table(locate(f"crowdspeech/crowdspeech-{part}-crowd.tsv"), names).reset_index(drop=True)
-    lines = read_text(locate(f"crowdspeech/crowdspeech-{part}-gt.txt")).splitlines()
-    return Tasks(answers, pd.Series(dict(line.split("\t") for line in lines), name="text"))
+    stem = f"crowdspeech/crowdspeech-{part}"
+    return Tasks(read_answers(locate(f"{stem}-crowd.tsv")), read_texts(locate(f"{stem}-gt.txt")))
 
 
 def load_crowdwsa(locate: Callable[[str], Path]) -> Tasks:
-    stem, task = "crowdwsa2019/CrowdWSA2019_T1", {"task": ["sentence"]}
-    answers = read_table(
-        locate(f"{stem}_label_anonymous.tsv"), task | {"worker": ["worker"], "text": ["workeranswer"]}
+    answers, truths = (
+        read_answers(
+            locate(f"crowdwsa2019/CrowdWSA2019_T1_{name}.tsv"), task_column="sentence", text_column=text
+        )
+        for name, text in (("label_anonymous", "workeranswer"), ("gt", "trueanswer"))
     )
-    truths = read_table(locate(f"{stem}_gt.tsv"), task | {"text": ["trueanswer"]})
-    return Tasks(answers.reset_index(drop=True), truths.set_index("task")["text"])
+    return Tasks(answers, truths.set_index("task")["text"])
 
 
 def compact_split(tasks: Tasks, sizes: Mapping[str, int] = COMPACT_PARTS) -> Split:

@@ -1,35 +1,92 @@
-"""Plain tables of answers and of true or predicted texts."""
+"""Files of answers, and of true or predicted texts."""
 
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from crowdtext.aggregation.answer_tables import answers_in, task_column, with_task_ids
+from crowdtext.aggregation.columns import Columns, matching
 from crowdtext.errors import InputError
-from crowdtext.tables import read_table
+from crowdtext.exports.delimited import split_at_tabs
+from crowdtext.exports.records import is_json, read_records
+from crowdtext.exports.table import NoHeaderError, Table
+from crowdtext.exports.tables import read_table, table_of_records
+from crowdtext.files import read_text
 
-_TASK_AND_TEXT = {"task": ["task"], "text": ["text", "output", "agg_text"]}
-_WORKER = {"worker": ["worker", "worker_id", "performer"]}
+logger = logging.getLogger(__name__)
 
 
-def read_answers(path: str | Path) -> pd.DataFrame:
-    """One answer a row, as typed: `task`, `text`, and `worker` if the file has it."""
-    return _with_task_ids(read_table(Path(path), _TASK_AND_TEXT, _WORKER), path).reset_index(drop=True)
+def read_answers(
+    path: str | Path,
+    *,
+    task_column: str | None = None,
+    text_column: str | Sequence[str] | None = None,
+    worker_column: str | None = None,
+) -> pd.DataFrame:
+    """One answer a row, as typed: `task`, `text`, and `worker` if the file has it.
+
+    The columns are recognised unless they are named here. Several text columns mean one a worker.
+    """
+    texts = [text_column] if isinstance(text_column, str) else text_column or ()
+    return read_export(Path(path), Columns(task_column, texts, worker_column))[0]
+
+
+def read_export(path: Path, columns: Columns) -> tuple[pd.DataFrame, "pd.Series[str]"]:
+    """The answers, and whatever true texts stand beside them."""
+    if is_json(path):
+        from crowdtext.aggregation.label_studio import answers_in_studio
+        from crowdtext.exports.schemas import is_label_studio
+
+        records = read_records(path)
+        if is_label_studio(records):
+            answers = answers_in_studio(path, records, columns)
+        else:
+            answers = answers_in(table_of_records(path, records), columns)
+    else:
+        try:
+            answers = answers_in(read_table(path, columns.rate), columns)
+        except NoHeaderError as error:
+            raise InputError(
+                f"{error}, and it needs a header row with the columns {columns.task or 'task'} and "
+                f"{', '.join(columns.texts) or 'text'}. Give other names with --task-column and --text-column."
+            ) from None
+    truths = answers.reindex(columns=["task", "truth"], fill_value="")
+    truths = truths[truths["truth"] != ""].drop_duplicates("task").set_index("task")["truth"]
+    return answers.filter(["task", "text", "worker"]).reset_index(drop=True), truths.rename("text")
 
 
 def read_texts(path: str | Path) -> "pd.Series[str]":
     """One text a task, as typed, indexed by `task`."""
-    table = _with_task_ids(read_table(Path(path), _TASK_AND_TEXT), path).drop_duplicates()
-    repeated = table[table["task"].duplicated()]
+    try:
+        table = read_table(Path(path), Columns().rate)
+    except NoHeaderError as error:
+        table = _without_header(Path(path), error)
+    columns = Columns()
+    is_export = not matching(table.names, ["text|output|agg_text"]) and columns.candidates(table, "truth")
+    if (text := columns.find(table, "truth" if is_export else "text")) is None:
+        raise InputError(f"{path}: has no text column among {', '.join(table.header)[:300]}. Call it 'text'.")
+    rows = with_task_ids(table, table.take({"task": task_column(table, columns), "text": text}))
+    if table.names[text].startswith("golden:"):  # Toloka leaves it empty for all but the control tasks.
+        rows = rows[rows["text"] != ""]
+        if rows.empty:
+            raise InputError(f"{path}: its column {table.header[text]} is empty. Give a file of true texts.")
+    rows = rows.drop_duplicates()
+    repeated = rows[rows["task"].duplicated()]
     if not repeated.empty:
         raise InputError(
-            f"{path}, line {repeated.index[0]}: task {repeated['task'].iloc[0]!r} already has another text. "
+            f"{table.place(repeated.index[0])}: task {repeated['task'].iloc[0]!r} already has another text. "
             "Keep one row a task; to merge workers' answers, run crowdtext aggregate."
         )
-    return table.set_index("task")["text"]
+    return rows.set_index("task")["text"]
 
 
-def _with_task_ids(table: pd.DataFrame, path: str | Path) -> pd.DataFrame:
-    unnamed = table.index[table["task"] == ""]
-    if len(unnamed):
-        raise InputError(f"{path}, line {unnamed[0]}: the task is empty. Give every row its task's id.")
-    return table
+def _without_header(path: Path, error: NoHeaderError) -> Table:
+    """Speech corpora list a clip, a tab and its text on each line."""
+    lines = read_text(path).split("\n") if path.suffix.lower() in (".txt", ".tsv") else []
+    rows = [(number, split_at_tabs(line)) for number, line in enumerate(lines, start=1) if line.strip()]
+    if not rows or any(len(cells) != 2 for _, cells in rows):
+        raise InputError(f"{error}, and it needs a header row with the columns task and text.") from None
+    logger.warning(f"{path}: has no header, so its two columns are read as task and text.")
+    return Table(path, ["task", "text"], rows)

@@ -5,15 +5,20 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from crowdtext.aggregation import Bart, Best, Fast, Hrrasa, Majority, RandomChoice, Rover, read_answers
+from crowdtext.aggregation import Bart, Best, Fast, Hrrasa, Majority, RandomChoice, Rover
+from crowdtext.aggregation.bart import KIND as BART_KIND
 from crowdtext.aggregation.base import Aggregator
+from crowdtext.aggregation.fast import KIND as FAST_KIND
+from crowdtext.cli.inputs import about, answers_and_truths
 from crowdtext.errors import InputError
 from crowdtext.files import write_text
-from crowdtext.tables import format_csv
+from crowdtext.saved_model import kind_of
+from crowdtext.spreadsheets import format_csv
 
 METHODS: dict[str, Callable[..., Aggregator]] = {
     "fast": Fast,
     "best": Best,
+    "bart": Bart,
     "rover": Rover,
     "hrrasa": Hrrasa,
     "majority": Majority,
@@ -22,27 +27,27 @@ METHODS: dict[str, Callable[..., Aggregator]] = {
 
 
 def run(options: Namespace) -> str:
-    method = options.method or ("bart" if options.model else "fast")
+    method = options.method or "fast"
+    if options.model and not options.method and kind_of(options.model, FAST_KIND, BART_KIND) == BART_KIND:
+        method = "bart"
     if method == "bart" and options.model is None:
         raise InputError(
             "--method bart needs --model DIR. Notebook 05 saves a model in "
             "runs/<profile>/05_bart_aggregation/model."
         )
-    if method != "bart" and options.model is not None:
+    if method not in ("bart", "fast", "best") and options.model is not None:
         raise InputError(f"--method {method} takes no model. Leave out --model.")
     if options.skills and method not in ("fast", "best"):
         raise InputError(
             f"--method {method} has no table of skills. Use fast or best, or leave out --skills."
         )
-    answers = read_answers(options.file)
+    answers = answers_and_truths(options)[0]
     if options.skills and not ("worker" in answers and (answers["worker"] != "").any()):
-        raise InputError(f"{options.file}: names no workers. Add a worker column, or leave out --skills.")
+        raise InputError(f"{options.file}: names no workers. Give --worker-column, or leave out --skills.")
     style = {"keep_case": options.keep_case, "spelling": options.spelling}
-    aggregator = Bart(options.model, **style) if method == "bart" else METHODS[method](**style)
-    try:
+    aggregator = METHODS[method](**style, **({"model": options.model} if options.model else {}))
+    with about(options.file):
         aggregator.fit(answers)
-    except InputError as error:
-        raise InputError(f"{options.file}: {error}") from error
     if options.skills and isinstance(aggregator, Fast):
         write_text(options.skills, format_csv(aggregator.workers_.reset_index()))
     table = pd.DataFrame({"text": aggregator.texts_, "confidence": aggregator.confidences_})

@@ -7,6 +7,10 @@ from crowdtext.emphasis.semeval import MISSING
 from crowdtext.errors import InputError
 
 Tags = npt.NDArray[np.int64]
+UNDEFINED = (
+    "Kappa is undefined: it needs two annotators who tagged the same words, and more than one tag in use. "
+    "Set sigma yourself."
+)
 
 
 def pairwise_kappa(tags: Tags) -> npt.NDArray[np.float64]:
@@ -26,8 +30,5 @@ def lights_kappa(tags: Tags) -> float:
     """The mean of Cohen's kappa over the pairs of annotators for which it is defined."""
     kappa = pairwise_kappa(tags)
     if np.isnan(kappa).all():
-        raise InputError(
-            "Kappa is undefined: it needs two annotators who tagged the same words, and more than one tag "
-            "in use. Set sigma yourself."
-        )
+        raise InputError(UNDEFINED)
     return float(np.nanmean(kappa))

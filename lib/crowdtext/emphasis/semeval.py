@@ -9,8 +9,8 @@ import numpy.typing as npt
 import pandas as pd
 
 from crowdtext.errors import InputError
+from crowdtext.exports.delimited import split_at_tabs
 from crowdtext.files import read_text
-from crowdtext.tables import split_at_tabs
 
 TAGS = ("B", "I", "O")
 OUTSIDE = TAGS.index("O")
@@ -21,9 +21,17 @@ _TAG_LIST = re.compile(r"[BIO](\|[BIO])*", re.IGNORECASE)
 _NUMBERED_ID = re.compile(r"([A-Za-z]+_\d+)_\d+")
 
 
-def looks_like_semeval(text: str) -> bool:
-    """Whether any line starts with an id such as `S_12_0` and a tab, which tells it from plain lines."""
-    return re.search(rf'^[ "]*{_NUMBERED_ID.pattern}[ "]*\t', text, re.MULTILINE) is not None
+def looks_like_semeval(text: str, tagged: bool = False) -> bool:
+    """Whether any line starts with an id such as `S_12_0` and a tab, which tells it from plain lines.
+
+    A table of answers may have such ids too. With `tagged`, a word and its tags must follow any id.
+    """
+    start = (
+        r'[^\t\n]+\t[^\t\n]+\t[ "]*(?i:[BIO](\|[BIO])+)[ "]*(\t|$)'
+        if tagged
+        else rf'[ "]*{_NUMBERED_ID.pattern}[ "]*\t'
+    )
+    return re.search(f"^{start}", text, re.MULTILINE) is not None
 
 
 def read_semeval(path: str | Path) -> pd.DataFrame:

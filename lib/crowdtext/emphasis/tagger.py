@@ -148,13 +148,18 @@ class Tagger(nn.Module):
         save_tensors(adapter, {name: weight.half() for name, weight in trainable_weights(self).items()})
 
     @classmethod
-    def load(cls, design: Design, adapter: Path, bfloat16: bool = False) -> Self:
-        """For prediction alone: the adapter is folded into the encoder's weights, which is faster."""
+    def with_adapter(cls, design: Design, adapter: Path) -> Self:
         weights = load_file(adapter)
         tagger = cls(design)
         if weights.keys() != trainable_weights(tagger).keys():
             raise ValueError("the adapter doesn't fit the encoder")
         tagger.load_state_dict(weights, strict=False)
+        return tagger
+
+    @classmethod
+    def load(cls, design: Design, adapter: Path, bfloat16: bool = False) -> Self:
+        """For prediction alone: the adapter is folded into the encoder's weights, which is faster."""
+        tagger = cls.with_adapter(design, adapter)
         for layer in tagger.modules():
             if isinstance(layer, LoraLayer):
                 layer.merge()

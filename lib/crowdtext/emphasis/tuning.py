@@ -21,8 +21,10 @@ from crowdtext.emphasis.losses import ranking_loss, tag_shares, teacher_loss
 from crowdtext.emphasis.metrics import match
 from crowdtext.emphasis.model import ADAPTER
 from crowdtext.emphasis.network import majority_tags
-from crowdtext.emphasis.semeval import TAGS, sentences_of, tag_matrix
+from crowdtext.emphasis.overlap import tags_by_text
+from crowdtext.emphasis.semeval import MISSING, TAGS, sentences_of
 from crowdtext.emphasis.tagger import Design, Tagger
+from crowdtext.files import sha256
 from crowdtext.progress import progress
 from crowdtext.settings import Settings
 
@@ -34,11 +36,12 @@ class Tuning(Settings):
     """`labels` says what is learnt from the tags, and `ranking` weighs the ranking loss beside that.
 
     "annotators" draws one annotator's tags for a sentence each time it comes up. "teacher" learns from a
-    column `teacher` of probabilities instead.
+    column `teacher` of probabilities instead. `sigma` is the crowd layer's initial noise.
     """
 
     labels: Literal["majority", "soft", "crowd", "annotators", "teacher"] = "soft"
     ranking: float = Field(default=0.0, ge=0)
+    sigma: float = Field(default=0.0, ge=0)
     epochs: int = Field(default=3, gt=0)
     learning_rate: float = Field(default=1e-3, gt=0)
     batch_size: int = Field(default=16, gt=0)
@@ -82,16 +85,25 @@ class TunedRun:
         return load_file(path)["scores"].numpy()
 
 
-def tune(design: Design, tuning: Tuning, train: pd.DataFrame, select: pd.DataFrame, cache: Path) -> TunedRun:
-    """`train` and `select` are as `read_semeval` gives them. A stopped run resumes from its last epoch."""
-    data = [
-        part.filter(["sentence", "word", "tags", "teacher"]).to_numpy().tolist() for part in (train, select)
-    ]
+def tune(
+    design: Design,
+    tuning: Tuning,
+    train: pd.DataFrame,
+    select: pd.DataFrame,
+    cache: Path,
+    start: Path | None = None,
+) -> TunedRun:
+    """`train` and `select` are from `read_semeval` or `read_highlights`, and `start` is an adapter.
+
+    A stopped run resumes from its last epoch.
+    """
+    columns = ["sentence", "word", "tags", "annotators", "teacher"]
+    data = [part.filter(columns).to_numpy().tolist() for part in (train, select)]
     key = {"design": design.model_dump(), "tuning": tuning.model_dump(), "data": fingerprint(data)}
-    step = Step(cache, "tagger", key)
+    step = Step(cache, "tagger", key | {"start": start and sha256(start)})
     if not step.finished:
         torch.manual_seed(tuning.seed)
-        _fit(step, Tagger(design), tuning, train, select)
+        _fit(step, Tagger.with_adapter(design, start) if start else Tagger(design), tuning, train, select)
     return TunedRun(step)
 
 
@@ -103,10 +115,13 @@ class _Objective(torch.nn.Module):
         self.tagger, self.tuning, self.sentences = tagger, tuning, sentences_of(train)
         self.lower = _lower_states(tagger, self.sentences, cache)
         device, sizes = tagger.encoder.device, list(map(len, self.sentences))
-        self.tags = torch.from_numpy(tag_matrix(train)).to(device).split(sizes)
+        self.annotators, tags = zip(*tags_by_text(train), strict=True)
+        self.tags = [torch.from_numpy(each).to(device) for each in tags]
         truth = train["teacher" if tuning.labels == "teacher" else "emphasis"]
         self.emphasis = torch.tensor(truth.to_numpy(), dtype=torch.float32, device=device).split(sizes)
-        self.crowd_layer = CrowdLayer(self.tags[0].shape[1], len(TAGS)).to(device)
+        self.crowd_layer = CrowdLayer(
+            int(max(map(max, self.annotators))) + 1, len(TAGS), tuning.sigma, seed=tuning.seed
+        ).to(device)
 
     def forward(self, batch: Sequence[int], rng: np.random.Generator) -> torch.Tensor:
         sentences = [self.sentences[index] for index in batch]
@@ -120,20 +135,27 @@ class _Objective(torch.nn.Module):
     def _label_loss(
         self, logits: torch.Tensor, batch: Sequence[int], rng: np.random.Generator
     ) -> torch.Tensor:
-        tags = torch.cat([self.tags[index] for index in batch])
+        tags = [self.tags[index] for index in batch]
         match self.tuning.labels:
             case "teacher":
                 return teacher_loss(logits, torch.cat([self.emphasis[index] for index in batch]))
             case "crowd":
-                by_annotator = self.crowd_layer(logits).flatten(0, 1)
-                return cross_entropy(by_annotator, tags.flatten(), reduction="sum") / tags.shape[1]
+                return len(logits) * self.crowd_layer.loss(logits, torch.cat(list(map(self._of_all, batch))))
             case "annotators":
-                target = torch.cat([self.tags[index][:, rng.integers(tags.shape[1])] for index in batch])
+                target = torch.cat([each[:, rng.integers(each.shape[1])] for each in tags])
             case "majority":
-                target = majority_tags(tags)
+                target = torch.cat(list(map(majority_tags, tags)))
             case "soft":
-                target = tag_shares(tags)
+                target = torch.cat(list(map(tag_shares, tags)))
         return cross_entropy(logits, target, reduction="sum")
+
+    def _of_all(self, sentence: int) -> torch.Tensor:
+        """Its tags with a column for every annotator, even those who didn't see it."""
+        tags = self.tags[sentence].new_full(
+            (len(self.tags[sentence]), len(self.crowd_layer.matrices)), MISSING
+        )
+        tags[:, self.annotators[sentence].tolist()] = self.tags[sentence]
+        return tags
 
 
 def _fit(step: Step, tagger: Tagger, tuning: Tuning, train: pd.DataFrame, select: pd.DataFrame) -> None:

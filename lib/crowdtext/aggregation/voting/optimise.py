@@ -62,7 +62,14 @@ class Groups:
 
 
 def fit_plain(
-    inputs: Floats, is_right: Bools, group: Ints | None = None, *, hidden: int, steps: int, seed: int
+    inputs: Floats,
+    is_right: Bools,
+    group: Ints | None = None,
+    *,
+    hidden: int,
+    steps: int,
+    seed: int,
+    start: Arrays | None = None,
 ) -> Arrays:
     """Weights for `plain_logits`: to choose a right row in each `group`, or to judge each row alone."""
     rng, width = np.random.default_rng(seed), inputs.shape[1]
@@ -73,5 +80,7 @@ def fit_plain(
         rows, own_group = groups.rows(rng.integers(len(groups), size=256))
         return choice_loss(plain_logits(weights, tensor[rows]), own_group, is_right[rows], group is None)
 
-    start = initial_weights({"linear": (width, 1), "hidden": (width, hidden), "output": (hidden, 1)}, rng)
+    start = start or initial_weights(
+        {"linear": (width, 1), "hidden": (width, hidden), "output": (hidden, 1)}, rng
+    )
     return minimise(start, loss, steps, rate=5e-3, decay=0.1)

@@ -28,6 +28,8 @@ from crowdtext.aggregation.voting.weights import Arrays, Model
 from crowdtext.settings import Settings
 
 SLOTS_IN_A_BATCH = 512
+RATE, TUNING_RATE = 4e-3, 1e-3
+MOST_TUNING_STEPS = 1500
 CELL_WIDTH, KIND_WIDTH, HIDDEN_WIDTH = 16, 8, 64
 
 
@@ -91,7 +93,13 @@ def _joined(taught: list[Lesson]) -> tuple[Features, Bools]:
 
 
 def _fit_words(
-    weights: Arrays, features: Features, is_right: Bools, usable: Ints, steps: int, rng: np.random.Generator
+    weights: Arrays,
+    features: Features,
+    is_right: Bools,
+    usable: Ints,
+    steps: int,
+    rng: np.random.Generator,
+    rate: float = RATE,
 ) -> Arrays:
     """Learn from the `usable` slots."""
     groups = Groups(features.slot)
@@ -104,7 +112,7 @@ def _fit_words(
             candidate_logits(tensors, Features(*map(torch.from_numpy, batch))), slot, is_right[rows]
         )
 
-    return minimise(weights, loss, steps, rate=4e-3, decay=0.1)
+    return minimise(weights, loss, steps, rate, decay=0.1)
 
 
 def _slot_folds(lattice: Lattice, folds: int) -> Ints:
@@ -136,23 +144,40 @@ def fit_words(recipe: FastRecipe, real: list[Lesson], synthetic: list[Lesson]) -
         start = _fit_words(
             start, features, is_right, np.arange(len(features.cells)), recipe.synthetic_steps, rng
         )
+    return _fit_folds([start] * recipe.folds, real, recipe.steps, rng, RATE)
+
+
+def _fit_folds(
+    starts: Sequence[Weights], real: list[Lesson], steps: int, rng: np.random.Generator, rate: float
+) -> Arrays:
     features, is_right = _joined(real)
-    fold = np.concatenate([_slot_folds(each.lattice, recipe.folds) for each in real])
+    fold = np.concatenate([_slot_folds(each.lattice, len(starts)) for each in real])
     trained = [
-        _fit_words(start, features, is_right, np.flatnonzero(fold != left_out), recipe.steps, rng)
-        for left_out in range(recipe.folds)
+        _fit_words(dict(start), features, is_right, np.flatnonzero(fold != left_out), steps, rng, rate)
+        for left_out, start in enumerate(starts)
     ]
-    return {name: np.stack([each[name] for each in trained]) for name in start}
+    return {name: np.stack([each[name] for each in trained]) for name in starts[0]}
 
 
-def fit_confidence(readings: list[Reading], truths: list[list[str]], seed: int) -> Arrays:
+def fit_confidence(
+    readings: list[Reading], truths: list[list[str]], seed: int, start: Arrays | None = None
+) -> Arrays:
     texts = [text for reading in readings for text in reading.texts().values()]
     is_right = np.array(texts, dtype=object) == np.concatenate(truths, dtype=object)
     inputs = np.concatenate([reading.task_features() for reading in readings])
-    return fit_plain(inputs, is_right, hidden=8, steps=min(len(texts) // 2 + 1, 1500), seed=seed)
+    steps = min(len(texts) // (20 if start else 2) + 1, 1500)
+    return fit_plain(inputs, is_right, hidden=8, steps=steps, seed=seed, start=start)
 
 
-def calibrate_fast(words: Arrays, taught: list[Lesson], seed: int) -> Model:
+def calibrate_fast(words: Arrays, taught: list[Lesson], seed: int, start: Arrays | None = None) -> Model:
     """The whole model: the networks for words, and the one for each task's confidence."""
     readings = [likeliest_reading(each.lattice, unseen_probabilities(each, words)) for each in taught]
-    return {"words": words, "tasks": fit_confidence(readings, [each.truths for each in taught], seed)}
+    return {"words": words, "tasks": fit_confidence(readings, [each.truths for each in taught], seed, start)}
+
+
+def tune_fast(model: Model, taught: list[Lesson]) -> Model:
+    """A trained model after two passes over more lessons, so that a few of them move it only a little."""
+    slots = sum(len(each.lattice.grid) for each in taught)
+    steps = min(2 * slots // SLOTS_IN_A_BATCH + 1, MOST_TUNING_STEPS)
+    words = _fit_folds(networks(model["words"]), taught, steps, np.random.default_rng(0), TUNING_RATE)
+    return calibrate_fast(words, taught, 0, model["tasks"])

@@ -1,4 +1,4 @@
-"""The weights that the package ships. They fit this release's features alone, so users don't store them."""
+"""The networks' weights. Users store those of `Fast`, so a change to its features needs a migration."""
 
 from pathlib import Path
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from crowdtext.aggregation import normalise, read_answers
 from crowdtext.aggregation.bart import save_bart
-from crowdtext.aggregation.protocol import hash_order, load_split
+from crowdtext.aggregation.protocol import load_split
+from crowdtext.held_out import hash_order
 from crowdtext.lab.bench.processes import measure, prepare
 from crowdtext.lab.datasets import locate
 from crowdtext.lab.project import runs_folder

@@ -1,0 +1,54 @@
+"""The transcriptions in a Label Studio export."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from crowdtext.aggregation.answer_tables import keeping_tasks
+from crowdtext.aggregation.columns import Columns
+from crowdtext.errors import InputError
+from crowdtext.exports.left_out import report_left_out
+from crowdtext.exports.records import Record, as_cell
+from crowdtext.exports.schemas import StudioAnnotation, StudioTask
+
+TYPED = "textarea"
+
+
+def answers_in_studio(path: Path, records: list[Record], columns: Columns) -> pd.DataFrame:
+    """`columns.task` names a field of a task's `data`, and `columns.texts` a text area."""
+    tasks = list(StudioTask.parse(records, path))
+    every = [annotation for _, task in tasks for annotation in task.annotations]
+    area = _choose_area(path, every, columns)
+    report_left_out(path, ("cancelled" for annotation in every if annotation.was_cancelled))
+    rows = []
+    for place, task in tasks:
+        name = task.id if columns.task in (None, "id") else as_cell(task.data.get(str(columns.task)))
+        if not name:
+            raise InputError(
+                f"{place}: has no {columns.task or 'id'}. Give --task-column one of {', '.join(task.data)}."
+            )
+        rows.append((name, "", "", False))
+        rows += [(name, _text(each, area), each.author, not each.was_cancelled) for each in task.annotations]
+    answers = pd.DataFrame(rows, columns=["task", "text", "worker", "is kept"])
+    return keeping_tasks(answers, answers.pop("is kept"))
+
+
+def _choose_area(path: Path, annotations: list[StudioAnnotation], columns: Columns) -> str:
+    areas = sorted({result.from_name for each in annotations for result in each.results(TYPED)})
+    if not areas:
+        raise InputError(f"{path}: has no text area's results. For marked spans, use crowdtext report.")
+    chosen = [area for area in areas if not columns.texts or area.lower() in map(str.lower, columns.texts)]
+    if len(chosen) != 1:
+        raise InputError(f"{path}: its text areas are {' and '.join(areas)}. Choose one with --text-column.")
+    return chosen[0]
+
+
+def _text(annotation: StudioAnnotation, area: str) -> str:
+    """A recording may be cut into regions, which are stored in the order in which they were drawn."""
+    values = [result.value for result in annotation.results(TYPED) if result.from_name == area]
+    values.sort(key=lambda value: 0 if isinstance(value.start, str) else value.start)
+    return " ".join(
+        line
+        for value in values
+        for line in ([value.text] if isinstance(value.text, str) else value.text or [])
+    ).strip()

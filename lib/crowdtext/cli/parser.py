@@ -1,0 +1,126 @@
+"""The commands and their options."""
+
+import argparse
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+Parser = argparse.ArgumentParser
+TRANSCRIPTIONS = "a table of answers, or an export from Toloka, MTurk or Label Studio"
+SPANS = "a SemEval file, or an export from Label Studio, doccano or Prodigy"
+GOLD = "true texts, as a table with task and text; default: those in the export"
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="crowdtext", description="Learn from noisy crowd labels on text.")
+    parser.add_argument("--version", action="version", version=version("crowdtext"))
+    parser.set_defaults(output=None)
+    commands = parser.add_subparsers(dest="command", required=True)
+    for add in (_add_aggregate, _add_emphasize, _add_report, _add_train, _add_score):
+        add(commands)
+    return parser
+
+
+def _add_output(command: Parser) -> None:
+    command.add_argument("-o", "--output", type=Path, metavar="OUT", help="default: standard output")
+
+
+def _add_export(command: Parser, what: str, *, transcriptions: bool, spans: bool) -> None:
+    command.add_argument("file", type=Path, help=what)
+    group = command.add_argument_group("where the export is ambiguous")
+    repeat = "; repeat it for a table with one column a worker" if transcriptions else ""
+    group.add_argument("--text-column", action="append", metavar="NAME", help=f"what holds the text{repeat}")
+    if transcriptions:
+        group.add_argument("--task-column", metavar="NAME", help="what names the recording")
+        group.add_argument("--worker-column", metavar="NAME", help="what names the worker")
+    if spans:
+        group.add_argument(
+            "--unmarked",
+            choices=["unseen", "seen"],
+            default="unseen",
+            help="what a doccano text with no marks is; default: unseen",
+        )
+
+
+def _add_aggregate(commands: Any) -> None:
+    aggregate = commands.add_parser("aggregate", help="merge each task's transcriptions into one")
+    _add_export(aggregate, TRANSCRIPTIONS, transcriptions=True, spans=False)
+    aggregate.add_argument(
+        "--method",
+        choices=["fast", "best", "bart", "rover", "hrrasa", "majority", "random"],
+        help="default: fast, or the method that --model is for",
+    )
+    aggregate.add_argument("--model", type=Path, metavar="DIR", help="from crowdtext train or notebook 05")
+    aggregate.add_argument(
+        "--skills", type=Path, metavar="FILE", help="write the workers' skills here, as CSV"
+    )
+    aggregate.add_argument("--spelling", choices=["american"], help="respell British words")
+    aggregate.add_argument("--keep-case", action="store_true", help="keep the workers' capitals")
+    _add_output(aggregate)
+
+
+def _add_emphasize(commands: Any) -> None:
+    emphasize = commands.add_parser("emphasize", help="choose the words to emphasise")
+    source = emphasize.add_mutually_exclusive_group(required=True)
+    source.add_argument("text", nargs="?", help="the text itself")
+    source.add_argument("--input", type=Path, metavar="FILE", help="one text a line, or a SemEval file")
+    emphasize.add_argument(
+        "--format",
+        choices=["terminal", "semeval", "json", "markdown", "html"],
+        help="default: by the ending of -o, semeval for a SemEval file, terminal on one, else markdown",
+    )
+    marks = emphasize.add_mutually_exclusive_group()
+    marks.add_argument("--top", type=int, metavar="N", help="mark the N highest words of each line")
+    marks.add_argument("--threshold", type=float, metavar="SCORE", help="mark words with this score or more")
+    emphasize.add_argument(
+        "--model",
+        type=Path,
+        metavar="DIR",
+        help="from crowdtext train or a notebook; default: the shipped one",
+    )
+    _add_output(emphasize)
+
+
+def _add_report(commands: Any) -> None:
+    report = commands.add_parser("report", help="write a page on an export's answers, doubts and workers")
+    _add_export(report, "an export of transcriptions or of marked spans", transcriptions=True, spans=True)
+    _add_output(report)
+    group = report.add_argument_group("for transcriptions")
+    group.add_argument("--gold", type=Path, metavar="FILE", help=GOLD)
+    group.add_argument("--method", choices=["fast", "best"], help="default: fast")
+    group.add_argument("--model", type=Path, metavar="DIR", help="from crowdtext train aggregation")
+    group.add_argument(
+        "--review-below",
+        type=float,
+        default=0.7,
+        metavar="P",
+        help="queue tasks less sure than this; default: 0.7",
+    )
+
+
+def _add_train(commands: Any) -> None:
+    train = commands.add_parser("train", help="tune a shipped model on your own labels")
+    tasks = train.add_subparsers(dest="task", required=True)
+    aggregation = tasks.add_parser("aggregation", help="from transcriptions and some true texts")
+    _add_export(aggregation, TRANSCRIPTIONS, transcriptions=True, spans=False)
+    aggregation.add_argument("--gold", type=Path, metavar="FILE", help=GOLD)
+
+    emphasis = tasks.add_parser("emphasis", help="from marked spans")
+    _add_export(emphasis, SPANS, transcriptions=False, spans=True)
+    emphasis.add_argument("--epochs", type=int, default=3, metavar="N", help="default: 3")
+    emphasis.add_argument("--encoder", metavar="NAME", help="start from this encoder, not the shipped model")
+    emphasis.add_argument(
+        "--crowd-layer", action="store_true", help="learn each annotator's tags, not their shares"
+    )
+    emphasis.add_argument("--sigma", type=float, help="the crowd layer's initial noise; default: 1 - kappa")
+    for task in (aggregation, emphasis):
+        task.add_argument(
+            "-o", "--output", dest="folder", type=Path, required=True, metavar="DIR", help="for the model"
+        )
+
+
+def _add_score(commands: Any) -> None:
+    score = commands.add_parser("score", help="score predictions against the truth")
+    score.add_argument("metric", choices=["awacc", "wer", "match"])
+    score.add_argument("gold", type=Path, help="a table with task and text, or a SemEval file for match")
+    score.add_argument("predictions", type=Path, help="a file of the same kind")

@@ -1,0 +1,71 @@
+"""Tables in text files, as people save them."""
+
+import csv
+import io
+import logging
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from crowdtext.errors import InputError
+from crowdtext.exports.table import HEADER_SEARCH_ROWS, HeaderRating, NoHeaderError, Row, Table, names_of
+from crowdtext.files import read_text
+
+DELIMITERS = ",\t;|"
+_QUOTED = re.compile(r'"([^"]|"")*"')
+
+logger = logging.getLogger(__name__)
+
+
+def read_delimited(path: Path, rate: HeaderRating) -> Table:
+    """The header, and with it the delimiter, is the one that `rate` likes best."""
+    lines = io.StringIO(read_text(path)).readlines()
+    headers = {
+        (start, delimiter): next(
+            csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
+        )
+        for start, line in enumerate(lines[:HEADER_SEARCH_ROWS])
+        for delimiter in DELIMITERS
+        if line.strip()
+    }
+    if not headers:
+        raise InputError(f"{path}: the file is empty, or starts with many empty lines. Export it again.")
+    start, delimiter = max(
+        headers, key=lambda key: (rate(names_of(headers[key])), -key[0], len(headers[key]))
+    )
+    header = headers[start, delimiter]
+    if not rate(names_of(header)):
+        raise NoHeaderError(path, header)
+    return Table(path, header, _split_rows(path, lines, start, delimiter))
+
+
+def _split_rows(path: Path, lines: list[str], header_at: int, delimiter: str) -> Iterator[Row]:
+    """The line number and cells of each row below the header."""
+    body, line, gaps = lines[header_at + 1 :], header_at + 2, lines[header_at].count(delimiter)
+    # Many tools write tab-separated text without quoting, so a worker's stray quote opens nothing.
+    if delimiter == "\t" and all(text.count("\t") == gaps for text in body if text.strip()):
+        yield from enumerate(map(split_at_tabs, body), start=line)
+        return
+    reader = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=True)
+    try:
+        for cells in reader:
+            next_line = header_at + 2 + reader.line_num
+            if next_line > line + 1 and any(
+                part.count(delimiter) == gaps for cell in cells for part in cell.split("\n")[1:]
+            ):
+                logger.warning(
+                    f"{path}, line {line}: a quoted text runs over lines that look like rows. "
+                    "If they are rows, remove the stray quote."
+                )
+            yield line, cells
+            line = next_line
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {line}: {error}. Close the quoted text, and double any quote inside it."
+        ) from error
+
+
+def split_at_tabs(line: str) -> list[str]:
+    """Stripped cells. Quotes are text, except those that a spreadsheet put around a whole cell."""
+    cells = map(str.strip, line.split("\t"))
+    return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]

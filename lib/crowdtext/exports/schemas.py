@@ -1,0 +1,94 @@
+"""The records that annotation tools write, as far as they are read here."""
+
+from collections.abc import Iterator
+from typing import Any, Literal, Self
+
+from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
+
+from crowdtext.errors import InputError
+from crowdtext.exports.records import Record, as_cell
+
+
+class Schema(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, record: Any) -> Any:
+        if not isinstance(record, dict):
+            return record
+        return {key: value for key, value in record.items() if value is not None}
+
+    @classmethod
+    def parse(cls, records: list[Record], source: object) -> Iterator[tuple[str, Self]]:
+        """Each record, with its place for messages."""
+        for number, record in enumerate(records, start=1):
+            place = f"{source}, record {number}"
+            try:
+                yield place, cls.model_validate(record)
+            except ValidationError as error:
+                fault = error.errors()[0]
+                raise InputError(
+                    f"{place}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}. "
+                    "Export the data again, as the tool's own JSON."
+                ) from None
+
+
+class StudioValue(Schema):
+    text: list[str] | str | None = None
+    # Seconds in a recording, or characters in a text. Markup has a path here instead.
+    start: float | str = Field(default=0, union_mode="left_to_right")
+    end: float | str = Field(default=0, union_mode="left_to_right")
+
+
+class StudioResult(Schema):
+    type: str = ""
+    from_name: str = ""
+    to_name: str = ""
+    value: StudioValue = StudioValue()
+
+
+class StudioAnnotation(Schema):
+    completed_by: str | Record = ""
+    was_cancelled: bool = False
+    result: list[StudioResult] = []
+
+    @property
+    def author(self) -> str:
+        if isinstance(self.completed_by, str):
+            return self.completed_by
+        return as_cell(self.completed_by.get("email") or self.completed_by.get("id"))
+
+    def results(self, kind: str) -> list[StudioResult]:
+        return [each for each in self.result if each.type.lower() == kind]
+
+
+class StudioTask(Schema):
+    """Label Studio. Its `predictions` and `drafts` are not answers."""
+
+    id: str = ""
+    data: Record
+    annotations: list[StudioAnnotation] = Field(
+        [], validation_alias=AliasChoices("annotations", "completions")
+    )
+
+
+def is_label_studio(records: list[Record]) -> bool:
+    return any("data" in each and ("annotations" in each or "completions" in each) for each in records)
+
+
+class ProdigySpan(Schema):
+    start: int
+    end: int
+
+
+class ProdigyRow(Schema):
+    text: str
+    spans: list[ProdigySpan] = []
+    answer: Literal["accept", "reject", "ignore"]
+    key: str = Field("", validation_alias="_input_hash")
+    annotator: str = Field("", validation_alias=AliasChoices("_annotator_id", "_session_id"))
+
+
+class DoccanoRow(Schema):
+    id: str = ""
+    text: str = Field(validation_alias=AliasChoices("text", "data"))
+    label: list[tuple[int, int, str]] = Field(validation_alias=AliasChoices("label", "labels"))

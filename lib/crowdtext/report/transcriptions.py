@@ -1,0 +1,118 @@
+"""What the answer is, which tasks need another look, and which workers can be trusted."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+import pandas as pd
+import regex
+
+from crowdtext.aggregation import Fast, awacc, wer
+from crowdtext.aggregation.metrics import word_accuracy, word_errors
+from crowdtext.aggregation.text import join_words, normalise, split_words
+from crowdtext.errors import InputError
+from crowdtext.report.page import Report
+
+LONGEST_QUEUE = 300
+DOUBTFUL_BELOW = 0.9
+SPAMMER_SKILL, SPAMMER_ANSWERS = 0.5, 3
+
+
+class Doubt(NamedTuple):
+    """A task in the review queue.
+
+    `words` has the space before each word, the word and its confidence. `answers` has each worker, and
+    their text in pieces, each with whether the merged text lacks it.
+    """
+
+    task: str
+    confidence: float
+    words: list[tuple[str, str, float]]
+    answers: list[tuple[str, list[tuple[str, bool]]]]
+
+
+class TranscriptionReport(Report):
+    """On `answers`, to which `merger` has been fitted. Tasks with a confidence under `below` are queued."""
+
+    template = "transcriptions.html"
+    titles: ClassVar = {
+        "summary": "Summary",
+        "queue": "Review queue",
+        "workers": "Workers",
+        "scores": "Scores",
+        "answers": "Answers",
+    }
+    doubtful_below, spammer_skill, spammer_answers = DOUBTFUL_BELOW, SPAMMER_SKILL, SPAMMER_ANSWERS
+
+    def __init__(
+        self, answers: pd.DataFrame, merger: Fast, truths: "pd.Series[str]", below: float = 0.7
+    ) -> None:
+        self.answers = answers.reindex(columns=["task", "worker", "text"], fill_value="")
+        self.merger, self.below, self.queued = merger, below, merger.needs_another(below)
+        self.truths = truths[truths.index.isin(merger.texts_.index)]
+        if len(truths) and self.truths.empty:
+            raise InputError(
+                f"No true text is for a task of the answers: their ids are like {truths.index[0]!r} and "
+                f"{merger.texts_.index[0]!r}. Use the same ids, or choose other ones with --task-column."
+            )
+
+    @cached_property
+    def merged(self) -> pd.DataFrame:
+        table = pd.DataFrame({"text": self.merger.texts_, "confidence": self.merger.confidences_})
+        return table.assign(truth=self.truths.map(normalise))
+
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        """From the least skilled. `accuracy` is against the true texts, where there are any."""
+        named = self.answers[self.answers["worker"] != ""]
+        is_blank = named["text"].map(normalise) == ""
+        table = is_blank.groupby(named["worker"]).sum().to_frame("empty").join(self.merger.workers_)
+        table["answers"] = table["answers"].fillna(0).astype(int)
+        table["accuracy"] = self._accuracies.groupby(self.answers["worker"]).mean()
+        is_far_off = table["skill"] < SPAMMER_SKILL * table["skill"].median()
+        table["spammer"] = is_far_off & (table["answers"] >= SPAMMER_ANSWERS)
+        return table.sort_values(["spammer", "skill"], ascending=[False, True], kind="stable")
+
+    @cached_property
+    def _accuracies(self) -> "pd.Series[float]":
+        known = self.answers[self.answers["task"].isin(self.truths.index)]
+        scores = map(word_accuracy, self.truths[known["task"]], known["text"])
+        return pd.Series(list(scores), known.index, dtype=float)
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        truths, texts = self.truths, self.merger.texts_
+        is_right = [word_errors(truth, texts[task])[0] == 0 for task, truth in truths.items()]
+        return {
+            "Word accuracy of the merged texts (AWAcc)": awacc(truths, texts),
+            "Word accuracy of one worker's answer": self._accuracies.groupby(self.answers["task"])
+            .mean()
+            .mean(),
+            "Word error rate of the merged texts": wer(truths, texts),
+            "Merged texts that are exactly right": 100 * sum(is_right) / len(truths),
+            "The share that the confidences predicted": 100 * self.merger.confidences_[truths.index].mean(),
+        }
+
+    def doubts(self) -> Iterator[Doubt]:
+        """The first of the queued tasks, from the least sure."""
+        tasks = self.queued[:LONGEST_QUEUE]
+        words, answers = (each[each["task"].isin(tasks)] for each in (self.merger.words_, self.answers))
+        for task in tasks:
+            own, typed = words[words["task"] == task], answers[answers["task"] == task]
+            chosen = own["word"].tolist()
+            spaces = [" " * (" " in join_words(chosen[max(at - 1, 0) : at + 1])) for at in range(len(chosen))]
+            yield Doubt(
+                task,
+                self.merger.confidences_[task],
+                list(zip(spaces, chosen, own["confidence"], strict=True)),
+                [
+                    (worker, _pieces(text, set(chosen)))
+                    for worker, text in zip(typed["worker"], typed["text"], strict=True)
+                    if worker or text
+                ],
+            )
+
+
+def _pieces(text: str, chosen: set[str]) -> list[tuple[str, bool]]:
+    pieces = filter(None, regex.split(r"(\s+|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]\p{M}*)", text))
+    return [(piece, not chosen.issuperset(split_words(piece.lower()))) for piece in pieces]
