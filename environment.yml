@@ -34,6 +34,7 @@ dependencies:
   - pyyaml>=6
   - seaborn>=0.13
   # Development
+  - hatchling>=1.25
   - hypothesis>=6.100
   - jiwer>=3
   - mypy>=1.11
@@ -49,6 +50,7 @@ dependencies:
       - crowd-kit>=1.4
       - jellyfish>=1.1
       - num2words>=0.5.14
+      - playwright>=1.45
       - pocketsphinx>=5.0.4
       - sentence-transformers>=5
       - symspellpy>=6.9

@@ -20,6 +20,7 @@ from crowdtext.emphasis.training import Schedule
 from crowdtext.lab.parameters import checked_parameters
 from crowdtext.lab.project import PROFILES, notebook_names
 from crowdtext.lab.stored_outputs import arithmetic_fingerprint, outputs_fingerprint
+from crowdtext.sample import FOLDER
 
 ROOT = Path(__file__).parent.parent
 
@@ -135,3 +136,10 @@ def test_nbval_fails_on_a_changed_number(tmp_path):
         ("here", "0"),
     ]
     assert "8 failed, 4 passed, 3 errors" in report
+
+
+@pytest.mark.parametrize("name", ["answers.csv", "emphasis_dev.tsv"])
+def test_notebook_08_writes_the_page_that_the_command_does(tmp_path, cli, name):
+    parameters = {"file": str(FOLDER / name), "output": str(tmp_path)}
+    papermill.execute_notebook(ROOT / "notebooks/08_your_own_data.ipynb", None, parameters)
+    assert (tmp_path / "report.html").read_text(encoding="utf-8") == cli("report", FOLDER / name)[1]

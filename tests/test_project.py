@@ -7,7 +7,7 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from crowdtext.lab.project import notebook_names
+from crowdtext.lab.project import OWN_DATA_NOTEBOOK, notebook_names
 from crowdtext.sample import FOLDER
 from crowdtext.sample.simulate import sample_files
 
@@ -35,7 +35,7 @@ def test_the_sample_is_what_its_script_writes():
         assert (FOLDER / name).read_text() == content
 
 
-@pytest.mark.parametrize("name", notebook_names())
+@pytest.mark.parametrize("name", [name for name in notebook_names() if name != OWN_DATA_NOTEBOOK])
 def test_the_recorded_results_are_from_a_commit_and_todays_parameter_file(name):
     provenance = json.loads((ROOT / "figures" / name / "provenance.json").read_text())
     profile = provenance["parameters"]["profile"]

@@ -37,7 +37,7 @@ def published(root):
 
 @pytest.mark.usefixtures("results")
 def test_results_replace_the_old_ones_and_predictions_stay_out(tmp_path):
-    publish("cpu", ["01"])
+    publish("cpu", ["01", "08_your_own_data"])
     assert published(tmp_path) == ["new.csv", "provenance.json"]
 
 

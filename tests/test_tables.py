@@ -34,8 +34,9 @@ def test_files_as_people_save_them(write, content):
     [
         ("", "the file is empty"),
         ("task,text\n", "no rows"),
-        ("clip,words\n1,a\n", "columns task and text/output.*'clip,words'"),
-        ("task,text,output\n1,a,b\n", "line 1: the columns text and output"),
+        ("clip,words\n1,a\n", "no text column among clip, words.*--text-column"),
+        ("id,words\n1,a\n", "first row is 'id, words'.*--task-column"),
+        ("task,text,output\n1,a,b\n", "the columns text and output"),
         ("task,text\n1,a\n2,well, yes\n", "line 3: has 3 cells"),
         ("task,text,note\n1,a,\n2,well, yes,\n", "line 3: has 4 cells"),
         ("task,text,worker\n1,a,w\n2,b", "line 3: has 2 cells"),

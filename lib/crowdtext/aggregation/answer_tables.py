@@ -23,10 +23,12 @@ def answers_in(table: Table, columns: Columns) -> pd.DataFrame:
     """`task` and `text`, and `worker` and `truth` if the table has them."""
     if FORM_COLUMN in table.names:
         table = _with_form_fields(table)
-    found = {role: columns.find(table, role) for role in ("worker", "truth", "status")}
-    positions = {"task": task_column(table, columns)} | {
-        role: at for role, at in found.items() if at is not None
-    }
+    positions = {"task": task_column(table, columns)}
+    for role in ("worker", "status"):
+        if (at := columns.find(table, role)) is not None:
+            positions[role] = at
+    if len(truths := columns.candidates(table, "truth")) == 1:  # Merging needs none, so two are no error.
+        positions["truth"] = truths[0]
     if len(columns.texts) > 1 or (text := columns.find(table, "text")) is None:
         return _from_wide(table, columns, positions)
     answers = with_task_ids(table, table.take({"task": 0, "text": text} | positions))
@@ -76,13 +78,15 @@ def _from_wide(table: Table, columns: Columns, positions: dict[str, int]) -> pd.
     if columns.texts:
         workers = [Columns(texts=[name]).find(table, "text") or 0 for name in columns.texts]
     else:
-        others = (at for at in range(len(table.names)) if at not in positions.values())
+        taken = {*positions.values(), *columns.candidates(table, "truth")}
+        others = (at for at in range(len(table.names)) if at not in taken)
         workers = [at for at in others if not _NOT_A_WORKER.fullmatch(table.names[at])]
         tasks = table.take({"task": positions["task"]})["task"]
         if len(workers) < 2 or "worker" in positions or tasks[tasks != ""].duplicated().any():
             raise missing(table, "text")
+        names = ", ".join(table.header[at] for at in workers)[:300]
         logger.warning(
-            f"{table.path}: read as one column a worker: {', '.join(table.header[at] for at in workers)[:300]}. "
+            f"{table.path}: read as one column a worker: {names}. "
             "To choose other columns, give --text-column for each."
         )
     shared = {role: at for role, at in positions.items() if role in ("task", "truth")}

@@ -39,4 +39,4 @@ def train_aggregation(answers: pd.DataFrame, truths: "pd.Series[str]", folder: P
             accuracy_by_task(held_out, each.fit_predict(answers)) for each in (Fast(), Fast(model=scratch))
         ]
     save_fast(tuned, folder)
-    return Comparison("AWAcc", "tasks", 2, *(each.to_numpy() for each in scores))
+    return Comparison("AWAcc", "tasks", 2, *(np.asarray(each, dtype=np.float64) for each in scores))

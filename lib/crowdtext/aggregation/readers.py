@@ -50,10 +50,10 @@ def read_export(path: Path, columns: Columns) -> tuple[pd.DataFrame, "pd.Series[
         except NoHeaderError as error:
             raise InputError(
                 f"{error}, and it needs a header row with the columns {columns.task or 'task'} and "
-                f"{', '.join(columns.texts) or 'text'}. Give other names with --task-column and --text-column."
+                f"{', '.join(columns.texts) or 'text'}. Name others with --task-column and --text-column."
             ) from None
-    truths = answers.reindex(columns=["task", "truth"], fill_value="")
-    truths = truths[truths["truth"] != ""].drop_duplicates("task").set_index("task")["truth"]
+    known = answers.reindex(columns=["task", "truth"], fill_value="")
+    truths = known[known["truth"] != ""].drop_duplicates("task").set_index("task")["truth"]
     return answers.filter(["task", "text", "worker"]).reset_index(drop=True), truths.rename("text")
 
 

@@ -17,9 +17,7 @@ def run(options: Namespace) -> str:
         raise InputError(f"--review-below is {options.review_below}: give a confidence from 0 to 1.")
     with noted() as notes:
         report = _on_emphasis(options) if holds_highlights(options.file) else _on_transcriptions(options)
-    # The page may be passed on, so it doesn't tell where the file lies.
-    notes = [note.replace(str(options.file), options.file.name) for note in notes]
-    return report.page(options.file.name, notes)
+    return report.page(options.file, notes)
 
 
 def _on_emphasis(options: Namespace) -> Report:

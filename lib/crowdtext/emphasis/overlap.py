@@ -76,7 +76,7 @@ class Agreement:
         return max(self.kappa - 1.96 * spread, -1), min(self.kappa + 1.96 * spread, 1)
 
     def annotators(self) -> pd.DataFrame:
-        """Each one's mean `kappa` with the others, and the shares of words that they and the others marked."""
+        """Each one's mean `kappa` with the others, and the share of words that they and the others marked."""
         sums = np.zeros((len(self._names), 5))
         for annotators, tags in self._texts:
             marked, others = (tags != OUTSIDE).sum(0), len(annotators) - 1

@@ -70,7 +70,7 @@ def _semeval(path: Path) -> pd.DataFrame:
         raise InputError(f"{path}: has no annotators' tags. Give a file with a third column such as B|I|O.")
     columns = tuple(f"column {number}" for number in range(1, words["tags"].iloc[0].count("|") + 2))
     typed = words["word"].mask(words["sentence"].duplicated(), " " + words["word"])
-    return words.assign(typed=typed, annotators=[columns] * len(words)).drop(columns="subset")
+    return words.assign(typed=typed, annotators=pd.Series([columns] * len(words))).drop(columns="subset")
 
 
 def _prodigy(path: Path, records: list[Record]) -> Iterator[Marks]:

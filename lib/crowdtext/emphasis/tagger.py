@@ -79,17 +79,17 @@ class Tagger(nn.Module):
                 nn.Linear(WORD_FEATURES, FEATURE_WIDTH), nn.GELU(), nn.Linear(FEATURE_WIDTH, len(TAGS))
             )
         self.to(self.encoder.device)
-        self.bfloat16 = False
+        self.in_bfloat16 = False
 
     def use_bfloat16(self) -> None:
         """For the encoder's matrix products. Its norms, and all that is trained, stay in float32."""
-        self.bfloat16 = True
+        self.in_bfloat16 = True
         for layer in self.encoder.modules():
             if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
                 layer.bfloat16()
 
     def _encode(self, inputs: Any) -> torch.Tensor:
-        with torch.autocast(self.encoder.device.type, torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast(self.encoder.device.type, torch.bfloat16, enabled=self.in_bfloat16):
             states: torch.Tensor = self.encoder(**inputs.to(self.encoder.device)).last_hidden_state
         return states.float()
 

@@ -50,7 +50,7 @@ class Tuning(Settings):
 
 
 def _lower_states(tagger: Tagger, sentences: list[list[str]], cache: Path) -> list[torch.Tensor]:
-    key = {"encoder": tagger.design.encoder, "layers": tagger.frozen_layers, "bfloat16": tagger.bfloat16}
+    key = {"encoder": tagger.design.encoder, "layers": tagger.frozen_layers, "bfloat16": tagger.in_bfloat16}
     step = Step(cache, "frozen-layers", key | {"data": fingerprint(sentences)})
     if not step.finished:
         states = tagger.lower_states(sentences)

@@ -65,5 +65,5 @@ class Table:
             if len(cells) <= last_wanted or any(map(str.strip, spill)):
                 raise InputError(
                     f"{self.place(number)}: has {len(cells)} cells, but the header has {named}. Name every "
-                    "column, put quotes around text that holds the separator, and check that the file is whole."
+                    "column, quote any text that holds the separator, and check that the file is whole."
                 )

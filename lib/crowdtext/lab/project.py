@@ -7,6 +7,8 @@ from crowdtext.errors import InputError
 
 PROFILES = ("demo", "cpu", "paper")
 PROVENANCE = "provenance.json"
+# It reports on the reader's own file, so it has no result to record.
+OWN_DATA_NOTEBOOK = "08_your_own_data"
 
 
 def project_root() -> Path:

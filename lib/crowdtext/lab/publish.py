@@ -8,7 +8,7 @@ import yaml
 
 from crowdtext.errors import InputError
 from crowdtext.files import read_text, sha256
-from crowdtext.lab.project import PROVENANCE, notebook_names, project_root, runs_folder
+from crowdtext.lab.project import OWN_DATA_NOTEBOOK, PROVENANCE, notebook_names, project_root, runs_folder
 
 # For a notebook that trains a shipped model: the folder that it writes, and the package that holds it.
 SHIPPED = {
@@ -44,6 +44,7 @@ def publish(profile: str, notebooks: list[str]) -> None:
     """Copy the notebooks' tables, figures, provenance and weights to ship, if all of them pass the checks."""
     if profile == "demo":
         raise InputError("The demo's scores claim nothing, so they are not published. Use PROFILE=cpu.")
+    notebooks = [name for name in notebooks if name != OWN_DATA_NOTEBOOK]
     for name in notebooks:
         _check(profile, name)
     for name in notebooks:

@@ -82,7 +82,7 @@ class TranscriptionReport(Report):
     @cached_property
     def scores(self) -> dict[str, float]:
         truths, texts = self.truths, self.merger.texts_
-        is_right = [word_errors(truth, texts[task])[0] == 0 for task, truth in truths.items()]
+        is_right = [errors == 0 for errors, _ in map(word_errors, truths, texts.loc[truths.index])]
         return {
             "Word accuracy of the merged texts (AWAcc)": awacc(truths, texts),
             "Word accuracy of one worker's answer": self._accuracies.groupby(self.answers["task"])

@@ -1,0 +1,11 @@
+profile: demo
+file: ""
+gold: ""
+method: fast
+model: ""
+review_below: 0.7
+task_column: ""
+text_column: ""
+worker_column: ""
+unmarked: unseen
+output: ""
