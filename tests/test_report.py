@@ -107,7 +107,7 @@ def test_emphasized_html_stays_text(browser, cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([FOLDER / "answers.csv", "--gold", FOLDER / "clips_truths.tsv"], "Use the same ids"),
+        ([FOLDER / "answers.csv", "--gold", FOLDER / "truths.csv", "--task-column", "worker"], "same ids"),
         ([FOLDER / "answers.csv", "--review-below", "70"], "from 0 to 1"),
         ([FOLDER / "emphasis_dev.tsv", "--method", "best"], "--method is for transcriptions"),
     ],
