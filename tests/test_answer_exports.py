@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 
 from crowdtext import InputError
 from crowdtext.aggregation import read_answers, read_texts
+from crowdtext.aggregation.columns import Columns
+from crowdtext.aggregation.readers import read_export, read_truths
 from crowdtext.exports import archives
 
 ANSWERS = pd.DataFrame(
@@ -39,6 +41,10 @@ TOLOKA = (
 
 def rows(path, **columns):
     return read_answers(path, **columns).to_numpy().tolist()
+
+
+def truths_beside(path):
+    return read_export(path, Columns())[1].to_dict()
 
 
 def quoted(*table):
@@ -103,12 +109,12 @@ def test_toloka_leaves_out_rejected_work_but_no_task(write, caplog):
     expected = [["a.mp3", "one", "ann"], ["b.mp3", "two", "ann"], ["a.mp3", "won", "bo"], ["c.mp3", "", ""]]
     assert rows(path) == expected
     assert "left out 2 answer(s): 1 rejected, 1 skipped" in caplog.text
-    assert read_texts(path).to_dict() == {"a.mp3": "One!"}
+    assert truths_beside(path) == read_truths(path).to_dict() == {"a.mp3": "One!"}
 
 
 def test_of_tolokas_inputs_the_one_that_parts_the_tasks_names_them(write):
-    header = "INPUT:language\tINPUT:audio\tOUTPUT:text\tOUTPUT:is_clear\tGOLDEN:a\tGOLDEN:b\n"
-    path = write(header + "en\ta\tone\ttrue\t\t\nen\tb\ttwo\ttrue\t\t\n", "pool.tsv")
+    header = "INPUT:language\tINPUT:audio\tOUTPUT:text\tOUTPUT:is_clear\n"
+    path = write(header + "en\ta\tone\ttrue\nen\tb\ttwo\ttrue\n", "pool.tsv")
     assert rows(path) == [["a", "one"], ["b", "two"]]
 
 
@@ -157,8 +163,59 @@ def test_label_studios_regions_are_read_in_order_of_time(write):
     assert rows(write(json.dumps([task]), "project.json")) == [["1", "first last", "1"]]
 
 
-def test_true_texts_need_no_header(write):
-    assert read_texts(write("a.mp3\tone, two\n\nb.mp3\tNA\n", "gt.txt")).tolist() == ["one, two", "NA"]
+@pytest.mark.parametrize("header", ["", "id\tsentence\n"])
+def test_true_texts_need_no_header(write, header):
+    path = write(header + "a.mp3\tone, two\n\nb.mp3\tNA\n", "gt.txt")
+    assert read_texts(path).tolist() == ["one, two", "NA"]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("INPUT:a,OUTPUT:text,GOLDEN:is_clear\n1,a,yes\n", {}),
+        ("INPUT:a,OUTPUT:text,GOLDEN:is_clear,GOLDEN:text\n1,a,yes,b\n", {"1": "b"}),
+        ("task,text,gold\n1,a,0\n2,b,1\n", {}),
+        ("task,text,gold\n1,a,b\n2,c\n3,d,e\n3,d,f\n", {"1": "b"}),
+        ("clip,Ann,Bo,gold\n1,a,b,c\n2,,,d\n", {"1": "c", "2": "d"}),
+    ],
+)
+def test_true_texts_beside_the_answers(write, content, expected):
+    assert truths_beside(write(content)) == expected
+
+
+def test_score_never_compares_a_true_text_with_itself(write, cli):
+    path = write("task,transcript,gold\n1,one dog,one cat\n")
+    assert cli("score", "awacc", path, path)[1] == "AWAcc 50.00\n"
+
+
+def test_true_texts_may_use_the_answers_task_column(write):
+    assert read_truths(write("file,text\n1,a\n"), "file").to_dict() == {"1": "a"}
+    assert read_truths(write("task,text\n1,a\n"), "file").to_dict() == {"1": "a"}
+
+
+@pytest.mark.parametrize("ending", ["xls", "xlsx", "json"])
+def test_text_is_read_whatever_its_ending(write, ending):
+    assert rows(write("task,text\n1,a\n", f"answers.{ending}")) == [["1", "a"]]
+
+
+def test_a_workbooks_formulas_and_escapes_are_what_was_typed(tmp_path):
+    WRITERS["xlsx"](pd.DataFrame({"task": [1, 2], "text": ["a_x000D_\nb", "=hello"]}), tmp_path / "a.xlsx")
+    assert rows(tmp_path / "a.xlsx") == [["1", "a\r\nb"], ["2", "=hello"]]
+
+
+@pytest.mark.parametrize("drop", [True, False])
+def test_parquet_may_have_an_index_and_columns_of_other_things(tmp_path, drop):
+    ANSWERS.assign(audio=b"\xff", tags=[["a"]] * 3).set_index("task", drop=drop).to_parquet(tmp_path / "a.pq")
+    assert rows(tmp_path / "a.pq") == ANSWERS.to_numpy().tolist()
+
+
+def test_a_choice_that_may_have_missed_the_workers_is_told(tmp_path, caplog):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame(columns=["clip", "Ann", "Bo"]).to_excel(book, sheet_name="wide", index=False)
+        pd.DataFrame([[1, "a", "b", "c"]], columns=["clip", "transcript", "Ann", "Bo"]).to_excel(book)
+    assert rows(tmp_path / "book.xlsx") == [["1", "a"]]
+    assert "To read 'wide', save it by itself" in caplog.text
+    assert "read one answer a task, from transcript" in caplog.text
 
 
 TWO_AREAS = [{"id": 1, "data": {}, "annotations": [typed(1, "a"), typed(2, "b", area="notes")]}]
@@ -167,8 +224,16 @@ TWO_AREAS = [{"id": 1, "data": {}, "annotations": [typed(1, "a"), typed(2, "b", 
 @pytest.mark.parametrize(
     ("name", "content", "flags", "message"),
     [
-        ("a.csv", "task,text\n1,a\n", ["--worker-column", "who"], "no worker column among task, text"),
-        ("a.csv", "task,text\n1,a\n", ["--text-column", "said"], "no text column among task, text"),
+        (
+            "a.csv",
+            "task,text\n1,a\n",
+            ["--worker-column", "who"],
+            "no column 'who'. Give --worker-column one of task, text",
+        ),
+        ("a.csv", "task,a\n1,a\n", ["--text-column", "a", "--text-column", "said"], "no column 'said'"),
+        ("a.tsv", TOLOKA, ["--text-column", "OUTPUT:result", "--text-column", "GOLDEN:result"], "only once"),
+        ("a.json", ANSWERS.to_json(), [], "record 1: task holds a list, an object or bytes"),
+        ("a.csv", "task,text\n1," + "a" * 140_000, [], "line 2: .*Shorten that text"),
         ("a.csv", "task,who,said\n1,a,b\n1,c,d\n", [], "no text column among task, who, said"),
         ("a.tsv", "INPUT:a\tOUTPUT:b\tOUTPUT:c\n1\tx\ty\n", [], "OUTPUT:b and OUTPUT:c .* --text-column"),
         ("a.tsv", TOLOKA.replace("SUBMITTED", "LOST"), [], "line 5: the status is 'lost'"),
@@ -180,9 +245,9 @@ TWO_AREAS = [{"id": 1, "data": {}, "annotations": [typed(1, "a"), typed(2, "b", 
         ("a.json", "[" * 100_000, [], "nested too deeply"),
         ("a.json", '[{"data": {}, "annotations": [{"result": 3}]}]', [], "record 1: annotations.0.result"),
         ("a.json", json.dumps(TWO_AREAS), [], "notes and words. Choose one with --text-column"),
-        ("a.xlsx", "task,text\n1,a\n", [], "can't be unpacked"),
-        ("a.parquet", "task,text\n1,a\n", [], "can't be read as Parquet"),
-        ("a.xls", "", [], "Save it as CSV or xlsx"),
+        ("a.xlsx", "PK, cut short", [], "can't be unpacked"),
+        ("a.parquet", "PAR1, cut short", [], "can't be read as Parquet"),
+        ("a.xls", b"\xd0\xcf", [], "Save it as CSV or xlsx"),
     ],
     ids=lambda value: str(value)[:20],
 )

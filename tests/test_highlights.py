@@ -104,6 +104,35 @@ def test_label_studio_leaves_out_cancelled_and_mismatched_work(write, caplog):
     assert "1 cancelled, 1 with a span whose text disagrees with its offsets (first in task 1)" in caplog.text
 
 
+def test_label_studios_spans_belong_to_their_own_field(write):
+    task = studio_task("a b", {"ann": [(0, 1), (2, 3)]})
+    task["annotations"][0]["result"][1]["to_name"] = "source"
+    path = write(json.dumps([task]), "a.json")
+    assert marked(read_highlights(path, text_column="text")) == ["a"]
+    with pytest.raises(InputError, match="Choose one with --text-column"):
+        read_highlights(path)
+
+
+@pytest.mark.parametrize(
+    ("results", "expected"),
+    [
+        ([{"type": "labels", "value": {"start": 0, "end": 1}}, {"type": "textarea"}], True),
+        ([{"type": "labels", "value": {"start": 0, "end": 1.5}}, {"type": "textarea"}], False),
+        ([{"type": "labels", "value": {"start": 0, "end": 1}, "original_length": 3}], False),
+        ([], False),
+    ],
+)
+def test_spans_in_a_text_are_told_from_regions_of_a_recording(write, results, expected):
+    task = {"id": 1, "data": {"a": "b"}, "annotations": [{"result": results}]}
+    assert holds_highlights(write(json.dumps([task]), "a.json")) == expected
+
+
+def test_a_table_of_answers_is_told_from_highlights(write):
+    assert not holds_highlights(write(lines([{"task": 1, "text": "a", "labels": ["noisy"]}]), "a.jsonl"))
+    assert not holds_highlights(write("task\tworker\ttext\nS_0_0\tann\tgo on\n", "a.tsv"))
+    assert holds_highlights(write("S_0_0\tgo\tB\n", "a.tsv"))
+
+
 def test_prodigy_keeps_accepted_rows_and_each_annotators_last(write, caplog):
     rows = [
         prodigy_row("a b", "ann", [(0, 1)]),

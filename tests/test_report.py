@@ -64,8 +64,18 @@ def test_a_spammer_is_named_first(show, write):
     answers = read_answers(FOLDER / "answers.csv")
     spam = pd.DataFrame({"task": answers["task"].unique()[:5], "worker": "zed", "text": "i cannot hear it"})
     page = show(write(pd.concat([answers, spam]).to_csv(index=False)))
-    assert [row[0] for row in cells(page, "#workers tr.spammer")][:1] == ["zed"]
-    assert page.locator("#workers tr.spammer").count() < answers["worker"].nunique() / 5
+    # The sample's last worker gets four words in five wrong.
+    assert [row[0] for row in cells(page, "#workers tr.spammer")] == ["zed", "simulated-9"]
+
+
+def test_a_worker_who_leaves_answers_empty_is_flagged_and_none_is_invented(show, write):
+    rows = "".join(f"{task},{worker},{text},go\n" for task in "123" for worker, text in ("ag", "bg", "c."))
+    assert cells(show(write("task,worker,text,gold\n" + rows)), "#workers tr.spammer")[0][:3] == [
+        "c",
+        "0",
+        "3",
+    ]
+    assert "names no workers" in show(write("task,other,text,gold\n" + rows)).locator("#workers").inner_text()
 
 
 def test_markup_in_answers_stays_text_and_the_readers_notes_are_shown(show, write, tmp_path):

@@ -5,16 +5,19 @@ import re
 
 import pandas as pd
 
-from crowdtext.aggregation.columns import Columns, missing
+from crowdtext.aggregation.columns import Columns, missing, truth_column
 from crowdtext.errors import InputError
 from crowdtext.exports.left_out import report_left_out
-from crowdtext.exports.records import as_cell, parse_records
+from crowdtext.exports.records import parse_records
 from crowdtext.exports.table import Table
 
 KEPT_STATUSES = ("", "approved", "accepted", "submitted")
 DROPPED_STATUSES = ("rejected", "skipped", "expired", "active")
 FORM_COLUMN = "answer.taskanswers"
-_NOT_A_WORKER = re.compile(r"|audio.*|url|link|file.*|path|duration|length|language|notes?|comments?")
+_NOT_A_WORKER = re.compile(
+    r"|id|gold|truth|audio.*|url|link|file([ _]?(name|path|url))?|path|duration.*|length|language|speaker"
+    r"|notes?|comments?"
+)
 
 logger = logging.getLogger(__name__)
 
@@ -27,11 +30,19 @@ def answers_in(table: Table, columns: Columns) -> pd.DataFrame:
     for role in ("worker", "status"):
         if (at := columns.find(table, role)) is not None:
             positions[role] = at
-    if len(truths := columns.candidates(table, "truth")) == 1:  # Merging needs none, so two are no error.
-        positions["truth"] = truths[0]
-    if len(columns.texts) > 1 or (text := columns.find(table, "text")) is None:
-        return _from_wide(table, columns, positions)
-    answers = with_task_ids(table, table.take({"task": 0, "text": text} | positions))
+    text = None if len(columns.texts) > 1 else columns.find(table, "text")
+    if text is None:
+        answers = _from_wide(table, columns, positions)
+    else:
+        answers = with_task_ids(table, table.take({"task": 0, "text": text} | positions))
+        others = _maybe_workers(table, [text, *positions.values()])
+        if len(positions) == 1 and len(others) > 1 and answers["task"].is_unique and not columns.texts:
+            logger.warning(
+                f"{table.path}: read one answer a task, from {table.header[text]}. If other columns are "
+                "workers, give --text-column for each."
+            )
+    if (truth := truth_column(table, text)) is not None:
+        answers = answers.join(table.optional(truth).rename("truth"))
     return _accepted(table, answers) if "status" in answers else answers
 
 
@@ -74,26 +85,30 @@ def _accepted(table: Table, answers: pd.DataFrame) -> pd.DataFrame:
     return keeping_tasks(answers, is_kept)
 
 
+def _maybe_workers(table: Table, taken: list[int]) -> list[int]:
+    return [
+        at for at, name in enumerate(table.names) if at not in taken and not _NOT_A_WORKER.fullmatch(name)
+    ]
+
+
 def _from_wide(table: Table, columns: Columns, positions: dict[str, int]) -> pd.DataFrame:
+    if columns.texts and len(positions) > 1:
+        raise InputError(f"{table.path}: has one worker's answer a row. Give --text-column only once.")
     if columns.texts:
         workers = [Columns(texts=[name]).find(table, "text") or 0 for name in columns.texts]
     else:
-        taken = {*positions.values(), *columns.candidates(table, "truth")}
-        others = (at for at in range(len(table.names)) if at not in taken)
-        workers = [at for at in others if not _NOT_A_WORKER.fullmatch(table.names[at])]
-        tasks = table.take({"task": positions["task"]})["task"]
-        if len(workers) < 2 or "worker" in positions or tasks[tasks != ""].duplicated().any():
+        workers, tasks = _maybe_workers(table, [positions["task"]]), table.optional(positions["task"])
+        if len(workers) < 2 or len(positions) > 1 or tasks[tasks != ""].duplicated().any():
             raise missing(table, "text")
         names = ", ".join(table.header[at] for at in workers)[:300]
         logger.warning(
             f"{table.path}: read as one column a worker: {names}. "
             "To choose other columns, give --text-column for each."
         )
-    shared = {role: at for role, at in positions.items() if role in ("task", "truth")}
-    rows = with_task_ids(table, table.take(shared | {str(at): at for at in workers}))
-    long = rows.melt(list(shared), var_name="worker", value_name="text", ignore_index=False)
+    rows = with_task_ids(table, table.take(positions | {str(at): at for at in workers}))
+    long = rows.melt("task", var_name="worker", value_name="text", ignore_index=False)
     long = long.assign(worker=long["worker"].map({str(at): table.header[at] for at in workers}))
-    long = long.sort_index(kind="stable").reset_index(drop=True)
+    long = long.sort_index(kind="stable")
     return keeping_tasks(long, long["text"] != "")
 
 
@@ -112,7 +127,7 @@ def _with_form_fields(table: Table) -> Table:
     fields = list(dict.fromkeys(field for form in forms.values() for field in form))
     header = [*table.header[:at], *(f"Answer.{field}" for field in fields), *table.header[at + 1 :]]
     rows = (
-        (number, [*cells[:at], *(as_cell(forms[number].get(field)) for field in fields), *cells[at + 1 :]])
+        (number, [*cells[:at], *(forms[number].get(field, "") for field in fields), *cells[at + 1 :]])
         for number, cells in table.rows.items()
     )
     return Table(table.path, header, rows, table.unit)

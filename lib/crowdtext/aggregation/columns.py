@@ -16,10 +16,15 @@ KNOWN = {
         r"output:.+|answer\..+",
         "transcript(ion)?|answer",
     ],
-    "worker": ["worker|worker_id|performer", r"assignment:worker_id|worker ?id|annotator([ _]?id)?"],
-    "truth": ["gold|truth", "golden:(text|transcript(ion)?)", "golden:.+"],
+    "worker": [
+        "worker|worker_id|performer",
+        "assignment:worker_id|worker ?id",
+        "annotator[ _]?id",
+        "annotator",
+    ],
     "status": ["assignment:status|assignmentstatus"],
 }
+FLAGS = ("", "0", "1", "true", "false")
 
 
 def matching(names: Sequence[str], patterns: Sequence[str]) -> list[int]:
@@ -35,9 +40,12 @@ class Columns:
     texts: Sequence[str] = ()
     worker: str | None = None
 
-    def _patterns(self, role: str) -> list[str]:
+    def _given(self, role: str) -> list[str]:
         given = {"task": [self.task], "text": self.texts, "worker": [self.worker]}.get(role, [])
-        return [re.escape(name.strip().lower()) for name in given if name] or KNOWN[role]
+        return [name for name in given if name]
+
+    def _patterns(self, role: str) -> list[str]:
+        return [re.escape(name.strip().lower()) for name in self._given(role)] or KNOWN[role]
 
     def rate(self, names: list[str]) -> int:
         """For `read_table`: a long table's header is better than one that may be a wide table's."""
@@ -56,9 +64,21 @@ class Columns:
                 f"{table.path}: the columns {' and '.join(table.header[at] for at in found)} could each be "
                 f"the {role}. Rename all but one{flag}."
             )
-        if not found and self._patterns(role) is not KNOWN[role]:
-            raise missing(table, role)
+        if not found and (given := self._given(role)):
+            raise InputError(
+                f"{table.path}: has no column {given[0]!r}. "
+                f"Give --{role}-column one of {', '.join(table.header)[:300]}."
+            )
         return found[0] if found else None
+
+
+def truth_column(table: Table, text: int | None) -> int | None:
+    """Toloka's is the twin of the text's column. One that only flags the control tasks doesn't count."""
+    field = "" if text is None else table.names[text].removeprefix("output:")
+    found = matching(table.names, ["gold|truth", f"golden:{re.escape(field) or '.+'}"])
+    return (
+        found[0] if len(found) == 1 and not table.optional(found[0]).str.lower().isin(FLAGS).all() else None
+    )
 
 
 def missing(table: Table, role: str) -> InputError:

@@ -16,6 +16,8 @@ TYPED = "textarea"
 
 def answers_in_studio(path: Path, records: list[Record], columns: Columns) -> pd.DataFrame:
     """`columns.task` names a field of a task's `data`, and `columns.texts` a text area."""
+    if columns.worker not in (None, "completed_by"):
+        raise InputError(f"{path}: Label Studio's workers are in completed_by. Leave out --worker-column.")
     tasks = list(StudioTask.parse(records, path))
     every = [annotation for _, task in tasks for annotation in task.annotations]
     area = _choose_area(path, every, columns)
@@ -36,7 +38,7 @@ def answers_in_studio(path: Path, records: list[Record], columns: Columns) -> pd
 def _choose_area(path: Path, annotations: list[StudioAnnotation], columns: Columns) -> str:
     areas = sorted({result.from_name for each in annotations for result in each.results(TYPED)})
     if not areas:
-        raise InputError(f"{path}: has no text area's results. For marked spans, use crowdtext report.")
+        raise InputError(f"{path}: has no answer from a text area. Export a project with transcriptions.")
     chosen = [area for area in areas if not columns.texts or area.lower() in map(str.lower, columns.texts)]
     if len(chosen) != 1:
         raise InputError(f"{path}: its text areas are {' and '.join(areas)}. Choose one with --text-column.")

@@ -7,13 +7,17 @@ from pathlib import Path
 import pandas as pd
 
 from crowdtext.aggregation.answer_tables import answers_in, task_column, with_task_ids
-from crowdtext.aggregation.columns import Columns, matching
+from crowdtext.aggregation.columns import Columns, truth_column
 from crowdtext.errors import InputError
+from crowdtext.exports.containers import container_of
 from crowdtext.exports.delimited import split_at_tabs
-from crowdtext.exports.records import is_json, read_records
+from crowdtext.exports.records import read_records
 from crowdtext.exports.table import NoHeaderError, Table
 from crowdtext.exports.tables import read_table, table_of_records
 from crowdtext.files import read_text
+
+ID_NAMES = ("id", "key", "name", "file", "filename", "path", "audio", "url")
+TEXT_NAMES = ("text", "sentence", "transcript", "transcription", "gold", "truth")
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +39,7 @@ def read_answers(
 
 def read_export(path: Path, columns: Columns) -> tuple[pd.DataFrame, "pd.Series[str]"]:
     """The answers, and whatever true texts stand beside them."""
-    if is_json(path):
+    if container_of(path) == "json":
         from crowdtext.aggregation.label_studio import answers_in_studio
         from crowdtext.exports.schemas import is_label_studio
 
@@ -53,25 +57,48 @@ def read_export(path: Path, columns: Columns) -> tuple[pd.DataFrame, "pd.Series[
                 f"{', '.join(columns.texts) or 'text'}. Name others with --task-column and --text-column."
             ) from None
     known = answers.reindex(columns=["task", "truth"], fill_value="")
-    truths = known[known["truth"] != ""].drop_duplicates("task").set_index("task")["truth"]
+    truths = known[known["truth"] != ""].drop_duplicates().set_index("task")["truth"]
+    if (is_disputed := truths.index.duplicated(keep=False)).any():
+        logger.warning(
+            f"{path}: ignored true texts that differ, as for task {truths.index[is_disputed][0]!r}."
+        )
+        truths = truths[~is_disputed]
     return answers.filter(["task", "text", "worker"]).reset_index(drop=True), truths.rename("text")
 
 
 def read_texts(path: str | Path) -> "pd.Series[str]":
     """One text a task, as typed, indexed by `task`."""
+    table = _table_of_texts(Path(path), Columns())
+    return _texts_in(table, Columns(), Columns().find(table, "text"))
+
+
+def read_truths(path: Path, task: str | None = None) -> "pd.Series[str]":
+    """As `read_texts`, but a column of true texts comes first, and so does the column `task`."""
+    named = Columns(task)
+    table = _table_of_texts(path, named)
+    texts = named.candidates(table, "text")
+    truth = truth_column(table, texts[0] if len(texts) == 1 else None)
+    if truth is None and any(name.startswith("golden:") for name in table.names):
+        raise InputError(f"{path}: has no one GOLDEN column with true texts. Give a table of task and text.")
+    columns = named if named.candidates(table, "task") else Columns()
+    return _texts_in(table, columns, named.find(table, "text") if truth is None else truth)
+
+
+def _table_of_texts(path: Path, columns: Columns) -> Table:
     try:
-        table = read_table(Path(path), Columns().rate)
+        return read_table(path, lambda names: max(columns.rate(names), Columns().rate(names)))
     except NoHeaderError as error:
-        table = _without_header(Path(path), error)
-    columns = Columns()
-    is_export = not matching(table.names, ["text|output|agg_text"]) and columns.candidates(table, "truth")
-    if (text := columns.find(table, "truth" if is_export else "text")) is None:
-        raise InputError(f"{path}: has no text column among {', '.join(table.header)[:300]}. Call it 'text'.")
+        return _without_header(path, error)
+
+
+def _texts_in(table: Table, columns: Columns, text: int | None) -> "pd.Series[str]":
+    if text is None:
+        raise InputError(
+            f"{table.path}: has no text column among {', '.join(table.header)[:300]}. Call it 'text'."
+        )
     rows = with_task_ids(table, table.take({"task": task_column(table, columns), "text": text}))
     if table.names[text].startswith("golden:"):  # Toloka leaves it empty for all but the control tasks.
         rows = rows[rows["text"] != ""]
-        if rows.empty:
-            raise InputError(f"{path}: its column {table.header[text]} is empty. Give a file of true texts.")
     rows = rows.drop_duplicates()
     repeated = rows[rows["task"].duplicated()]
     if not repeated.empty:
@@ -88,5 +115,5 @@ def _without_header(path: Path, error: NoHeaderError) -> Table:
     rows = [(number, split_at_tabs(line)) for number, line in enumerate(lines, start=1) if line.strip()]
     if not rows or any(len(cells) != 2 for _, cells in rows):
         raise InputError(f"{error}, and it needs a header row with the columns task and text.") from None
-    logger.warning(f"{path}: has no header, so its two columns are read as task and text.")
-    return Table(path, ["task", "text"], rows)
+    has_header = rows[0][1][0].lower() in ID_NAMES or rows[0][1][1].lower() in TEXT_NAMES
+    return Table(path, ["task", "text"], rows[has_header:])

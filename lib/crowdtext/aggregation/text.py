@@ -8,12 +8,13 @@ from collections.abc import Iterable
 import regex
 from breame.spelling import get_american_spelling
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+from crowdtext.writing_systems import UNSPACED
+
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]"
 _RUN = rf"{_LETTER}(?:{_LETTER}|\p{{M}}|[\u200c\u200d]+{_LETTER})*"
-_WORD = regex.compile(rf"[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*|{_RUN}(?:'{_RUN})*", regex.V1)
+_WORD = regex.compile(rf"[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*|{_RUN}(?:'{_RUN})*", regex.V1)
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*")
-_GAP_IN_UNSPACED = regex.compile(rf"(?<={_UNSPACED}\p{{M}}*) | (?={_UNSPACED})", regex.V1)
+_GAP_IN_UNSPACED = regex.compile(rf"(?<={UNSPACED}\p{{M}}*) | (?={UNSPACED})", regex.V1)
 _LOOKALIKES = str.maketrans(dict.fromkeys("’‘ʼ`´", "'") | dict.fromkeys("\u00ad\u2060\ufeff", ""))
 # breame respells these too, though they are the usual American forms, or other words when respelt.
 _ALREADY_AMERICAN = regex.compile(

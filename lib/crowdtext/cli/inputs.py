@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from crowdtext.aggregation.columns import Columns
-from crowdtext.aggregation.readers import read_export, read_texts
+from crowdtext.aggregation.readers import read_export, read_truths
 from crowdtext.emphasis import read_highlights
 from crowdtext.errors import InputError
 
@@ -16,7 +16,7 @@ from crowdtext.errors import InputError
 def answers_and_truths(options: Namespace) -> tuple[pd.DataFrame, "pd.Series[str]"]:
     columns = Columns(options.task_column, options.text_column or (), options.worker_column)
     answers, truths = read_export(options.file, columns)
-    return answers, read_texts(options.gold) if vars(options).get("gold") else truths
+    return answers, read_truths(options.gold, columns.task) if vars(options).get("gold") else truths
 
 
 def highlights(options: Namespace) -> pd.DataFrame:

@@ -15,9 +15,9 @@ from crowdtext.report.transcriptions import TranscriptionReport
 def run(options: Namespace) -> str:
     if not 0 <= options.review_below <= 1:
         raise InputError(f"--review-below is {options.review_below}: give a confidence from 0 to 1.")
-    with noted() as notes:
+    with noted(options.file, options.gold) as notes:
         report = _on_emphasis(options) if holds_highlights(options.file) else _on_transcriptions(options)
-    return report.page(options.file, notes)
+    return report.page(options.file.name, notes)
 
 
 def _on_emphasis(options: Namespace) -> Report:

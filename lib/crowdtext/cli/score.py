@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from crowdtext.aggregation import awacc, read_texts, wer
+from crowdtext.aggregation.readers import read_truths
 from crowdtext.emphasis import match, read_semeval
 from crowdtext.emphasis.metrics import match_by_sentence
 from crowdtext.errors import InputError
@@ -17,7 +18,7 @@ logger = logging.getLogger(__name__)
 def run(options: Namespace) -> str:
     if options.metric == "match":
         return _score_emphasis(options.gold, options.predictions)
-    truths, texts = read_texts(options.gold), read_texts(options.predictions)
+    truths, texts = read_truths(options.gold), read_texts(options.predictions)
     missing = truths.index.difference(texts.index)
     if len(missing) == len(truths):
         raise InputError(

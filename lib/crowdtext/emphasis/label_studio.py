@@ -9,17 +9,27 @@ from pathlib import Path
 from crowdtext.emphasis.spans import Marks, Span
 from crowdtext.errors import InputError
 from crowdtext.exports.records import Record
-from crowdtext.exports.schemas import StudioTask, StudioValue
+from crowdtext.exports.schemas import StudioResult, StudioTask, StudioValue
 
 MARKED = "labels"
 
 logger = logging.getLogger(__name__)
 
 
+def marked_results(tasks: list[StudioTask]) -> list[StudioResult]:
+    """The regions of a recording have labels too, and don't count."""
+    results = (result for task in tasks for each in task.annotations for result in each.results(MARKED))
+    return [result for result in results if not result.is_in_recording]
+
+
 def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Iterator[Marks]:
     """`field` names the text in each task's `data`."""
     tasks = list(StudioTask.parse(records, path))
-    field = field or _guess_field(path, [task for _, task in tasks])
+    if not (targets := {result.to_name for result in marked_results([task for _, task in tasks])}):
+        raise InputError(f"{path}: has no marked spans. Export a project that uses the Labels tag on text.")
+    field = field or _guess_field(path, tasks[0][1], targets)
+    if len(targets) > 1 and field not in targets:
+        raise InputError(f"{path}: has spans in {' and '.join(sorted(targets))}. Give --text-column one.")
     moved, mismatched = [], []
     for place, task in tasks:
         if not isinstance(text := task.data.get(field), str):
@@ -27,7 +37,8 @@ def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Ite
                 f"{place}: has no text {field!r}. Give --text-column one of {', '.join(task.data)}."
             )
         for annotation in task.annotations:
-            values = [] if annotation.was_cancelled else [each.value for each in annotation.results(MARKED)]
+            results = [] if annotation.was_cancelled else annotation.results(MARKED)
+            values = [each.value for each in results if len(targets) == 1 or each.to_name == field]
             spans = [_locate(text, value, place) for value in values]
             reason = "cancelled" if annotation.was_cancelled else ""
             if None in spans:
@@ -43,15 +54,12 @@ def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Ite
         )
 
 
-def _guess_field(path: Path, tasks: list[StudioTask]) -> str:
-    results = [result for task in tasks for each in task.annotations for result in each.results(MARKED)]
-    if not results:
-        raise InputError(f"{path}: has no marked spans. Export a project that uses the Labels tag.")
-    fields = [name for name, value in tasks[0].data.items() if isinstance(value, str)]
-    for names in ({result.to_name for result in results}, {"text"}, set(fields)):
+def _guess_field(path: Path, task: StudioTask, targets: set[str]) -> str:
+    fields = [name for name, value in task.data.items() if isinstance(value, str)]
+    for names in (targets, {"text"}, set(fields)) if len(targets) == 1 else ():
         if len(found := names.intersection(fields)) == 1:
             return found.pop()
-    raise InputError(f"{path}: its tasks have {', '.join(tasks[0].data)}. Choose one with --text-column.")
+    raise InputError(f"{path}: its tasks have {', '.join(task.data)}. Choose one with --text-column.")
 
 
 def _locate(text: str, value: StudioValue, place: str) -> Span | None:

@@ -9,7 +9,8 @@ from crowdtext.emphasis.semeval import looks_like_semeval, read_semeval
 from crowdtext.emphasis.spans import Marks, words_of
 from crowdtext.errors import InputError
 from crowdtext.exports.archives import opened_zip
-from crowdtext.exports.records import Record, is_json, parse_records, read_records
+from crowdtext.exports.containers import container_of
+from crowdtext.exports.records import Record, parse_records, read_records
 from crowdtext.files import decode, read_text
 
 UNMARKED = ("unseen", "seen")
@@ -27,9 +28,9 @@ def read_highlights(
     path = Path(path)
     if unmarked not in UNMARKED:
         raise InputError(f"unmarked is {unmarked!r}: choose {' or '.join(UNMARKED)}.")
-    if path.suffix.lower() == ".zip":
+    if (container := container_of(path)) == "zip":
         return words_of(path, _doccano_archive(path, unmarked))
-    if not is_json(path):
+    if container != "json":
         return _semeval(path)
 
     from crowdtext.emphasis.label_studio import marks_in_studio
@@ -45,23 +46,20 @@ def read_highlights(
 
 def holds_highlights(path: Path) -> bool:
     """Whether an export is of marked spans rather than of transcriptions."""
-    if path.suffix.lower() in (".zip", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq"):
-        return path.suffix.lower() == ".zip"
-    if not is_json(path):
+    if (container := container_of(path)) == "text":
         return looks_like_semeval(read_text(path), tagged=True)
+    if container != "json":
+        return container == "zip"
 
+    from crowdtext.emphasis.label_studio import marked_results
     from crowdtext.exports.schemas import StudioTask, is_label_studio
 
     records = read_records(path)
     if is_label_studio(records):
-        annotations = [each for _, task in StudioTask.parse(records, path) for each in task.annotations]
-        kinds = {result.type.lower() for each in annotations for result in each.result}
-        # A recording's regions have labels too, and a text may have a box for comments.
-        has_text = any(
-            isinstance(result.value.text, str) for each in annotations for result in each.results("labels")
-        )
-        return has_text or "textarea" not in kinds
-    return any(isinstance(each.get(key), list) for each in records for key in ("spans", "label", "labels"))
+        return bool(marked_results([task for _, task in StudioTask.parse(records, path)]))
+    labels = (each.get("label", each.get("labels")) for each in records)
+    has_spans = any(isinstance(own, list) and any(isinstance(one, list) for one in own) for own in labels)
+    return has_spans or any("answer" in each and each.keys() & {"spans", "_input_hash"} for each in records)
 
 
 def _semeval(path: Path) -> pd.DataFrame:
@@ -86,7 +84,7 @@ def _doccano_archive(path: Path, unmarked: str) -> Iterator[Marks]:
     with opened_zip(path) as archive:
         # macOS adds a hidden twin of each file.
         files = [(name, PurePosixPath(name)) for name in sorted(archive.namelist())]
-        files = [(name, own) for name, own in files if is_json(Path(name)) and not own.name.startswith(".")]
+        files = [(name, own) for name, own in files if ".json" in own.suffix.lower() and own.name[0] != "."]
         if not files:
             raise InputError(f"{path}: holds no .jsonl file. Give doccano's export, or unpack the archive.")
         for name, own in files:

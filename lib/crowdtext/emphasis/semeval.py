@@ -26,11 +26,9 @@ def looks_like_semeval(text: str, tagged: bool = False) -> bool:
 
     A table of answers may have such ids too. With `tagged`, a word and its tags must follow any id.
     """
-    start = (
-        r'[^\t\n]+\t[^\t\n]+\t[ "]*(?i:[BIO](\|[BIO])+)[ "]*(\t|$)'
-        if tagged
-        else rf'[ "]*{_NUMBERED_ID.pattern}[ "]*\t'
-    )
+    start = rf'[ "]*{_NUMBERED_ID.pattern}[ "]*\t'
+    if tagged:
+        start = rf'({start}[^\t\n]+\t[ "]*[BIO]|([^\t\n]+\t){{2}}[ "]*(?i:[BIO](\|[BIO])+))[ "]*(\t|$)'
     return re.search(f"^{start}", text, re.MULTILINE) is not None
 
 

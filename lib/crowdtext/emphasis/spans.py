@@ -12,9 +12,10 @@ import regex
 from crowdtext.emphasis.raw_text import training_tokens, word_spans
 from crowdtext.errors import InputError
 from crowdtext.exports.left_out import report_left_out
+from crowdtext.writing_systems import UNSPACED
 
 MOST_ANNOTATORS = 1000  # Of one text: agreement looks at every pair.
-_BY_CHARACTER = regex.compile(r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\p{M}*)")
+_BY_CHARACTER = regex.compile(rf"({UNSPACED}\p{{M}}*)")
 
 Span = tuple[int, int]
 

@@ -60,9 +60,10 @@ def _split_rows(path: Path, lines: list[str], header_at: int, delimiter: str) ->
             yield line, cells
             line = next_line
     except csv.Error as error:
-        raise InputError(
-            f"{path}, line {line}: {error}. Close the quoted text, and double any quote inside it."
-        ) from error
+        cure = "Close the quoted text, and double any quote inside it."
+        if "field limit" in str(error):
+            cure = "Shorten that text, or close its quote if it is open."
+        raise InputError(f"{path}, line {line}: {error}. {cure}") from error
 
 
 def split_at_tabs(line: str) -> list[str]:

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from crowdtext.errors import InputError
+from crowdtext.exports.table import NOT_TEXT
 from crowdtext.files import read_text
 
-JSON_ENDINGS = (".json", ".jsonl", ".ndjson")
 _SPACE = re.compile(r"[\s\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -17,10 +19,6 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
 Record = dict[str, Any]
-
-
-def is_json(path: Path) -> bool:
-    return path.suffix.lower() in JSON_ENDINGS
 
 
 def read_records(path: Path) -> list[Record]:
@@ -62,4 +60,4 @@ def _values(text: str) -> Iterator[Any]:
 def as_cell(value: object) -> str:
     if value is None:
         return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return str(value) if pd.api.types.is_scalar(value) and not isinstance(value, bytes) else NOT_TEXT

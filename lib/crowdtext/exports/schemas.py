@@ -44,6 +44,12 @@ class StudioResult(Schema):
     from_name: str = ""
     to_name: str = ""
     value: StudioValue = StudioValue()
+    original_length: str = ""  # Of a recording, in seconds.
+
+    @property
+    def is_in_recording(self) -> bool:
+        has_seconds = any(isinstance(at, float) and at % 1 for at in (self.value.start, self.value.end))
+        return has_seconds or bool(self.original_length) or self.to_name.lower() in ("audio", "video")
 
 
 class StudioAnnotation(Schema):

@@ -9,6 +9,8 @@ from crowdtext.errors import InputError
 from crowdtext.spreadsheets import unguard
 
 HEADER_SEARCH_ROWS = 30
+# Stands for a list, an object or bytes, which only a column that isn't read may hold.
+NOT_TEXT = "\0not text"
 Row = tuple[int, list[str]]
 # How much a row's lower-case names look like the wanted header: 0 for not at all.
 HeaderRating = Callable[[list[str]], int]
@@ -53,7 +55,18 @@ class Table:
             column: [unguard(cells[at].strip()) for cells in self.rows.values()]
             for column, at in positions.items()
         }
+        for column, cells in wanted.items():
+            if NOT_TEXT in cells:
+                raise InputError(
+                    f"{self.place(list(self.rows)[cells.index(NOT_TEXT)])}: {self.header[positions[column]]} "
+                    "holds a list, an object or bytes. Give one record an answer, with text in that field."
+                )
         return pd.DataFrame(wanted, index=list(self.rows))
+
+    def optional(self, at: int) -> "pd.Series[str]":
+        """A column that a row may stop short of."""
+        cells = (unguard("".join(cells[at : at + 1]).strip()) for cells in self.rows.values())
+        return pd.Series(cells, list(self.rows)).replace(NOT_TEXT, "")
 
     def _check_widths(self, last_wanted: int) -> None:
         named, usual = len(self.names), max(len(self.header), min(map(len, self.rows.values())))

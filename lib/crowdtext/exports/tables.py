@@ -1,27 +1,31 @@
-"""Opening a table of any supported kind, which the file's ending tells."""
+"""Opening a table of any supported kind."""
 
+import logging
 from pathlib import Path
 
 import pandas as pd
 
 from crowdtext.errors import InputError
 from crowdtext.exports.archives import check_unpacked_size, opened_zip
+from crowdtext.exports.containers import container_of
 from crowdtext.exports.delimited import read_delimited
-from crowdtext.exports.records import Record, as_cell, is_json, read_records
+from crowdtext.exports.records import Record, as_cell, read_records
 from crowdtext.exports.table import HEADER_SEARCH_ROWS, HeaderRating, NoHeaderError, Table, names_of
 
-UNREAD_ENDINGS = (".xls", ".ods", ".numbers", ".zip", ".gz")
+logger = logging.getLogger(__name__)
 
 
 def read_table(path: Path, rate: HeaderRating) -> Table:
-    ending = path.suffix.lower()
-    if ending in UNREAD_ENDINGS:
-        raise InputError(f"{path}: tables can't be read from {ending} files. Save it as CSV or xlsx.")
-    if ending in (".xlsx", ".xlsm"):
-        return _read_workbook(path, rate)
-    if ending in (".parquet", ".pq"):
-        return _read_parquet(path)
-    return table_of_records(path, read_records(path)) if is_json(path) else read_delimited(path, rate)
+    match container_of(path):
+        case "text":
+            return read_delimited(path, rate)
+        case "json":
+            return table_of_records(path, read_records(path))
+        case "workbook":
+            return _read_workbook(path, rate)
+        case "parquet":
+            return _read_parquet(path)
+    raise InputError(f"{path}: tables can't be read from {path.suffix} files. Save it as CSV or xlsx.")
 
 
 def table_of_records(path: Path, records: list[Record]) -> Table:
@@ -30,13 +34,36 @@ def table_of_records(path: Path, records: list[Record]) -> Table:
     return Table(path, header, enumerate(rows, start=1), "record")
 
 
-def _read_workbook(path: Path, rate: HeaderRating) -> Table:
+def _sheets(path: Path) -> dict[str, list[list[str]]]:
+    """A cell has its value or, if it has none, its formula: Excel takes "=hello" for one."""
+    from openpyxl.utils.escape import unescape
+
     with opened_zip(path):
         try:
-            sheets = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
+            values, formulas = (
+                pd.read_excel(
+                    path,
+                    None,
+                    header=None,
+                    dtype=str,
+                    keep_default_na=False,
+                    na_values=[""],
+                    engine="openpyxl",
+                    engine_kwargs={"data_only": data_only},
+                )
+                for data_only in (True, False)
+            )
         except (KeyError, ValueError, SyntaxError, OSError) as error:
             raise InputError(f"{path}: is not a whole workbook ({error}). Save it again as xlsx.") from error
-    cells = {name: sheet.fillna("").to_numpy().tolist() for name, sheet in sheets.items() if len(sheet)}
+    return {
+        name: values[name].combine_first(sheet).fillna("").map(unescape).to_numpy().tolist()
+        for name, sheet in formulas.items()
+        if len(sheet)
+    }
+
+
+def _read_workbook(path: Path, rate: HeaderRating) -> Table:
+    cells = _sheets(path)
     if not cells:
         raise InputError(f"{path}: the file is empty. Export the data again.")
     ratings = {
@@ -51,6 +78,8 @@ def _read_workbook(path: Path, rate: HeaderRating) -> Table:
         raise InputError(
             f"{path}: the sheets {sheet!r} and {rivals[0]!r} could each be the table. Save one by itself."
         )
+    if others := [key[0] for key, own in ratings.items() if key[0] != sheet and own]:
+        logger.warning(f"{path}: read the sheet {sheet!r}. To read {others[0]!r}, save it by itself.")
     return Table(path, cells[sheet][start], enumerate(cells[sheet][start + 1 :], start=start + 2), "row")
 
 
@@ -66,6 +95,8 @@ def _read_parquet(path: Path) -> Table:
         raise InputError(
             f"{path}: can't be read as Parquet ({error}). Check the path and the file."
         ) from error
+    table = table.reset_index([name for name in table.index.names if name and name not in table])
     # Whole numbers with a gap among them are stored as floats, and 12.0 would be another id than 12.
-    table = table.reset_index(drop=not any(table.index.names)).convert_dtypes().astype("string").fillna("")
-    return Table(path, list(map(str, table.columns)), enumerate(table.to_numpy().tolist(), start=1), "row")
+    values = table.convert_dtypes().astype(object).where(table.notna(), None).to_numpy().tolist()
+    rows = (list(map(as_cell, row)) for row in values)
+    return Table(path, list(map(str, table.columns)), enumerate(rows, start=1), "row")

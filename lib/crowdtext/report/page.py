@@ -1,7 +1,6 @@
 """Reports as one self-contained page, or section by section in Jupyter. Users' text stays text."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -39,9 +38,7 @@ class Report:
         macros: Any = _TEMPLATES.get_template(self.template).module
         return Section(name, getattr(macros, name)(self))
 
-    def page(self, file: Path, notes: list[str]) -> str:
-        """`notes` are the readers' messages. The page may be passed on, so it has no path."""
+    def page(self, title: str, notes: list[str]) -> str:
+        """`notes` are what the readers had to say about the file."""
         sections = {heading: self.section(name) for name, heading in self.titles.items()}
-        notes = [note.replace(str(file), file.name) for note in notes]
-        page = _TEMPLATES.get_template("page.html")
-        return page.render(title=file.name, notes=notes, sections=sections) + "\n"
+        return _TEMPLATES.get_template("page.html").render(title=title, notes=notes, sections=sections) + "\n"

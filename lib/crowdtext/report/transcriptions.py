@@ -12,6 +12,7 @@ from crowdtext.aggregation.metrics import word_accuracy, word_errors
 from crowdtext.aggregation.text import join_words, normalise, split_words
 from crowdtext.errors import InputError
 from crowdtext.report.page import Report
+from crowdtext.writing_systems import UNSPACED
 
 LONGEST_QUEUE = 300
 DOUBTFUL_BELOW = 0.9
@@ -68,9 +69,10 @@ class TranscriptionReport(Report):
         is_blank = named["text"].map(normalise) == ""
         table = is_blank.groupby(named["worker"]).sum().to_frame("empty").join(self.merger.workers_)
         table["answers"] = table["answers"].fillna(0).astype(int)
-        table["accuracy"] = self._accuracies.groupby(self.answers["worker"]).mean()
+        table["accuracy"] = self._accuracies.groupby(self.answers["worker"]).mean().reindex(table.index)
         is_far_off = table["skill"] < SPAMMER_SKILL * table["skill"].median()
-        table["spammer"] = is_far_off & (table["answers"] >= SPAMMER_ANSWERS)
+        is_mostly_blank = (table["empty"] > table["answers"]) & (table["empty"] >= SPAMMER_ANSWERS)
+        table["spammer"] = (is_far_off & (table["answers"] >= SPAMMER_ANSWERS)) | is_mostly_blank
         return table.sort_values(["spammer", "skill"], ascending=[False, True], kind="stable")
 
     @cached_property
@@ -114,5 +116,5 @@ class TranscriptionReport(Report):
 
 
 def _pieces(text: str, chosen: set[str]) -> list[tuple[str, bool]]:
-    pieces = filter(None, regex.split(r"(\s+|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]\p{M}*)", text))
+    pieces = filter(None, regex.split(rf"(\s+|{UNSPACED}\p{{M}}*)", text))
     return [(piece, not chosen.issuperset(split_words(piece.lower()))) for piece in pieces]
