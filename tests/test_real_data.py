@@ -8,9 +8,9 @@ import pytest
 
 from crowdtext.aggregation import Fast, Rover, awacc, read_answers
 from crowdtext.aggregation.protocol import load_split
-from crowdtext.emphasis import match, read_semeval
+from crowdtext.emphasis import EmphasisModel, match, read_semeval
 from crowdtext.emphasis.agreement import lights_kappa
-from crowdtext.emphasis.semeval import tag_matrix
+from crowdtext.emphasis.semeval import sentences_of, tag_matrix
 from crowdtext.lab.datasets import locate
 from crowdtext.lab.project import project_root
 
@@ -51,3 +51,9 @@ def test_the_shipped_fast_gives_the_recorded_score():
     texts = Fast().fit_predict(read_answers(locate("vldb2021/test/responses.csv")))
     score = awacc(load_split("compact", locate).report.truths, texts)
     assert score == pytest.approx(recorded["AWAcc"]["VLDB", "fast"], abs=0.03)
+
+
+def test_the_shipped_emphasis_model_gives_the_recorded_score():
+    folder, dev = project_root() / "figures/07_better_emphasis", read_semeval(locate("semeval2020/dev.txt"))
+    shipped = pd.read_csv(folder / "shipped.csv", index_col=0)["dev"].item()
+    assert match(dev, EmphasisModel.load().predict(sentences_of(dev))) == pytest.approx(shipped, abs=0.003)

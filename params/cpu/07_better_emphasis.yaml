@@ -3,9 +3,9 @@ gru_size: 250
 input_dropout: 0.1
 dropout: 0.2
 max_epochs: 100
-encoder: sentence-transformers/all-MiniLM-L6-v2
-other_encoders: [FacebookAI/roberta-base]
-study_share: 0.5
+encoder: FacebookAI/roberta-base
+other_encoders: [answerdotai/ModernBERT-base, FacebookAI/roberta-large]
+study_share: 0.25
 study_epochs: 2
 tuned_share: 0.5
 epochs: 3

@@ -53,8 +53,10 @@ def publish(profile: str, notebooks: list[str]) -> None:
         shutil.copytree(runs_folder(profile) / name / "results", target)
         if name in SHIPPED:
             written, package = SHIPPED[name]
+            shipped = project_root() / "lib/crowdtext" / package / "shipped"
+            shipped.mkdir(exist_ok=True)
             for file in (runs_folder(profile) / name / written).iterdir():
-                shutil.copyfile(file, project_root() / "lib/crowdtext" / package / "shipped" / file.name)
+                shutil.copyfile(file, shipped / file.name)
     for bench in runs_folder(profile).glob("bench*.csv"):
         shutil.copy(bench, project_root() / "figures")
 
