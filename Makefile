@@ -14,6 +14,8 @@ export MALLOC_MMAP_MAX_ ?= 0
 export MALLOC_TRIM_THRESHOLD_ ?= 4000000000
 # Huge pages for those tensors, where the kernel gives them only on request.
 export GLIBC_TUNABLES ?= glibc.malloc.hugetlb=1
+# pip compiles nothing here, so Python must keep what it compiles, or every start-up pays for it again.
+unexport PYTHONDONTWRITEBYTECODE
 # Kernels start in notebooks/, where a relative path would mean something else.
 ifdef CROWDTEXT_DATA
 override export CROWDTEXT_DATA := $(abspath $(CROWDTEXT_DATA))

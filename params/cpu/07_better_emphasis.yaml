@@ -7,7 +7,7 @@ encoder: FacebookAI/roberta-base
 other_encoders: [answerdotai/ModernBERT-base, FacebookAI/roberta-large]
 study_share: 0.25
 study_epochs: 2
-tuned_share: 0.5
+tuned_share: 0.6
 epochs: 3
 learning_rate: 0.001
 ranking: 0.5
