@@ -104,6 +104,18 @@ def test_columns_can_be_named(write, cli):
     assert "\n1,one," in cli("aggregate", path, "--task-column", "file", "--text-column", "heard")[1]
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "HIT Id,Answer.text,Worker Id,Assignment Status",
+        "hit_id,text,worker_id,assignment_status",
+        "INPUT:audio,OUTPUT:text,Assignment:Worker Id,Assignment: Status",
+    ],
+)
+def test_a_tools_column_names_may_be_written_as_words(write, header):
+    assert rows(write(f"{header}\n1,one,ann,Approved\n1,spam,bo,Rejected\n")) == [["1", "one", "ann"]]
+
+
 def test_toloka_leaves_out_rejected_work_but_no_task(write, caplog):
     path = write(TOLOKA, "pool.tsv")
     expected = [["a.mp3", "one", "ann"], ["b.mp3", "two", "ann"], ["a.mp3", "won", "bo"], ["c.mp3", "", ""]]

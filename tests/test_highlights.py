@@ -150,6 +150,13 @@ def test_prodigy_keeps_accepted_rows_and_each_annotators_last(write, caplog):
     assert "left out 3 answer(s): 1 ignored, 1 rejected, 1 replaced" in caplog.text
 
 
+@pytest.mark.parametrize(("tool", "keyword"), [(as_studio, "labels"), (as_prodigy, "accept")])
+def test_a_keyword_may_have_another_case_and_spaces(tmp_path, tool, keyword):
+    path = tool(tmp_path, TEXT, MARKS)
+    path.write_text(path.read_text().replace(f': "{keyword}"', f': " {keyword.upper()} "', 1))
+    assert read_highlights(path)["tags"].tolist() == list(TAGGED.values())
+
+
 def test_an_unmarked_doccano_text_is_unseen_unless_told_otherwise(tmp_path, caplog):
     path = as_doccano(tmp_path, "a b", {"ann": [(0, 1)], "bo": []})
     assert read_highlights(path)["emphasis"].tolist() == [1, 0]
@@ -172,6 +179,11 @@ def test_text_without_spaces_is_marked_by_character(tmp_path):
         ("a.jsonl", lines([prodigy_row("go", "ann", [], "reject")]), "has no accepted annotations"),
         ("a.jsonl", lines([{"text": "go", "label": [[0, "x", "E"]]}]), "record 1: label.0.1"),
         ("a.json", json.dumps([studio_task("go", {})]), "has no marked spans"),
+        (
+            "a.json",
+            json.dumps([studio_task(None, {}), studio_task("go", {"ann": [(0, 2)]})]),
+            "record 1: has no text in 'text'",
+        ),
         ("a.zip", "not an archive", "can't be unpacked"),
         ("a.tsv", "S_0_0\tgo\n", "has no annotators' tags"),
     ],

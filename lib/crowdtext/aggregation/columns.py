@@ -9,7 +9,7 @@ from crowdtext.exports.table import Table
 
 # For each role, patterns of lower-case names. A later pattern counts only if no earlier one matches.
 KNOWN = {
-    "task": ["task", "hitid", r"input[:.].+", r"task[ _]?id|clip([ _]?id)?"],
+    "task": ["task", "hit[ _]?id", r"input[:.].+", r"task[ _]?id|clip([ _]?id)?"],
     "text": [
         "text|output|agg_text",
         r"(output:|answer\.)(text|transcript(ion)?)",
@@ -18,11 +18,11 @@ KNOWN = {
     ],
     "worker": [
         "worker|worker_id|performer",
-        "assignment:worker_id|worker ?id",
+        "assignment: ?worker[ _]?id|worker ?id",
         "annotator[ _]?id",
         "annotator",
     ],
-    "status": ["assignment:status|assignmentstatus"],
+    "status": ["assignment[:_ ]*status"],
 }
 FLAGS = ("", "0", "1", "true", "false")
 

@@ -27,14 +27,14 @@ def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Ite
     tasks = list(StudioTask.parse(records, path))
     if not (targets := {result.to_name for result in marked_results([task for _, task in tasks])}):
         raise InputError(f"{path}: has no marked spans. Export a project that uses the Labels tag on text.")
-    field = field or _guess_field(path, tasks[0][1], targets)
+    field = field or _guess_field(path, [task for _, task in tasks], targets)
     if len(targets) > 1 and field not in targets:
         raise InputError(f"{path}: has spans in {' and '.join(sorted(targets))}. Give --text-column one.")
     moved, mismatched = [], []
     for place, task in tasks:
         if not isinstance(text := task.data.get(field), str):
             raise InputError(
-                f"{place}: has no text {field!r}. Give --text-column one of {', '.join(task.data)}."
+                f"{place}: has no text in {field!r}. Fill it in, or name another field with --text-column."
             )
         for annotation in task.annotations:
             results = [] if annotation.was_cancelled else annotation.results(MARKED)
@@ -54,12 +54,12 @@ def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Ite
         )
 
 
-def _guess_field(path: Path, task: StudioTask, targets: set[str]) -> str:
-    fields = [name for name, value in task.data.items() if isinstance(value, str)]
-    for names in (targets, {"text"}, set(fields)) if len(targets) == 1 else ():
+def _guess_field(path: Path, tasks: list[StudioTask], targets: set[str]) -> str:
+    fields = {name for task in tasks for name, value in task.data.items() if isinstance(value, str)}
+    for names in (targets, {"text"}, fields) if len(targets) == 1 else ():
         if len(found := names.intersection(fields)) == 1:
             return found.pop()
-    raise InputError(f"{path}: its tasks have {', '.join(task.data)}. Choose one with --text-column.")
+    raise InputError(f"{path}: its tasks have {', '.join(sorted(fields))}. Choose one with --text-column.")
 
 
 def _locate(text: str, value: StudioValue, place: str) -> Span | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
+from pydantic import AliasChoices, BaseModel, Field, ValidationError, field_validator, model_validator
 
 from crowdtext.errors import InputError
 from crowdtext.exports.records import Record, as_cell
@@ -64,7 +64,7 @@ class StudioAnnotation(Schema):
         return as_cell(self.completed_by.get("email") or self.completed_by.get("id"))
 
     def results(self, kind: str) -> list[StudioResult]:
-        return [each for each in self.result if each.type.lower() == kind]
+        return [each for each in self.result if each.type.strip().lower() == kind]
 
 
 class StudioTask(Schema):
@@ -92,6 +92,11 @@ class ProdigyRow(Schema):
     answer: Literal["accept", "reject", "ignore"]
     key: str = Field("", validation_alias="_input_hash")
     annotator: str = Field("", validation_alias=AliasChoices("_annotator_id", "_session_id"))
+
+    @field_validator("answer", mode="before")
+    @classmethod
+    def _in_any_case(cls, answer: Any) -> str:
+        return str(answer).strip().lower()
 
 
 class DoccanoRow(Schema):
