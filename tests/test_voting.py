@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +21,7 @@ from crowdtext.aggregation.voting.network import candidate_logits, networks
 from crowdtext.aggregation.voting.optimise import fit_plain
 from crowdtext.aggregation.voting.reading import candidate_probabilities
 from crowdtext.aggregation.voting.spoken import spell_out
-from crowdtext.aggregation.voting.synthetic import ErrorPatterns
+from crowdtext.aggregation.voting.synthetic import ErrorPatterns, with_misspellings
 from crowdtext.aggregation.voting.train_best import NoLanguageModel, kept_rescoring
 from crowdtext.aggregation.voting.train_fast import (
     FastRecipe,
@@ -157,6 +158,17 @@ def test_training_recovers_a_known_logistic_model():
     outcomes = rng.random(20_000) < 1 / (1 + np.exp(-inputs[:, 1] / 2))
     weights = fit_plain(inputs, outcomes, hidden=1, steps=600, seed=0)
     assert weights["linear.weight"][1, 0] == pytest.approx(0.5, abs=0.1)
+
+
+@given(st.integers(0, 1000))
+def test_every_worker_misspells_the_word_and_nothing_else(seed):
+    answers = pd.DataFrame({"task": [1, 1, 2], "text": ["a Door to go", "a door, to", "a door"]})
+    first, second, other = with_misspellings(
+        answers, pd.Series({1: "a door to"}), np.random.default_rng(seed)
+    )["text"]
+    assert re.fullmatch(r"a (?!door )[a-z]{3,} to go", first)
+    assert re.fullmatch(r"a (?!door,)[a-z]{3,}, to", second)
+    assert other == "a door"
 
 
 def test_synthetic_workers_err_about_as_often_as_the_real_ones(split):

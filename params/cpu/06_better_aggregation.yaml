@@ -7,7 +7,8 @@ language_model: HuggingFaceTB/SmolLM2-135M
 precision: auto
 rescored_vldb_tasks: 2000
 rescored_thin_tasks: 500
-rescored_clips: 300
+rescored_clips: 500
+misspelt_tasks: 60
 phrase_steps: 1200
 sequence_model: facebook/bart-base
 sequence_epochs: 1

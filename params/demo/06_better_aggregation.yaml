@@ -8,6 +8,7 @@ precision: float32
 rescored_vldb_tasks: 24
 rescored_thin_tasks: 4
 rescored_clips: 4
+misspelt_tasks: 2
 phrase_steps: 100
 sequence_model: google-t5/t5-small
 sequence_epochs: 1

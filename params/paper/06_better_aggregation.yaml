@@ -8,6 +8,7 @@ precision: auto
 rescored_vldb_tasks: 2000
 rescored_thin_tasks: 2000
 rescored_clips: 2000
+misspelt_tasks: 60
 phrase_steps: 2000
 sequence_model: facebook/bart-large
 sequence_epochs: 3

@@ -1,6 +1,7 @@
 """More training tasks: real workers' error patterns, replayed on sentences that nobody transcribed."""
 
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from crowdtext.aggregation.protocol import Tasks
 from crowdtext.aggregation.text import normalise
 from crowdtext.aggregation.voting.english import english
 from crowdtext.aggregation.voting.lattice import build_lattice, parts
-from crowdtext.aggregation.voting.sound_alikes import sound_alikes
+from crowdtext.aggregation.voting.sound_alikes import lexicon, sound_alikes
 from crowdtext.aggregation.voting.trust import judge
 
 DONORS_TRIED = 30
@@ -122,3 +123,29 @@ def with_spam(answers: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         text=answers["text"].mask(is_spam, junk[task]),
         worker=answers["worker"].mask(is_spam, [f"spammer {number}" for number in spammers]),
     )
+
+
+def with_misspellings(
+    answers: pd.DataFrame, truths: "pd.Series[str]", rng: np.random.Generator
+) -> pd.DataFrame:
+    """In each task that has a true text, nobody can spell one of its longer words."""
+    texts, known = answers["text"].tolist(), set(lexicon()[0])
+    for task, rows in answers.groupby("task").indices.items():
+        words = [word for word in normalise(truths.get(task, "")).split() if len(word) > 3 and word in known]
+        if words:
+            word = words[rng.integers(len(words))]
+            typos = [_misspelt(word, rng) for _ in range(2 * len(rows))]
+            for row in rows:
+                texts[row] = re.sub(rf"(?i)\b{word}\b", typos[rng.integers(len(typos))], texts[row])
+    return answers.assign(text=texts)
+
+
+def _misspelt(word: str, rng: np.random.Generator) -> str:
+    """A letter or two are dropped, doubled, swapped with the next, or turned into a vowel."""
+    typo = word
+    while typo == word or rng.random() < 0.25:
+        at = rng.integers(len(typo) - 1) + 1
+        pair = typo[at - 1 : at + 1]
+        slips = [pair[0], pair + pair[1], pair[::-1], pair[0] + rng.choice(list("aeiou"))]
+        typo = typo[: at - 1] + slips[rng.integers(len(typo) < 4, len(slips))] + typo[at + 1 :]
+    return typo
