@@ -163,9 +163,8 @@ def test_training_recovers_a_known_logistic_model():
 @given(st.integers(0, 1000))
 def test_every_worker_misspells_the_word_and_nothing_else(seed):
     answers = pd.DataFrame({"task": [1, 1, 2], "text": ["a Door to go", "a door, to", "a door"]})
-    first, second, other = with_misspellings(
-        answers, pd.Series({1: "a door to"}), np.random.default_rng(seed)
-    )["text"]
+    truths = pd.Series({1: "a door to"})
+    first, second, other = with_misspellings(answers, truths, np.random.default_rng(seed))["text"]
     assert re.fullmatch(r"a (?!door )[a-z]{3,} to go", first)
     assert re.fullmatch(r"a (?!door,)[a-z]{3,}, to", second)
     assert other == "a door"
