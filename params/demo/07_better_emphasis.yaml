@@ -5,6 +5,7 @@ dropout: 0.0
 max_epochs: 3
 encoder: sentence-transformers/all-MiniLM-L6-v2
 other_encoders: [google-bert/bert-base-cased]
+student: sentence-transformers/all-MiniLM-L6-v2
 study_share: 0.25
 study_epochs: 2
 tuned_share: 0.25

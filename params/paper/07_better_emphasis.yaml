@@ -4,7 +4,8 @@ input_dropout: 0.1
 dropout: 0.2
 max_epochs: 100
 encoder: FacebookAI/roberta-base
-other_encoders: [answerdotai/ModernBERT-base, FacebookAI/roberta-large]
+other_encoders: [answerdotai/ModernBERT-base, FacebookAI/roberta-large, answerdotai/ModernBERT-large]
+student: answerdotai/ModernBERT-base
 study_share: 0.9
 study_epochs: 4
 tuned_share: 0.9
