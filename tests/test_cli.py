@@ -59,6 +59,7 @@ def test_score_match_pairs_words_by_id(cli, write):
         (["aggregate", "answers.csv", "--skills", "out.csv", "--method", "rover"], "no table of skills"),
         (["aggregate", "one.csv", "--skills", "out.csv"], "names no workers"),
         (["emphasize", " "], "is empty"),
+        (["emphasize", "caf\udce9"], "is not UTF-8"),
         (["emphasize", "Go", "--model", "."], "has no crowdtext.json"),
         (["emphasize", "Go", "--model", ".", "--top", "0"], "--top is 0"),
         (["emphasize", "Go", "--model", ".", "--threshold", "50"], "from 0 to 1"),

@@ -37,6 +37,19 @@ def test_markup_in_the_text_stays_text():
     assert "&lt;script&gt;*<strong>go</strong>*" in to_html([line], Marking())
 
 
+def test_markdown_keeps_indents_and_line_breaks():
+    lines = [scored(text) for text in ("\tgo", " - on ", "", "CO₂", "#now")]
+    expected = "&nbsp;" * 4 + "**go**  \n&nbsp;- **on** \n\n**CO₂**  \n**\\#now**\n"
+    assert to_markdown(lines, Marking()) == expected
+
+
+@pytest.mark.parametrize(
+    "word", ["#tbt", "@ann", "my-shop.com/sale", "ann.lee@post.co.uk", "https://a.example/?q=1", "m²"]
+)
+def test_an_address_or_a_tag_is_one_word(word):
+    assert [each.word for each in scored(f"See {word}. Stop.Come")] == ["See", word, ".", "Stop", ".", "Come"]
+
+
 def test_control_characters_never_reach_the_terminal():
     line = scored("\x1b\x9b\tgo\r")
     assert to_terminal([line], Marking()) == "\ufffd\ufffd\t\x1b[1;4mgo\x1b[0m\r\n"

@@ -1,5 +1,6 @@
 """`crowdtext emphasize`."""
 
+import re
 import sys
 from argparse import Namespace
 
@@ -21,6 +22,8 @@ def run(options: Namespace) -> str:
     text = read_text(options.input) if options.input else options.text
     if not text.strip():
         raise InputError(f"{options.input or 'TEXT'}: is empty. Give some words to emphasise.")
+    if re.search(r"[\ud800-\udfff]", text):  # How Python passes on an argument's undecodable bytes.
+        raise InputError("TEXT: is not UTF-8. Set your terminal to UTF-8, or give a file with --input.")
     words = read_semeval(options.input) if options.input and looks_like_semeval(text) else None
     marking, wanted = Marking(options.top, options.threshold), _choose_format(options, words is not None)
     if wanted == "semeval" and marking != Marking():

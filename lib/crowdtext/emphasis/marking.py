@@ -23,7 +23,7 @@ class Marking:
 
     def choose(self, words: list[Word]) -> list[int]:
         """Their places in `words`, in order. Punctuation is never marked, and earlier words win ties."""
-        scores = {at: word.score for at, word in enumerate(words) if word.word[0].isalnum()}
+        scores = {at: word.score for at, word in enumerate(words) if any(map(str.isalnum, word.word))}
         if self.top is not None:
             return sorted(sorted(scores, key=lambda at: -scores[at])[: self.top])
         cut = self.threshold

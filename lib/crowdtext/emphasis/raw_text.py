@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 import regex
 
-_WORD_OR_SYMBOL = regex.compile(r"\w+(?:[-'’/]\w+|(?<=\d)[.,:]\d+)*|\.{2,}|(?!\s)\X")
+# The training data keeps web and mail addresses, hashtags and handles whole.
+_HOST = r"https?://\w+|\w++(?:[-.@+]\w++){0,8}?\.(?:com|org|net|edu|gov|io|co)\b"
+_ADDRESS = rf"(?:{_HOST})(?:[/?#=&%.~+-]{{1,2}}\w+)*/?"
+_WORD = r"(?:(?<!\w)[#@])?[\w\p{No}]+(?:[-'’/][\w\p{No}]+|(?<=\d)[.,:]\d+)*"
+_WORD_OR_SYMBOL = regex.compile(rf"{_ADDRESS}|{_WORD}|\.{{2,}}|(?!\s)\X")
 _CLITIC = regex.compile(r"(?<=\w)(n't|'s|'re|'ve|'ll|'d|'m)$", regex.IGNORECASE)
 
 

@@ -10,6 +10,8 @@ from crowdtext.emphasis.marking import Marking
 from crowdtext.emphasis.raw_text import Word
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&~|#$]|^[-+=]|(?<=\d)[.)](?=\s|$)")
+_INDENT = re.compile(r"^[ \t]+(?=\S)", re.MULTILINE)
+_SINGLE_BREAK = re.compile(r"(\S)[ \t]*(\r?\n)(?=\S)")
 _CONTROL = re.compile(r"(?!\r$)[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _KEEP_SPACING = '<div style="white-space: pre-wrap">{}</div>'
 
@@ -61,7 +63,10 @@ def to_terminal(lines: list[ScoredText], marking: Marking) -> str:
 
 
 def to_markdown(lines: list[ScoredText], marking: Marking) -> str:
-    return _bold(lines, marking, lambda text: _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text), "**{}**") + "\n"
+    body = _bold(lines, marking, lambda text: _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text), "**{}**")
+    # Markdown would read an indent as code, and join lines that don't end in two spaces.
+    body = _INDENT.sub(lambda indent: "&nbsp;" * len(indent[0].expandtabs(4)), body)
+    return _SINGLE_BREAK.sub(r"\1  \2", body) + "\n"
 
 
 def to_html(lines: list[ScoredText], marking: Marking) -> str:
