@@ -61,6 +61,11 @@ def test_the_readmes_figures_are_the_recorded_ones(table, row, digits):
     assert f"| {found['paper']} | {ours} | {low} to {high} |" in (ROOT / "README.md").read_text()
 
 
+def test_the_readmes_emphasis_score_is_the_recorded_one():
+    score = pd.read_csv(ROOT / "figures/07_better_emphasis/shipped.csv")["dev"].item()
+    assert f"Our emphasis model scores {score:.3f} on dev" in (ROOT / "README.md").read_text()
+
+
 def test_the_readmes_claims_for_fast_and_best_are_the_recorded_ones():
     removed = pd.read_csv(ROOT / "figures/06_better_aggregation/scores.csv", index_col=[0, 1])["removed"][
         "VLDB"
