@@ -7,5 +7,6 @@ review_below: 0.7
 task_column: ""
 text_column: ""
 worker_column: ""
+wide_columns: []
 unmarked: unseen
 output: ""
