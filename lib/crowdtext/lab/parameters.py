@@ -26,7 +26,7 @@ def checked_parameters(namespace: Mapping[str, Any]) -> dict[str, Any]:
     if not cells:
         raise InputError("Run the notebook's parameters cell first.")
     declared = {
-        ast.unparse(line.target): ast.unparse(line.annotation)
+        ast.unparse(line.target): line
         for line in ast.parse(cells[-1]).body
         if isinstance(line, ast.AnnAssign)
     }
@@ -36,7 +36,7 @@ def checked_parameters(namespace: Mapping[str, Any]) -> dict[str, Any]:
                 name, assigned, _ = line.partition(" = ")
                 if assigned and not name.startswith(" "):
                     _check_name(name, list(declared))
-    return {name: _checked_value(name, annotation, namespace[name]) for name, annotation in declared.items()}
+    return {name: _checked_value(name, line, namespace[name]) for name, line in declared.items()}
 
 
 def _check_name(name: str, known: list[str]) -> None:
@@ -45,7 +45,8 @@ def _check_name(name: str, known: list[str]) -> None:
         raise InputError(f"Unknown parameter {name!r}.{guess} This notebook takes: {', '.join(known)}.")
 
 
-def _checked_value(name: str, annotation: str, value: object) -> Any:
+def _checked_value(name: str, declaration: ast.AnnAssign, value: object) -> Any:
+    annotation = ast.unparse(declaration.annotation)
     try:
         checked = TypeAdapter(eval(annotation, {})).validate_python(value, strict=True)
     except ValidationError:
@@ -55,6 +56,7 @@ def _checked_value(name: str, annotation: str, value: object) -> Any:
         elif annotation == "bool":
             hint = " Write true or false in YAML, and True or False after -p."
         raise InputError(f"The parameter {name} must be {annotation}, but is {value!r}.{hint}") from None
-    if isinstance(checked, list) and (not checked or len(set(checked)) < len(checked)):
+    least = 0 if ast.unparse(declaration).endswith("= []") else 1
+    if isinstance(checked, list) and (len(checked) < least or len(set(checked)) < len(checked)):
         raise InputError(f"The parameter {name} is {value!r}. Give at least one value, and each value once.")
     return checked
