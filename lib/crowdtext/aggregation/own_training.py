@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from crowdtext.aggregation.fast import Fast, save_fast
+from crowdtext.aggregation.fast import WEIGHTS, Fast, save_fast
 from crowdtext.aggregation.metrics import accuracy_by_task
 from crowdtext.aggregation.text import normalise
 from crowdtext.aggregation.voting.train_fast import fewer_answers, lessons, tune_fast
@@ -30,9 +30,7 @@ def train_aggregation(answers: pd.DataFrame, truths: "pd.Series[str]", folder: P
     held_out, train = truths[tasks[: len(tasks) // 5]], truths[tasks[len(tasks) // 5 :]]
     # The thinner view keeps the model useful on tasks with fewer answers than these have.
     whole, thin = crowd_of(answers), crowd_of(fewer_answers(answers, [2, 3, 4, 5], np.random.default_rng(0)))
-    tuned = tune_fast(
-        load_model(SHIPPED / "fast.safetensors"), lessons([whole], train) * 2 + lessons([thin], train)
-    )
+    tuned = tune_fast(load_model(SHIPPED / WEIGHTS), lessons([whole], train) * 2 + lessons([thin], train))
     with tempfile.TemporaryDirectory() as scratch:
         save_fast(tuned, Path(scratch))
         scores = [
