@@ -6,6 +6,7 @@ NOTEBOOKS ?= $(basename $(notdir $(sort $(wildcard notebooks/*.ipynb))))
 
 BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.crowdtext-installed
+SCOREBOARD := 09_scoreboard
 RUNS := $(or $(CROWDTEXT_RUNS),runs)/$(PROFILE)
 
 export PATH := $(BIN):$(PATH)
@@ -21,7 +22,7 @@ ifdef CROWDTEXT_DATA
 override export CROWDTEXT_DATA := $(abspath $(CROWDTEXT_DATA))
 endif
 
-.PHONY: demo reproduce test lint bench publish notebooks lab
+.PHONY: demo reproduce test lint bench publish scoreboard notebooks lab
 .NOTPARALLEL:
 
 demo:
@@ -43,16 +44,25 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 
 # nbval gets an empty cache, so that it really trains, and the CPU, where the stored outputs were made.
+# Its second pass, over the notebooks that train, must get the same outputs from the cache alone.
+NBVAL := CROWDTEXT_DEVICE=cpu $(BIN)/pytest --nbval --nbval-current-env
 test: lint
 	$(BIN)/pytest
-	runs=$$(mktemp -d) && trap 'rm -rf "$$runs"' EXIT && \
-		CROWDTEXT_RUNS=$$runs CROWDTEXT_DEVICE=cpu $(BIN)/pytest --nbval --nbval-current-env notebooks
+	export CROWDTEXT_RUNS=$$(mktemp -d) && trap 'rm -rf "$$CROWDTEXT_RUNS"' EXIT && \
+		$(NBVAL) notebooks && \
+		PYTHONSTARTUP="$(CURDIR)/tests/forbid_training.py" $(NBVAL) notebooks/0[23567]_*.ipynb
 
 bench: $(INSTALLED)
 	$(BIN)/python -m crowdtext.lab.bench $(PARTS)
 
 publish: $(INSTALLED)
-	$(BIN)/python -m crowdtext.lab.publish $(PROFILE) $(NOTEBOOKS)
+	$(BIN)/python -m crowdtext.lab.publish $(PROFILE) $(filter-out $(SCOREBOARD),$(NOTEBOOKS))
+	$(MAKE) scoreboard
+
+scoreboard: $(INSTALLED)
+	$(MAKE) reproduce PROFILE=cpu NOTEBOOKS=$(SCOREBOARD)
+	$(BIN)/python -m crowdtext.lab.publish cpu $(SCOREBOARD)
+	$(BIN)/python -m crowdtext.lab.headline
 
 notebooks:
 	CROWDTEXT_DEVICE=cpu $(MAKE) demo

@@ -6,6 +6,8 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - pip
+  - dask-core>=2025.1
+  - distributed>=2025.1
   - huggingface_hub>=1
   - jinja2>=3.1
   - joblib>=1.4
@@ -14,6 +16,7 @@ dependencies:
   - pandas>=2.2
   - peft>=0.18
   - pooch>=1.8
+  - psutil>=5.9
   - py-cpuinfo>=9
   - pyarrow>=15
   - pydantic>=2.7

@@ -58,6 +58,7 @@ def test_score_match_pairs_words_by_id(cli, write):
         (["aggregate", "answers.csv", "--skills", "out.csv", "-o", "out.csv"], "Choose two names"),
         (["aggregate", "answers.csv", "--skills", "out.csv", "--method", "rover"], "no table of skills"),
         (["aggregate", "one.csv", "--skills", "out.csv"], "names no workers"),
+        (["aggregate", "answers.csv", "--method", "rover", "--scheduler", "x"], "runs on one machine"),
         (["emphasize", " "], "is empty"),
         (["emphasize", "caf\udce9"], "is not UTF-8"),
         (["emphasize", "Go", "--model", "."], "has no crowdtext.json"),

@@ -1,14 +1,17 @@
 import math
+from zlib import crc32
 
 import pytest
-import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from crowdtext.aggregation import Bart
 from crowdtext.aggregation.bart import save_bart
-from crowdtext.aggregation.decoding import Decoder, _TopTwo
+from crowdtext.aggregation.decoding import Decoder
 from crowdtext.aggregation.orders import distant_orders, join_answers, winner
 from crowdtext.aggregation.seq2seq import Seq2Seq
 from crowdtext.cache import Step
+from crowdtext.lab.bench import plain
 
 ANSWERS = {"same": ["red boat"] * 3, "mixed": ["the fairy", "a ferry left", "ferry"], "one": ["dawn"]}
 
@@ -19,27 +22,36 @@ def bart():
 
 
 @pytest.mark.parametrize(("sharpness", "search"), [(1.0, "any"), (0.6, "3")])
-def test_the_shortcuts_give_the_texts_of_plain_beam_search_and_a_full_vote(bart, sharpness, search, request):
+def test_the_shortcuts_give_the_texts_of_plain_beam_search_and_a_full_vote(
+    bart, sharpness, search, device, request
+):
     # Pretrained BART is sure that it should copy. Flatter logits make it need its beams.
     request.addfinalizer(bart.model.lm_head.register_forward_hook(lambda *call: call[-1] * sharpness).remove)
-
-    def plain(texts):
-        inputs = [join_answers(texts, order) for order in distant_orders(len(texts), 3)]
-        return winner([Decoder(bart).generate([text], beams=3)[0][0] for text in inputs])
-
+    request.addfinalizer(bart.model.cpu)
+    expected = {task: plain.merge(bart, texts, beams=3, orders=3) for task, texts in ANSWERS.items()}
+    bart.model.to(device)
     decoder = Decoder(bart)
-    merged = {task: decoder.merge({task: texts}, beams=3, orders=3)[task] for task, texts in ANSWERS.items()}
-    assert merged == {task: plain(texts) for task, texts in ANSWERS.items()}
+    assert decoder.merge(ANSWERS, beams=3, orders=3) == expected
     assert search in {width for outputs in decoder._memo.values() for width in outputs}
 
 
-@pytest.mark.parametrize(("first_step", "proved"), [([0.9, 0.05, 0.05], True), ([0.6, 0.39, 0.01], False)])
-def test_greedy_is_proved_best_only_when_no_branch_could_catch_up(first_step, proved):
-    # The mean is log(0.9) / 2 against log(0.05) / 6, or log(0.6) / 2 against log(0.39) / 6.
-    top_two = _TopTwo()
-    for probabilities in (first_step, [1, 0, 0], [0.5, 0.5, 0]):
-        top_two(None, torch.tensor([probabilities]).log())
-    assert top_two.proves_best(torch.tensor([[False, False, True]]), limits=[6]) == [proved]
+def test_mixed_precision_copies_as_float32_does(bart, device, monkeypatch):
+    texts = ["the red boat left at dawn", "she read the letter twice before dinner"]
+    expected = Decoder(bart).decode(texts, beams=2)
+    monkeypatch.setenv("CROWDTEXT_DEVICE", device)
+    assert Decoder(Seq2Seq("facebook/bart-base", bfloat16=True)).decode(texts, beams=2) == expected == texts
+
+
+@given(st.lists(st.sampled_from("abcd"), min_size=1, max_size=7), st.integers(1, 20), st.integers(1, 3))
+def test_a_vote_cut_short_has_the_winner_of_the_full_one(bart, answers, orders, kinds):
+    def output(text):
+        return str(crc32(text.encode()) % kinds)
+
+    decoder, asked = Decoder(bart), []
+    decoder.decode = lambda inputs, _: asked.extend(inputs) or list(map(output, inputs))
+    votes = [output(join_answers(answers, order)) for order in distant_orders(len(answers), orders)]
+    assert decoder.merge({"task": answers}, 5, orders) == {"task": winner(votes)}
+    assert len(asked) == len(set(asked)) <= (orders if kinds > 1 else orders // 2 + 1)
 
 
 def test_padding_does_not_change_the_loss(tiny_bart):
@@ -64,7 +76,7 @@ def test_the_checkpoints_rules_for_summaries_are_dropped(bart):
 def test_decoded_texts_are_kept_for_the_next_run(tiny_bart, tmp_path, monkeypatch):
     seq2seq = Seq2Seq(tiny_bart)
     first = Decoder(seq2seq, Step(tmp_path, "decoding", {})).merge(ANSWERS, 2, 2)
-    monkeypatch.delattr(Decoder, "generate")
+    monkeypatch.delattr(Decoder, "_search")
     assert Decoder(seq2seq, Step(tmp_path, "decoding", {})).merge(ANSWERS, 2, 2) == first
 
 

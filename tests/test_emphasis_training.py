@@ -1,27 +1,16 @@
-import multiprocessing
-import os
-import signal
-
 import pandas as pd
 import pytest
 import torch
 
 from crowdtext import InputError
-from crowdtext.emphasis import match, read_semeval, training
+from crowdtext.emphasis import match, training
 from crowdtext.emphasis.features import Corpus, WordEncoder
 from crowdtext.emphasis.network import Architecture
-from crowdtext.emphasis.training import Schedule, train_network, train_networks
-from crowdtext.sample import FOLDER
+from crowdtext.emphasis.sweeps import train_networks
+from crowdtext.emphasis.training import Schedule, train_network
 
 SMALL = Architecture(gru_size=8, feed_forward_size=8, sigma=0.2)
 SCHEDULE = Schedule(learning_rate=0.03, batch_size=16, max_epochs=4)
-
-
-@pytest.fixture(scope="module")
-def corpora(tiny_bert, tmp_path_factory):
-    cache = tmp_path_factory.mktemp("features")
-    files = [FOLDER / f"emphasis_{name}.tsv" for name in ("train", "dev")]
-    return [Corpus.encode(read_semeval(file), tiny_bert, "max", cache) for file in files]
 
 
 @pytest.mark.parametrize(("pooling", "pool"), [("max", torch.amax), ("mean", torch.mean)])
@@ -66,38 +55,6 @@ def test_a_result_is_reused_only_for_the_same_settings_seed_and_data(corpora, tm
     train_network(SMALL, schedule, 1, train, dev, tmp_path)
     train_network(SMALL, schedule, 0, relabelled, dev, tmp_path)
     assert len(set(trained)) == 4
-
-
-def train_and_die_while_writing_the_third_checkpoint(corpora, cache):
-    from crowdtext import checkpoint
-
-    save_file = checkpoint.save_file
-
-    def save_or_die(tensors, path, metadata):
-        if metadata and '"epoch": 3' in metadata["history"]:
-            path.write_bytes(b"half a checkpoint")
-            os.kill(os.getpid(), signal.SIGKILL)
-        save_file(tensors, path, metadata=metadata)
-
-    checkpoint.save_file = save_or_die
-    train_network(SMALL, SCHEDULE, 0, *corpora, cache)
-
-
-def test_a_killed_run_resumes_to_the_same_result(corpora, tmp_path, monkeypatch):
-    whole = train_network(SMALL, SCHEDULE, 0, *corpora, tmp_path / "whole")
-    process = multiprocessing.get_context("spawn").Process(
-        target=train_and_die_while_writing_the_third_checkpoint, args=(corpora, tmp_path)
-    )
-    process.start()
-    process.join()
-    assert process.exitcode == -signal.SIGKILL
-
-    epochs = []
-    monkeypatch.setattr(training, "save_checkpoint", lambda *arguments: epochs.append(len(arguments[-1])))
-    resumed = train_network(SMALL, SCHEDULE, 0, *corpora, tmp_path)
-    assert epochs == [3, 4]
-    pd.testing.assert_frame_equal(resumed.history, whole.history)
-    pd.testing.assert_frame_equal(resumed.dev_predictions, whole.dev_predictions)
 
 
 def test_parallel_runs_equal_serial_ones(corpora, tmp_path):

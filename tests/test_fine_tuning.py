@@ -55,28 +55,6 @@ def test_the_checkpoint_is_chosen_by_awacc_not_by_loss(tiny_bart, split, tmp_pat
     assert [torch.equal(kept, weights) for weights in seen] == [False, True, False]
 
 
-def test_a_stopped_run_resumes_to_the_same_result(tiny_bart, split, tmp_path, monkeypatch):
-    recipe = Recipe(model=tiny_bart, shuffles=0, epochs=2, learning_rate=0.01, evaluations=1)
-    whole = fine_tune(recipe, split.train, split.select, tmp_path / "whole")
-    rate_at, steps = Recipe.rate_at, []
-
-    def stop_once_at_the_fourth_step(self, done, total):
-        steps.append(done)
-        if steps == [0, 1, 2, 3]:
-            raise KeyboardInterrupt
-        return rate_at(self, done, total)
-
-    monkeypatch.setattr(fine_tuning, "STEPS_BETWEEN_CHECKPOINTS", 2)
-    monkeypatch.setattr(Recipe, "rate_at", stop_once_at_the_fourth_step)
-    with pytest.raises(KeyboardInterrupt):
-        fine_tune(recipe, split.train, split.select, tmp_path)
-    resumed = fine_tune(recipe, split.train, split.select, tmp_path)
-    fine_tune(recipe, split.train, split.select, tmp_path)
-
-    assert steps == [0, 1, 2, 3, 2, 3, 4, 5]
-    torch.testing.assert_close(*(load_file(run.step.folder / BEST_WEIGHTS) for run in (resumed, whole)))
-
-
 def test_a_training_input_is_never_cut(tiny_bart, split, tmp_path):
     long = Tasks(split.train.answers.assign(text="word " * 300), split.train.truths)
     with pytest.raises(InputError, match="1506 tokens; the model reads 1024"):

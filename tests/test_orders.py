@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import kendalltau
 
-from crowdtext.aggregation.orders import distant_orders, is_decided, random_orders, winner
+from crowdtext.aggregation.orders import distant_orders, random_orders, votes_needed, winner
 
 
 def distance(one, other):
@@ -39,6 +39,10 @@ def test_shuffles_repeat_only_when_they_must(size, distinct):
 
 def test_stopping_early_never_changes_the_winner():
     for votes in map(list, product("abc", repeat=6)):
-        needed = next(count for count in range(7) if is_decided(votes[:count], 6 - count))
+        needed = next(count for count in range(7) if not votes_needed(votes[:count], 6 - count))
         assert winner(votes[:needed]) == winner(votes)
-    assert is_decided(["a"] * 11, remaining=9)
+    assert [votes_needed(list(votes), 20 - len(votes)) for votes in ("", "a" * 11, "a" * 9 + "bb")] == [
+        11,
+        0,
+        2,
+    ]

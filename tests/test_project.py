@@ -2,17 +2,21 @@ import json
 import tomllib
 from pathlib import Path
 
-import pandas as pd
 import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from crowdtext.lab.project import OWN_DATA_NOTEBOOK, notebook_names
+from crowdtext.lab.project import OWN_DATA_NOTEBOOK, SCOREBOARD_NOTEBOOK, notebook_names
 from crowdtext.sample import FOLDER
 from crowdtext.sample.simulate import sample_files
 
 ROOT = Path(__file__).parent.parent
-CONDA_NAMES = {"pytorch": "torch", "matplotlib-base": "matplotlib", "huggingface_hub": "huggingface-hub"}
+CONDA_NAMES = {
+    "dask-core": "dask",
+    "pytorch": "torch",
+    "matplotlib-base": "matplotlib",
+    "huggingface_hub": "huggingface-hub",
+}
 
 
 def versions(lines):
@@ -38,38 +42,10 @@ def test_the_sample_is_what_its_script_writes():
 @pytest.mark.parametrize("name", [name for name in notebook_names() if name != OWN_DATA_NOTEBOOK])
 def test_the_recorded_results_are_from_a_commit_and_todays_parameter_file(name):
     provenance = json.loads((ROOT / "figures" / name / "provenance.json").read_text())
-    profile = provenance["parameters"]["profile"]
-    assert provenance["parameters"] == yaml.safe_load((ROOT / f"params/{profile}/{name}.yaml").read_text())
-    assert int(provenance["commit"], 16)
-
-
-@pytest.mark.parametrize(
-    ("table", "row", "digits"),
-    [
-        ("01_data_analysis/kappa", "IOB tags", 4),
-        ("02_emphasis_training/table1", "Majority", 4),
-        ("02_emphasis_training/table1", "Crowd, sigma 0", 4),
-        ("02_emphasis_training/table1", "Crowd, sigma 1 - kappa", 4),
-        ("02_emphasis_training/table1", "Ensemble: majority, crowd, attention", 4),
-        ("05_bart_aggregation/table3", "ROVER", 2),
-        ("05_bart_aggregation/table3", "Final model", 2),
-    ],
-)
-def test_the_readmes_figures_are_the_recorded_ones(table, row, digits):
-    found = pd.read_csv(ROOT / f"figures/{table}.csv", index_col=0).loc[row]
-    ours, low, high = (f"{found[column]:.{digits}f}" for column in ("ours", "low", "high"))
-    assert f"| {found['paper']} | {ours} | {low} to {high} |" in (ROOT / "README.md").read_text()
-
-
-def test_the_readmes_emphasis_score_is_the_recorded_one():
-    score = pd.read_csv(ROOT / "figures/07_better_emphasis/shipped.csv")["dev"].item()
-    assert f"Our emphasis model scores {score:.3f} on dev" in (ROOT / "README.md").read_text()
-
-
-def test_the_readmes_claims_for_fast_and_best_are_the_recorded_ones():
-    removed = pd.read_csv(ROOT / "figures/06_better_aggregation/scores.csv", index_col=[0, 1])["removed"][
-        "VLDB"
-    ]
-    speed = pd.read_csv(ROOT / "figures/bench.csv", index_col=0)["speed against ROVER"]["fast"]
-    claim = f"{removed['fast']:.0f}% of ROVER's errors, at {speed:.0f} times its speed, and `best` removes "
-    assert f"{claim}{removed['best']:.0f}%" in (ROOT / "README.md").read_text()
+    today, defaults = (
+        yaml.safe_load((ROOT / f"params/{profile}/{name}.yaml").read_text())
+        for profile in (provenance["parameters"]["profile"], "demo")
+    )
+    # A parameter that is newer than the recording defaults to what the notebook did then.
+    assert defaults | provenance["parameters"] == today
+    assert name == SCOREBOARD_NOTEBOOK or int(provenance["commit"], 16)

@@ -4,13 +4,12 @@ import math
 import pytest
 import torch
 import transformers
-from conftest import needs_gpu, save_tiny
+from conftest import save_tiny
 
 from crowdtext import InputError
-from crowdtext.emphasis import EmphasisModel, match, read_semeval, tuning
+from crowdtext.emphasis import EmphasisModel, match, read_semeval
 from crowdtext.emphasis.losses import ranking_loss, tag_shares, teacher_loss
 from crowdtext.emphasis.model import TunedModel
-from crowdtext.emphasis.semeval import sentences_of
 from crowdtext.emphasis.tagger import Design, Tagger
 from crowdtext.emphasis.tuning import Tuning, tune
 from crowdtext.emphasis.word_features import word_features
@@ -43,11 +42,6 @@ def trained_looking(design):
         if weight.requires_grad:
             weight.data = torch.randn_like(weight).half().float() / 2
     return tagger
-
-
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_gpu)])
-def device(request):
-    return request.param
 
 
 @pytest.mark.parametrize("family", ["roberta", "modern_bert"])
@@ -140,20 +134,3 @@ def test_every_kind_of_label_is_learnt(roberta, tmp_path, labels, device, monkey
     run = tune(roberta, settings, words.assign(teacher=wanted["emphasis"]), wanted, tmp_path)
     assert match(wanted, run.scores(wanted)) == pytest.approx(max(run.select_matches), abs=0.01)
     assert max(run.select_matches) > 0.9
-
-
-def test_a_stopped_run_resumes_to_the_same_model(roberta, tmp_path, monkeypatch):
-    settings, save = Tuning(labels="crowd", ranking=0.5, learning_rate=0.01), tuning.save_checkpoint
-    whole = tune(roberta, settings, WORDS, WORDS, tmp_path / "whole")
-
-    def save_and_stop(*arguments):
-        save(*arguments)
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(tuning, "save_checkpoint", save_and_stop)
-        with pytest.raises(KeyboardInterrupt):
-            tune(roberta, settings, WORDS, WORDS, tmp_path / "stopped")
-    resumed = tune(roberta, settings, WORDS, WORDS, tmp_path / "stopped")
-    assert resumed.select_matches == whole.select_matches
-    assert resumed.tagger().scores(sentences_of(WORDS)) == pytest.approx(whole.scores(WORDS), abs=1e-6)

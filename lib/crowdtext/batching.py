@@ -11,6 +11,16 @@ def sorted_batches(lengths: Sequence[int], size: int) -> list[list[int]]:
     return [order[start : start + size] for start in range(0, len(order), size)]
 
 
+def batches_within(sizes: Sequence[int], budget: int) -> list[list[int]]:
+    """Indices into `sizes`, smallest first. Padded to its largest, a batch of two or more fits `budget`."""
+    batches: list[list[int]] = []
+    for index in sorted(range(len(sizes)), key=sizes.__getitem__):
+        if not batches or (len(batches[-1]) + 1) * sizes[index] > budget:
+            batches.append([])
+        batches[-1].append(index)
+    return batches
+
+
 def shuffled_batches(
     lengths: Sequence[int], size: int, pool: int, rng: np.random.Generator
 ) -> list[list[int]]:

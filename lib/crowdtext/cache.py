@@ -6,9 +6,9 @@ import subprocess
 import time
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from crowdtext.files import write_json
+from crowdtext.files import remove_abandoned_scratch, replacing, write_json
 
 RECORD = "step.json"
 
@@ -36,6 +36,7 @@ class Step:
     def __init__(self, cache_folder: Path, name: str, key: dict[str, Any]) -> None:
         self.folder = cache_folder / f"{name}-{fingerprint(key)}"
         self.folder.mkdir(parents=True, exist_ok=True)
+        remove_abandoned_scratch(self.folder)
         path = self.folder / RECORD
         self.record: dict[str, Any] = (
             json.loads(path.read_text(encoding="utf-8"))
@@ -59,3 +60,23 @@ class Step:
     def finish(self) -> None:
         self.record["finished"] = True
         self.log_time()
+
+    def packed(self) -> "PackedStep":
+        files = (path for path in self.folder.iterdir() if path.is_file() and path.name != RECORD)
+        return PackedStep(self.record, {path.name: path.read_bytes() for path in files})
+
+
+class PackedStep(NamedTuple):
+    """A step on its way to another machine."""
+
+    record: dict[str, Any]
+    files: dict[str, bytes]
+
+    def unpack(self, cache_folder: Path) -> Step:
+        step = Step(cache_folder, self.record["step"], self.record["key"])
+        for name, content in self.files.items():
+            with replacing(step.folder / name) as scratch:
+                scratch.write_bytes(content)
+        step.record = self.record
+        write_json(step.folder / RECORD, self.record)  # Last, since it may say that the step is finished.
+        return step

@@ -5,15 +5,16 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 
 from crowdtext.cache import Step
-from crowdtext.files import replacing
+from crowdtext.files import read_text, replacing, write_json
 
 History = list[dict[str, Any]]
-CHECKPOINT = "checkpoint.safetensors"
+CHECKPOINT, BEST_WEIGHTS, HISTORY = "checkpoint.safetensors", "best.safetensors", "history.json"
 
 
 def save_tensors(path: Path, tensors: dict[str, torch.Tensor], notes: dict[str, str] | None = None) -> None:
@@ -55,6 +56,11 @@ def resume(step: Step, model: torch.nn.Module, optimizer: torch.optim.Optimizer)
     return history
 
 
-def finish_training(step: Step) -> None:
+def finish_training(step: Step, history: History) -> None:
+    write_json(step.folder / HISTORY, history)
     step.finish()
     (step.folder / CHECKPOINT).unlink(missing_ok=True)
+
+
+def history_of(step: Step) -> pd.DataFrame:
+    return pd.DataFrame(json.loads(read_text(step.folder / HISTORY)))

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
+
 from crowdtext.errors import InputError
 
 
@@ -43,6 +45,13 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def remove_abandoned_scratch(folder: Path) -> None:
+    """What `replacing` left in processes that were killed. Half a checkpoint can take gigabytes."""
+    for scratch in folder.glob(".*.[0-9]*.part"):
+        if not psutil.pid_exists(int(scratch.suffixes[-2][1:])):
+            scratch.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:

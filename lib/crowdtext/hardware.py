@@ -33,6 +33,18 @@ def wants_bfloat16(precision: str) -> bool:
     return precision == "auto" and has_bfloat16(pick_device())
 
 
+def mixed_precision(device: torch.device, bfloat16: bool) -> torch.autocast:
+    """Matrix products in bfloat16, if asked. It has float32's range, so the loss needs no scaling."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=bfloat16)
+
+
+def batch_scale(device: torch.device) -> int:
+    """How many of the CPU's prediction batches make one here. A training batch is part of its recipe."""
+    if device.type != "cuda":
+        return 1
+    return max(1, min(int(torch.cuda.get_device_properties(device).total_memory // 8e9), 8))
+
+
 def describe_hardware() -> dict[str, Any]:
     device = pick_device()
     return {

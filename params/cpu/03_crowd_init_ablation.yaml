@@ -14,4 +14,6 @@ learning_rate: 0.001
 batch_size: 32
 patience: 2
 max_epochs: 100
+precision: float32
 jobs: 2
+scheduler: ""

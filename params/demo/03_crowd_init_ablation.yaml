@@ -14,4 +14,6 @@ learning_rate: 0.003
 batch_size: 16
 patience: 2
 max_epochs: 6
+precision: float32
 jobs: 1
+scheduler: ""

@@ -8,7 +8,7 @@ batch_size: 8
 dropout: true
 frozen_layers: 0
 evaluations: 20
-precision: float32
+precision: auto
 beams: 5
 orders: 20
 t5_model: google-t5/t5-small

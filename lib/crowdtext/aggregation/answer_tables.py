@@ -122,12 +122,12 @@ def _with_form_fields(table: Table) -> Table:
             for field, value in record.items()
             if isinstance(value, str)
         }
-        for number, cell in zip(table.rows, table.take({"form": at})["form"], strict=True)
+        for number, cell in zip(table.numbers, table.take({"form": at})["form"], strict=True)
     }
     fields = list(dict.fromkeys(field for form in forms.values() for field in form))
     header = [*table.header[:at], *(f"Answer.{field}" for field in fields), *table.header[at + 1 :]]
     rows = (
         (number, [*cells[:at], *(forms[number].get(field, "") for field in fields), *cells[at + 1 :]])
-        for number, cells in table.rows.items()
+        for number, cells in table.rows()
     )
     return Table(table.path, header, rows, table.unit)

@@ -20,18 +20,19 @@ class Bart(TextOnlyAggregator):
     """Decodes several orders of each task's answers with a fine-tuned BART or T5, and takes a vote.
 
     Args:
-        model: The folder that notebook 05 saved. It holds the numbers of beams and orders too.
+        model: The folder that notebook 05 saved. It holds the beams, the orders and the precision too.
     """
 
     def __init__(self, model: str | Path, *, keep_case: bool = False, spelling: str | None = None) -> None:
         super().__init__(keep_case=keep_case, spelling=spelling)
         with loading(Path(model), KIND) as manifest:
             from crowdtext.aggregation.seq2seq import Seq2Seq
+            from crowdtext.hardware import wants_bfloat16
 
             self._beams, self._orders = int(manifest["beams"]), int(manifest["orders"])
             if min(self._beams, self._orders) < 1:
                 raise InputError(f"{Path(model, MANIFEST)}: beams and orders must be 1 or more.")
-            self._seq2seq = Seq2Seq(Path(model))
+            self._seq2seq = Seq2Seq(Path(model), wants_bfloat16(manifest.get("precision", "float32")))
 
     def _merge(self, answers: pd.DataFrame) -> Mapping[Any, str]:
         from crowdtext.aggregation.decoding import Decoder
@@ -40,6 +41,7 @@ class Bart(TextOnlyAggregator):
 
 
 def save_bart(seq2seq: "Seq2Seq", folder: Path, beams: int, orders: int) -> None:
-    with saving(folder, KIND, {"beams": beams, "orders": orders}) as scratch:
+    precision = "auto" if seq2seq.bfloat16 else "float32"
+    with saving(folder, KIND, {"beams": beams, "orders": orders, "precision": precision}) as scratch:
         seq2seq.model.save_pretrained(scratch)
         seq2seq.tokenizer.save_pretrained(scratch)

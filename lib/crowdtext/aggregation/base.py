@@ -9,6 +9,7 @@ import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
 from crowdtext.aggregation.limits import check_limits
+from crowdtext.aggregation.packs import map_packed, release_memory
 from crowdtext.aggregation.text import americanise, normalise, restore_case, split_words
 from crowdtext.errors import InputError
 
@@ -105,33 +106,41 @@ def clean_answers(data: pd.DataFrame, any_order: bool = False) -> pd.DataFrame:
     """
     if missing := [column for column in ("task", "text") if column not in data]:
         raise InputError(f"The answers lack the column {missing[0]!r}. They have {list(data.columns)}.")
+    release_memory()
     data = data.reset_index(drop=True)
     if data["task"].isna().any():
         raise InputError(f"Row {data['task'].isna().idxmax()} of the answers has no task. Give it one.")
     if len({isinstance(task, str) for task in data["task"].unique()}) > 1:
         raise InputError("Some task ids are text and some are not. Convert the column with .astype(str).")
-    # A column of whole numbers with a gap in it comes as floats, and 12.0 would be two words.
-    typed = data["text"].convert_dtypes().astype(object).fillna("").map(str)
+    typed = _as_text(data["text"])
     check_limits(data["task"], typed)
-    workers = data.get("worker", pd.Series(index=data.index)).astype(object)
-    named = workers.notna() & (workers != "")
+    workers = data.get("worker", pd.Series(index=data.index))
+    if not isinstance(workers.dtype, pd.StringDtype):
+        workers = workers.astype(object)
+    named = (workers.notna() & (workers != "")).astype(bool)
     # An answer with no worker counts as the only one of a worker of its own.
-    workers = workers.mask(~named, "unnamed " + data.index.astype(str))
+    if not named.all():
+        workers = workers.mask(~named, "unnamed " + data.index.astype(str))
     answers = pd.DataFrame(
         {
             "task": data["task"],
             "worker": workers,
-            "text": typed.map(normalise),
+            "text": map_packed(typed, normalise, "Normalising"),
             "typed": typed,
             "named": named,
         }
     )
-    answers = answers[answers["text"] != ""]
-    if any_order:
-        keys = answers.assign(
-            length=answers["text"].map(len), worker=answers["worker"].where(answers["named"], "").map(str)
+    kept = answers.index[answers["text"] != ""]
+    if any_order and len(kept):
+        keys = answers.assign(length=answers["text"].str.len(), worker=workers.where(named, "").astype(str))
+        ranks = pd.DataFrame(
+            {
+                key: pd.factorize(keys[key], sort=True)[0]
+                for key in ("task", "length", "text", "typed", "worker")
+            }
         )
-        answers = answers.loc[keys.sort_values(["task", "length", "text", "typed", "worker"]).index]
+        kept = ranks.loc[kept].sort_values(ranks.columns.tolist()).index
+    answers = answers.loc[kept]
     repeated = answers.duplicated(["task", "worker"], keep="last")
     if repeated.any():
         first = answers[repeated].iloc[0]
@@ -140,4 +149,11 @@ def clean_answers(data: pd.DataFrame, any_order: bool = False) -> pd.DataFrame:
             f"answered a task again, such as worker {first['worker']} on task {first['task']}. "
             "Each worker has one vote."
         )
-    return answers[~repeated]
+    return answers[~repeated] if repeated.any() else answers
+
+
+def _as_text(column: "pd.Series[Any]") -> "pd.Series[str]":
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.fillna("").astype(str)
+    # A column of whole numbers with a gap in it comes as floats, and 12.0 would be two words.
+    return column.convert_dtypes().astype(object).fillna("").map(str).astype(str)

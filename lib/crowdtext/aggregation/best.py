@@ -1,18 +1,39 @@
 """The most accurate aggregator: a pretrained language model reconsiders the doubtful phrases of `Fast`."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from crowdtext.aggregation.fast import Fast
+from crowdtext.aggregation.voting.arrays import Floats
 from crowdtext.aggregation.voting.doubts import find_doubts
+from crowdtext.aggregation.voting.lattice import Lattice
+from crowdtext.aggregation.voting.merging import Merger
 from crowdtext.aggregation.voting.proposals import Predictor
-from crowdtext.aggregation.voting.reading import Reading, read_crowd
+from crowdtext.aggregation.voting.reading import Reading
 from crowdtext.aggregation.voting.rescoring import Rescoring
-from crowdtext.aggregation.voting.trust import Crowd
-from crowdtext.aggregation.voting.weights import SHIPPED, load_model
+from crowdtext.aggregation.voting.weights import SHIPPED, Model, load_model
 
 LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M"
+
+
+@dataclass(frozen=True)
+class _Rescorer:
+    """It loads the language model, and chooses its precision, on the machine that first calls it."""
+
+    model: Model
+    precision: str
+
+    @cached_property
+    def _language_model(self) -> Predictor:
+        from crowdtext.aggregation.voting.language_model import LanguageModel
+        from crowdtext.hardware import wants_bfloat16
+
+        return LanguageModel(LANGUAGE_MODEL, self.model["adapter"], wants_bfloat16(self.precision))
+
+    def __call__(self, lattice: Lattice, probability: Floats) -> Reading:
+        rescoring = Rescoring(lattice, probability, find_doubts(lattice, probability, self._language_model))
+        return rescoring.reading(self.model["phrases"], self.model["slots"])
 
 
 class Best(Fast):
@@ -30,22 +51,11 @@ class Best(Fast):
         spelling: str | None = None,
         precision: str = "auto",
         model: str | Path | None = None,
+        scheduler: str | None = None,
     ) -> None:
         from crowdtext.hardware import wants_bfloat16
 
-        super().__init__(keep_case=keep_case, spelling=spelling, model=model)
-        self._model |= load_model(SHIPPED / "best.safetensors")
-        self._bfloat16 = wants_bfloat16(precision)
-
-    @cached_property
-    def _language_model(self) -> Predictor:
-        from crowdtext.aggregation.voting.language_model import LanguageModel
-
-        return LanguageModel(LANGUAGE_MODEL, self._model["adapter"], self._bfloat16)
-
-    def _read(self, crowd: Crowd) -> Iterator[Reading]:
-        for lattice, probability in read_crowd(crowd, self._model["words"]):
-            rescoring = Rescoring(
-                lattice, probability, find_doubts(lattice, probability, self._language_model)
-            )
-            yield rescoring.reading(self._model["phrases"], self._model["slots"])
+        super().__init__(keep_case=keep_case, spelling=spelling, model=model, scheduler=scheduler)
+        wants_bfloat16(precision)  # A wrong precision or device is refused now, not after the judging.
+        weights = self._merger.model | load_model(SHIPPED / "best.safetensors")
+        self._merger = Merger(weights, _Rescorer(weights, precision))

@@ -1,57 +1,36 @@
 """Beam search over several orders of each task's answers, then a vote."""
 
 import json
-from collections.abc import Mapping
-from typing import Any, TypeVar
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import TypeVar
 
 import torch
-from transformers import LogitsProcessor, LogitsProcessorList
 
-from crowdtext.aggregation.orders import SEPARATOR, distant_orders, is_decided, join_answers, winner
+from crowdtext.aggregation.beam_search import Search, search
+from crowdtext.aggregation.orders import SEPARATOR, distant_orders, join_answers, votes_needed, winner
 from crowdtext.aggregation.seq2seq import Seq2Seq
 from crowdtext.aggregation.text import normalise
-from crowdtext.batching import sorted_batches
+from crowdtext.batching import batches_within
 from crowdtext.cache import Step
 from crowdtext.files import write_json
+from crowdtext.hardware import batch_scale
 from crowdtext.progress import progress
 
 Task = TypeVar("Task")
-SEQUENCES_IN_A_BATCH = 48
+# Input tokens, counted once for each beam. A step reads all the weights, so it should serve many beams.
+TOKENS_IN_A_BATCH = 20_000
+SECONDS_BETWEEN_SAVES = 30
 MEMO = "decoded.json"
 
 
-class _TopTwo(LogitsProcessor):
-    """Notes the two best log probabilities at every step, and changes nothing."""
-
-    def __init__(self) -> None:
-        self.steps: list[torch.Tensor] = []
-
-    def __call__(self, input_ids: torch.Tensor, scores: Any) -> Any:
-        self.steps.append(scores.log_softmax(-1).topk(2).values)
-        return scores
-
-    def proves_best(self, finished: torch.Tensor, limits: list[int]) -> list[bool]:
-        """Whether no other text of up to `limits` tokens can have a higher mean log probability.
-
-        Any other text branches off the greedy one somewhere, and is no likelier than that branch. Its mean
-        is therefore at most the branch's log probability over the limit.
-        `finished` (texts, steps) is true after a text's last token.
-        """
-        best, second = torch.stack(self.steps, dim=1)[:, : finished.shape[1]].unbind(-1)
-        best = best.masked_fill(finished, 0)
-        branches = (best.cumsum(1) - best + second).masked_fill(finished, -torch.inf)
-        rival = branches.amax(1) / torch.tensor(limits, device=best.device).maximum((~finished).sum(1))
-        return list((best.sum(1) / (~finished).sum(1) > rival).tolist())
-
-
 class Decoder:
-    """Decodes each distinct input once. With a `step`, the outputs are kept on disk, so a run resumes.
-
-    Beams are ranked by mean log probability a token. The plain sum would favour an empty text.
-    """
+    """Decodes each distinct input once. With a `step`, the outputs are kept on disk, so a run resumes."""
 
     def __init__(self, seq2seq: Seq2Seq, step: Step | None = None) -> None:
         self.seq2seq, self.step = seq2seq, step
+        self._budget = TOKENS_IN_A_BATCH * batch_scale(seq2seq.model.device)
         # Input -> number of beams -> text. The key "any" holds a text that every width would find.
         self._memo: dict[str, dict[str, str]] = {}
         if step is not None and (step.folder / MEMO).exists():
@@ -65,31 +44,25 @@ class Decoder:
             for task, texts in answers.items()
             if texts
         }
-        votes: dict[Task, list[str]] = {task: [] for task in inputs}
-        for turn in range(orders):
-            waiting = [
-                task for task in inputs if not is_decided(votes[task], len(inputs[task]) - len(votes[task]))
-            ]
-            texts = self.decode([inputs[task][turn] for task in waiting], beams, f"Order {turn + 1}")
-            for task, text in zip(waiting, texts, strict=True):
-                votes[task].append(text)
+        outputs: dict[str, str] = {}
+        while wanted := [text for own in inputs.values() for text in _still_needed(own, outputs)]:
+            outputs.update(zip(wanted, self.decode(wanted, beams), strict=True))
+        votes = {task: [outputs[text] for text in own if text in outputs] for task, own in inputs.items()}
         return {task: winner(votes[task]) if task in votes else "" for task in answers}
 
-    def decode(self, inputs: list[str], beams: int, label: str = "Decoding") -> list[str]:
-        """Normalised outputs. Beam search runs only where greedy decoding isn't proved to match it."""
+    def decode(self, inputs: list[str], beams: int) -> list[str]:
+        """Normalised outputs."""
+        todo = [text for text in dict.fromkeys(inputs) if self._known(text, beams) is None]
+        batches = batches_within(list(map(len, self.seq2seq.tokenise(todo))), self._budget)
         if self.step is not None:
             self.step.start_clock()
-        for width in sorted({1, beams}):
-            todo = [text for text in dict.fromkeys(inputs) if self._known(text, width) is None]
-            lengths = [len(row) for row in self.seq2seq.tokenise(todo)]
-            batches = sorted_batches(lengths, max(1, SEQUENCES_IN_A_BATCH // width))
-            for batch in progress(batches, f"{label}, {width} beams" if width > 1 else f"{label}, greedy"):
-                texts = [todo[index] for index in batch]
-                for text, (output, proved) in zip(texts, self.generate(texts, width), strict=True):
-                    self._memo.setdefault(text, {})["any" if proved else str(width)] = output
-                if self.step is not None:
-                    write_json(self.step.folder / MEMO, self._memo)
-                    self.step.log_time()
+        saved = time.monotonic()
+        for batch in progress(batches, f"Decoding, {beams} beams" if beams > 1 else "Decoding, greedy"):
+            self._search([todo[index] for index in batch], beams)
+            if self.step and (batch is batches[-1] or time.monotonic() > saved + SECONDS_BETWEEN_SAVES):
+                write_json(self.step.folder / MEMO, self._memo)
+                self.step.log_time()
+                saved = time.monotonic()
         return [self._known(text, beams) or "" for text in inputs]
 
     def _known(self, text: str, beams: int) -> str | None:
@@ -97,23 +70,41 @@ class Decoder:
         return outputs.get("any", outputs.get(str(beams)))
 
     @torch.no_grad()
-    def generate(self, inputs: list[str], beams: int) -> list[tuple[str, bool]]:
-        """One plain search for each input: its text, and whether that is proved to be the best."""
-        seq2seq, top_two = self.seq2seq, _TopTwo()
-        # Far above any faithful transcript: the limit only stops a model that repeats itself.
-        limits = [2 * max(map(len, seq2seq.tokenise(text.split(SEPARATOR)))) + 8 for text in inputs]
-        options: dict[str, Any] = {"logits_processor": LogitsProcessorList([top_two])}
-        if beams > 1:
-            options = {"length_penalty": 1.0, "early_stopping": False}
-        tokens = seq2seq.model.eval().generate(
-            **seq2seq.inputs(seq2seq.tokenise(inputs)),
-            num_beams=beams,
-            max_new_tokens=min(max(limits), seq2seq.max_tokens - 1),
-            **options,
-        )[:, 1:]
-        texts = map(normalise, seq2seq.tokenizer.batch_decode(tokens, skip_special_tokens=True))
-        is_end = (tokens == seq2seq.tokenizer.eos_token_id).long()
-        proved = (
-            top_two.proves_best(is_end.cumsum(1) > is_end, limits) if beams == 1 else [False] * len(inputs)
-        )
-        return list(zip(texts, proved, strict=True))
+    def _search(self, texts: list[str], beams: int) -> None:
+        """Beam search runs only where greedy decoding isn't proved to match it."""
+        seq2seq, model = self.seq2seq, self.seq2seq.model.eval()
+        sources = seq2seq.tokenise(texts)
+        inputs = seq2seq.inputs(sources)
+        with seq2seq.in_its_precision():
+            states, mask = model.get_encoder()(**inputs).last_hidden_state, inputs["attention_mask"]
+            for width in sorted({1, beams}):
+                todo = [row for row, text in enumerate(texts) if self._known(text, width) is None]
+                for batch in batches_within([len(sources[row]) for row in todo], self._budget // width):
+                    rows = [todo[index] for index in batch]
+                    own, limits = (
+                        (rows, slice(len(sources[rows[-1]]))),
+                        [self.limit(texts[row]) for row in rows],
+                    )
+                    for row, found in zip(
+                        rows, search(model, states[own], mask[own], width, limits), strict=True
+                    ):
+                        self._note(texts[row], found)
+
+    def _note(self, text: str, found: Search) -> None:
+        output = normalise(self.seq2seq.tokenizer.decode(found.tokens, skip_special_tokens=True))
+        self._memo.setdefault(text, {})["any" if found.is_proved else str(found.width)] = output
+
+    def limit(self, text: str) -> int:
+        """The most tokens to write. Far above a faithful transcript, it only stops a model that repeats."""
+        longest = max(map(len, self.seq2seq.tokenise(text.split(SEPARATOR))))
+        return min(2 * longest + 8, self.seq2seq.max_tokens - 1)
+
+
+def _still_needed(inputs: list[str], outputs: Mapping[str, str]) -> Iterator[str]:
+    """The fewest further inputs that could settle a vote. One that several orders make votes for each."""
+    undecoded = Counter(text for text in inputs if text not in outputs)
+    needed = votes_needed([outputs[text] for text in inputs if text in outputs], undecoded.total())
+    for text, votes in undecoded.most_common():
+        if needed > 0:
+            yield text
+        needed -= votes

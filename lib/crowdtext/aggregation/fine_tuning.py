@@ -1,6 +1,5 @@
 """Fine-tuning a sequence model to merge answers, as in Orzhenovskii (2021), section 5."""
 
-import json
 import re
 import time
 from dataclasses import dataclass
@@ -21,13 +20,19 @@ from crowdtext.aggregation.seq2seq import Seq2Seq
 from crowdtext.aggregation.text import normalise
 from crowdtext.batching import shuffled_batches, sorted_batches
 from crowdtext.cache import Step, fingerprint
-from crowdtext.checkpoint import finish_training, resume, save_checkpoint, save_tensors, trainable_weights
-from crowdtext.files import write_json
+from crowdtext.checkpoint import (
+    BEST_WEIGHTS,
+    finish_training,
+    history_of,
+    resume,
+    save_checkpoint,
+    save_tensors,
+    trainable_weights,
+)
 from crowdtext.hardware import wants_bfloat16
 from crowdtext.progress import progress
 from crowdtext.settings import Settings
 
-BEST_WEIGHTS = "best.safetensors"
 BATCHES_IN_A_POOL = 50
 STEPS_BETWEEN_CHECKPOINTS = 100
 MAX_GRADIENT_NORM = 1.0
@@ -67,12 +72,12 @@ class FineTuned:
     @property
     def history(self) -> pd.DataFrame:
         """By step: `learning_rate`, `loss`, `seconds`, and sometimes `select_loss` and `select_awacc`."""
-        rows = json.loads((self.step.folder / "history.json").read_text(encoding="utf-8"))
-        return pd.DataFrame(rows).set_index("step")
+        return history_of(self.step).set_index("step")
 
     def decoder(self) -> Decoder:
         """The tuned model, with its outputs cached beside it."""
-        seq2seq = Seq2Seq(self.step.record["key"]["recipe"]["model"])
+        key = self.step.record["key"]
+        seq2seq = Seq2Seq(key["recipe"]["model"], key["bfloat16"])
         seq2seq.model.load_state_dict(load_file(self.step.folder / BEST_WEIGHTS), strict=False)
         return Decoder(seq2seq, Step(self.step.folder, "decoding", {"model": self.step.folder.name}))
 
@@ -94,9 +99,9 @@ def fine_tune(recipe: Recipe, train: Tasks, select: Tasks, cache: Path) -> FineT
     data = fingerprint([pairs, training_pairs(select, 0, 0)])
     step = Step(cache, "seq2seq", {"recipe": recipe.model_dump(), "bfloat16": bfloat16, "data": data})
     if not step.finished:
-        seq2seq = Seq2Seq(recipe.model)
+        seq2seq = Seq2Seq(recipe.model, bfloat16)
         seq2seq.check_lengths(train.answer_lists() | select.answer_lists())
-        _fit(seq2seq, recipe, pairs, select, step, bfloat16)
+        _fit(seq2seq, recipe, pairs, select, step)
     return FineTuned(step)
 
 
@@ -104,7 +109,7 @@ def _tokenise_pairs(seq2seq: Seq2Seq, pairs: list[tuple[str, str]]) -> list[list
     return [seq2seq.tokenise(list(side)) for side in zip(*pairs, strict=True)]
 
 
-def _freeze_lowest(seq2seq: Seq2Seq, layers: int) -> None:
+def freeze_lowest(seq2seq: Seq2Seq, layers: int) -> None:
     for name, weight in seq2seq.model.get_encoder().named_parameters():
         layer = re.match(r"(?:layers|block)\.(\d+)\.", name)
         if (int(layer[1]) < layers) if layer else (layers > 0 and "embed" in name):
@@ -124,11 +129,9 @@ def _evaluate(seq2seq: Seq2Seq, select: Tasks) -> dict[str, float]:
     return {"select_loss": total_loss / sum(map(len, targets)), "select_awacc": awacc(select.truths, texts)}
 
 
-def _fit(
-    seq2seq: Seq2Seq, recipe: Recipe, pairs: list[tuple[str, str]], select: Tasks, step: Step, bfloat16: bool
-) -> None:
+def _fit(seq2seq: Seq2Seq, recipe: Recipe, pairs: list[tuple[str, str]], select: Tasks, step: Step) -> None:
     model = seq2seq.model
-    _freeze_lowest(seq2seq, recipe.frozen_layers)
+    freeze_lowest(seq2seq, recipe.frozen_layers)
     weights = trainable_weights(model)
     optimizer = torch.optim.AdamW(weights.values(), recipe.learning_rate, weight_decay=0.0, fused=True)
     history = resume(step, model, optimizer)
@@ -149,8 +152,7 @@ def _fit(
         torch.manual_seed(int(step_seeds[done]))
         model.train(recipe.dropout)
         rate = optimizer.param_groups[0]["lr"] = recipe.rate_at(done, total)
-        with torch.autocast(model.device.type, torch.bfloat16, enabled=bfloat16):
-            loss = seq2seq.loss([sources[index] for index in batch], [targets[index] for index in batch])
+        loss = seq2seq.loss([sources[index] for index in batch], [targets[index] for index in batch])
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), MAX_GRADIENT_NORM)
         optimizer.step()
@@ -166,5 +168,4 @@ def _fit(
         if len(history) % STEPS_BETWEEN_CHECKPOINTS == 0 and len(history) < total:
             save_checkpoint(step, model, optimizer, history)
 
-    write_json(step.folder / "history.json", history)
-    finish_training(step)
+    finish_training(step, history)

@@ -17,7 +17,7 @@ def check_limits(tasks: "pd.Series[str]", texts: "pd.Series[str]") -> None:
             f"Task {counts.index.tolist()[0]!r}: has {counts.iloc[0]:,} answers, and the limit is "
             f"{MOST_ANSWERS:,}. Check that the task column names one recording, or keep fewer answers."
         )
-    is_long = texts.map(len) > MOST_WORDS
+    is_long = texts.str.len() > MOST_WORDS
     for task, text in zip(tasks[is_long], texts[is_long], strict=True):
         if len(text) > MOST_CHARACTERS or len(split_words(text)) > MOST_WORDS:
             raise InputError(

@@ -45,7 +45,7 @@ def winner(votes: list[str]) -> str:
     return Counter(votes).most_common(1)[0][0]
 
 
-def is_decided(votes: list[str], remaining: int) -> bool:
-    """Whether the winner stays the same whatever the `remaining` votes are."""
+def votes_needed(votes: list[str], remaining: int) -> int:
+    """The fewest of the `remaining` votes after which the winner could be sure: 0 if it already is."""
     first, second, *_ = [*sorted(Counter(votes).values(), reverse=True), 0, 0]
-    return remaining == 0 or first - second > remaining
+    return min(max((remaining - (first - second)) // 2 + 1, 0), remaining)

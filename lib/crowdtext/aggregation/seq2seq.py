@@ -10,6 +10,7 @@ from transformers import AutoModelForSeq2SeqLM, GenerationConfig
 
 from crowdtext.aggregation.orders import join_answers
 from crowdtext.errors import InputError
+from crowdtext.hardware import mixed_precision
 from crowdtext.pretrained import load_pretrained
 
 IGNORED_LABEL = -100
@@ -17,7 +18,8 @@ _KEPT_FROM_CHECKPOINT = ("bos", "eos", "pad", "decoder_start", "forced_bos")
 
 
 class Seq2Seq:
-    def __init__(self, name: str | Path) -> None:
+    def __init__(self, name: str | Path, bfloat16: bool = False) -> None:
+        self.bfloat16 = bfloat16
         self.tokenizer, self.model = load_pretrained(AutoModelForSeq2SeqLM, name)
         # Checkpoints come with rules for summaries, such as a least length and no repeated trigram,
         # which would damage a transcript. Only their token ids are kept.
@@ -27,6 +29,9 @@ class Seq2Seq:
         )
         # T5's positions are relative, so it has no limit of its own; this one bounds its memory.
         self.max_tokens: int = getattr(self.model.config, "max_position_embeddings", 1024)
+
+    def in_its_precision(self) -> torch.autocast:
+        return mixed_precision(self.model.device, self.bfloat16)
 
     def tokenise(self, texts: list[str]) -> list[list[int]]:
         # After a space, a first word gets the same pieces as it does anywhere else, so it can be copied.
@@ -62,5 +67,6 @@ class Seq2Seq:
     def loss(self, sources: list[list[int]], targets: list[list[int]]) -> torch.Tensor:
         """Mean cross-entropy over the targets' tokens."""
         labels = self.pad(targets, IGNORED_LABEL)
-        loss: torch.Tensor = self.model(**self.inputs(sources), labels=labels, use_cache=False).loss
+        with self.in_its_precision():
+            loss: torch.Tensor = self.model(**self.inputs(sources), labels=labels, use_cache=False).loss
         return loss

@@ -10,6 +10,7 @@ from crowdtext.aggregation.bart import KIND as BART_KIND
 from crowdtext.aggregation.base import Aggregator
 from crowdtext.aggregation.fast import KIND as FAST_KIND
 from crowdtext.cli.inputs import about, answers_and_truths
+from crowdtext.cluster import connected
 from crowdtext.errors import InputError
 from crowdtext.files import write_text
 from crowdtext.saved_model import kind_of
@@ -41,11 +42,19 @@ def run(options: Namespace) -> str:
         raise InputError(
             f"--method {method} has no table of skills. Use fast or best, or leave out --skills."
         )
+    if options.scheduler:
+        if method not in ("fast", "best"):
+            raise InputError(
+                f"--method {method} runs on one machine. Use fast or best, or leave out --scheduler."
+            )
+        with connected(options.scheduler):  # A wrong address fails before a large file is read.
+            pass
     answers = answers_and_truths(options)[0]
     if options.skills and not ("worker" in answers and (answers["worker"] != "").any()):
         raise InputError(f"{options.file}: names no workers. Give --worker-column, or leave out --skills.")
     style = {"keep_case": options.keep_case, "spelling": options.spelling}
-    aggregator = METHODS[method](**style, **({"model": options.model} if options.model else {}))
+    given = {name: vars(options)[name] for name in ("model", "scheduler") if vars(options)[name]}
+    aggregator = METHODS[method](**style, **given)
     with about(options.file):
         aggregator.fit(answers)
     if options.skills and isinstance(aggregator, Fast):

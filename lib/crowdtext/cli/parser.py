@@ -5,6 +5,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from crowdtext.defaults import REVIEW_BELOW
+
 Parser = argparse.ArgumentParser
 TRANSCRIPTIONS = "a table of answers, or an export from Toloka, MTurk or Label Studio"
 SPANS = "a SemEval file, or an export from Label Studio, doccano or Prodigy"
@@ -56,6 +58,7 @@ def _add_aggregate(commands: Any) -> None:
     )
     aggregate.add_argument("--spelling", choices=["american"], help="respell British words")
     aggregate.add_argument("--keep-case", action="store_true", help="keep the workers' capitals")
+    aggregate.add_argument("--scheduler", metavar="ADDRESS", help="merge on this Dask scheduler's workers")
     _add_output(aggregate)
 
 
@@ -92,9 +95,9 @@ def _add_report(commands: Any) -> None:
     group.add_argument(
         "--review-below",
         type=float,
-        default=0.7,
+        default=REVIEW_BELOW,
         metavar="P",
-        help="queue tasks less sure than this; default: 0.7",
+        help="queue tasks less sure than this; default: %(default)s",
     )
 
 

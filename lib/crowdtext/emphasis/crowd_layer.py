@@ -52,10 +52,12 @@ class CrowdLayer(nn.Module):
 
     def loss(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
         """The mean cross-entropy of the labels that aren't missing, and 0 if all are."""
-        total = nn.functional.cross_entropy(
+        return self.summed_loss(logits, labels) / (labels != MISSING).sum().clamp(min=1)
+
+    def summed_loss(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        return nn.functional.cross_entropy(
             self(logits).flatten(0, 1), labels.flatten(), ignore_index=MISSING, reduction="sum"
         )
-        return total / (labels != MISSING).sum().clamp(min=1)
 
     def forward(self, logits: torch.Tensor) -> torch.Tensor:
         """Shared logits (words, classes) to each annotator's logits (words, annotators, classes)."""

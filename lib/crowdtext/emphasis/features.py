@@ -15,6 +15,7 @@ from crowdtext.checkpoint import save_tensors
 from crowdtext.emphasis.pieces import WordPieces, piece_counts
 from crowdtext.emphasis.semeval import sentences_of
 from crowdtext.errors import InputError
+from crowdtext.hardware import batch_scale, pick_device
 from crowdtext.progress import progress
 
 POOLINGS: dict[str, Callable[..., torch.Tensor]] = {"max": torch.amax, "mean": torch.mean}
@@ -41,7 +42,8 @@ class WordEncoder(WordPieces):
         """For each sentence, a tensor of shape (words, hidden size)."""
         pieces = [self.pieces(sentence) for sentence in sentences]
         counts, vectors = piece_counts(pieces), {}
-        for batch in progress(sorted_batches(counts, BATCH_SIZE), "BERT features"):
+        size = BATCH_SIZE * batch_scale(self.model.device)
+        for batch in progress(sorted_batches(counts, size), "BERT features"):
             inputs = self.inputs([pieces[index] for index in batch])
             states = self.model(**inputs.to(self.model.device)).last_hidden_state.cpu()
             for index, state in zip(batch, states, strict=True):
@@ -73,4 +75,6 @@ class Corpus:
         return list(per_word.split(self.words.groupby("sentence").size().tolist()))
 
     def vectors(self) -> list[torch.Tensor]:
-        return self.by_sentence(load_file(self.step.folder / "vectors.safetensors")["vectors"])
+        """On this machine's best device, where they stay throughout training."""
+        vectors = load_file(self.step.folder / "vectors.safetensors")["vectors"]
+        return self.by_sentence(vectors.to(pick_device()))

@@ -12,6 +12,8 @@ from torch import nn
 from torch.nn.functional import dropout, linear
 from torch.nn.utils.rnn import PackedSequence
 
+from crowdtext.hardware import mixed_precision
+
 
 class _Recurrence(torch.autograd.Function):
     """The GRU equations over packed time steps. Every tensor's first axis is the direction."""
@@ -70,13 +72,20 @@ def _reversal(batch_sizes: torch.Tensor) -> torch.Tensor:
     return starts[alive.sum(0)[sequence] - 1 - time] + sequence
 
 
-def run_gru(gru: nn.GRU, packed: PackedSequence, initial_state: torch.Tensor) -> PackedSequence:
+def run_torch_gru(gru: nn.GRU, packed: PackedSequence, initial_state: torch.Tensor) -> PackedSequence:
     """`gru`'s output when every sequence starts from `initial_state`, of shape (2 x layers, 1, hidden)."""
-    states = initial_state.expand(-1, int(packed.batch_sizes[0]), -1)
-    if packed.data.device.type != "cpu":
-        output: PackedSequence = gru(packed, states.contiguous())[0]
-        return output
+    states = initial_state.expand(-1, int(packed.batch_sizes[0]), -1).contiguous()
+    with mixed_precision(packed.data.device, False):
+        output: PackedSequence = gru(packed, states)[0]
+    return output
 
+
+def run_gru(gru: nn.GRU, packed: PackedSequence, initial_state: torch.Tensor) -> PackedSequence:
+    """The same, faster. The recurrence stays in float32, since its rounding errors would add up."""
+    if packed.data.device.type != "cpu":
+        return run_torch_gru(gru, packed, initial_state)
+
+    states = initial_state.expand(-1, int(packed.batch_sizes[0]), -1)
     steps = [slice(*ends) for ends in pairwise(accumulate(packed.batch_sizes.tolist(), initial=0))]
     data, reversal = packed.data, _reversal(packed.batch_sizes)
     for layer, state in enumerate(states.split(2)):
@@ -88,8 +97,9 @@ def run_gru(gru: nn.GRU, packed: PackedSequence, initial_state: torch.Tensor) ->
         from_input = torch.stack(
             list(map(linear, [data, data.index_select(0, reversal)], input_weight, input_bias))
         )
-        ahead, back = _Recurrence.apply(  # type: ignore[no-untyped-call]
-            from_input, torch.stack(weight), torch.stack(bias), state, steps
-        )
+        with mixed_precision(data.device, False):
+            ahead, back = _Recurrence.apply(  # type: ignore[no-untyped-call]
+                from_input.to(state.dtype), torch.stack(weight), torch.stack(bias), state, steps
+            )
         data = torch.cat([ahead, back.index_select(0, reversal)], dim=1)
     return packed._replace(data=data)

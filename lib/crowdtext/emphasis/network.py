@@ -12,7 +12,8 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_se
 from crowdtext.batching import sorted_batches
 from crowdtext.emphasis.crowd_layer import ActsOn, CrowdLayer
 from crowdtext.emphasis.gru import run_gru
-from crowdtext.emphasis.semeval import MISSING, OUTSIDE, TAGS
+from crowdtext.emphasis.semeval import OUTSIDE, TAGS
+from crowdtext.hardware import batch_scale
 from crowdtext.settings import Settings
 
 GRU_LAYERS = 2
@@ -61,6 +62,7 @@ class EmphasisNetwork(nn.Module):
 
         self.input_dropout = nn.Dropout(architecture.input_dropout)
         self.gru = nn.GRU(input_size, hidden, GRU_LAYERS, dropout=dropout, bidirectional=True)
+        self.run_gru = run_gru
         self.initial_state = nn.Parameter(torch.zeros(2 * GRU_LAYERS, 1, hidden))
         self.feed_forward = nn.Sequential(
             *block(2 * hidden), *block(size), nn.LayerNorm(size), nn.Dropout(dropout), nn.ReLU()
@@ -78,22 +80,21 @@ class EmphasisNetwork(nn.Module):
         lengths = torch.tensor([len(sentence) for sentence in sentences])
         packed = pack_padded_sequence(pad_sequence(sentences).to(device), lengths, enforce_sorted=False)
         packed = packed._replace(data=self.input_dropout(packed.data))
-        packed = run_gru(self.gru, packed, self.initial_state)
+        packed = self.run_gru(self.gru, packed, self.initial_state)
         packed = packed._replace(data=self.feed_forward(packed.data))
         states, _ = pad_packed_sequence(packed, batch_first=True)
         is_word = (torch.arange(states.shape[1]) < lengths.unsqueeze(1)).to(device)
         if self.attention is not None:
             states = self.attention(states, is_word)
         logits: torch.Tensor = self.projection(states[is_word])
-        return logits
+        return logits.float()
 
     def loss(self, logits: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
         """Cross-entropy against `tags` (words, annotators): summed over words, averaged over annotators."""
         tags = tags.to(logits.device)
         if self.crowd_layer is None:
             return cross_entropy(logits, majority_tags(tags), reduction="sum")
-        predicted = self.crowd_layer(logits).flatten(0, 1)
-        return cross_entropy(predicted, tags.flatten(), ignore_index=MISSING, reduction="sum") / tags.shape[1]
+        return self.crowd_layer.summed_loss(logits, tags) / tags.shape[1]
 
     @torch.no_grad()
     def logits(self, sentences: list[torch.Tensor]) -> torch.Tensor:
@@ -101,7 +102,7 @@ class EmphasisNetwork(nn.Module):
         self.eval()
         lengths = [len(sentence) for sentence in sentences]
         results: dict[int, torch.Tensor] = {}
-        for batch in sorted_batches(lengths, PREDICTION_BATCH):
+        for batch in sorted_batches(lengths, PREDICTION_BATCH * batch_scale(self.initial_state.device)):
             logits = self([sentences[index] for index in batch])
             results.update(zip(batch, logits.split([lengths[index] for index in batch]), strict=True))
         return torch.cat([results[index] for index in range(len(sentences))])

@@ -22,6 +22,7 @@ from crowdtext.checkpoint import save_tensors, trainable_weights
 from crowdtext.emphasis.pieces import WordPieces, as_running_text, piece_counts
 from crowdtext.emphasis.semeval import OUTSIDE, TAGS
 from crowdtext.emphasis.word_features import WORD_FEATURES, word_features
+from crowdtext.hardware import batch_scale, mixed_precision
 from crowdtext.pretrained import load_pretrained
 from crowdtext.progress import progress
 from crowdtext.settings import Settings
@@ -89,7 +90,7 @@ class Tagger(nn.Module):
                 layer.bfloat16()
 
     def _encode(self, inputs: Any) -> torch.Tensor:
-        with torch.autocast(self.encoder.device.type, torch.bfloat16, enabled=self.in_bfloat16):
+        with mixed_precision(self.encoder.device, self.in_bfloat16):
             states: torch.Tensor = self.encoder(**inputs.to(self.encoder.device)).last_hidden_state
         return states.float()
 
@@ -112,7 +113,7 @@ class Tagger(nn.Module):
 
     def _batches(self, sentences: Sentences, title: str) -> Iterable[list[int]]:
         counts = piece_counts(list(map(self.splitter.pieces, sentences)))
-        return progress(sorted_batches(counts, PREDICTION_BATCH), title)
+        return progress(sorted_batches(counts, PREDICTION_BATCH * batch_scale(self.encoder.device)), title)
 
     @torch.no_grad()
     def lower_states(self, sentences: Sentences) -> list[torch.Tensor]:

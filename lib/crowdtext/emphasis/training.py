@@ -1,32 +1,33 @@
 """Training emphasis networks on cached features, with the paper's stopping rule."""
 
-import json
-from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import torch
-from joblib import Parallel, delayed
 from pydantic import Field
 from safetensors.torch import load_file
 
 from crowdtext.batching import shuffled_batches
 from crowdtext.cache import Step, fingerprint
-from crowdtext.checkpoint import finish_training, resume, save_checkpoint, save_tensors
+from crowdtext.checkpoint import (
+    BEST_WEIGHTS,
+    finish_training,
+    history_of,
+    resume,
+    save_checkpoint,
+    save_tensors,
+)
 from crowdtext.emphasis.features import Corpus
 from crowdtext.emphasis.metrics import match
 from crowdtext.emphasis.network import Architecture, EmphasisNetwork
 from crowdtext.emphasis.semeval import tag_matrix
-from crowdtext.files import write_json, write_text
-from crowdtext.hardware import pick_device
-from crowdtext.progress import progress
+from crowdtext.files import write_text
+from crowdtext.hardware import mixed_precision, pick_device, wants_bfloat16
 from crowdtext.settings import Settings
 
-Name = TypeVar("Name", bound=Hashable)
-BEST_WEIGHTS = "best.safetensors"
 # Small pools keep the batches mixed: the shortest sentences are nearly all from one subset.
 BATCHES_IN_A_POOL = 8
 
@@ -38,19 +39,19 @@ class Schedule(Settings):
     batch_size: int = Field(default=32, gt=0)
     patience: int = Field(default=2, gt=0)
     max_epochs: int = Field(default=100, gt=0)
+    precision: Literal["auto", "float32"] = "float32"
 
 
 @dataclass(frozen=True)
 class TrainedRun:
-    """A finished run. Its network and predictions are those of the epoch with the lowest dev loss."""
+    """Once it is fitted, its network and predictions are those of the epoch with the lowest dev loss."""
 
     step: Step
 
     @property
     def history(self) -> pd.DataFrame:
         """By epoch: `train_loss`, `dev_loss` and `dev_match`."""
-        rows = json.loads((self.step.folder / "history.json").read_text(encoding="utf-8"))
-        return pd.DataFrame(rows).set_index("epoch")
+        return history_of(self.step).set_index("epoch")
 
     @property
     def dev_predictions(self) -> pd.DataFrame:
@@ -72,55 +73,47 @@ class TrainedRun:
         network.load_state_dict(load_file(self.step.folder / BEST_WEIGHTS))
         return network.to(pick_device())
 
+    def fit(self, train: Corpus, dev: Corpus) -> None:
+        """Train until the dev loss stops falling. A finished run is left alone, and a stopped one resumes."""
+        if not self.step.finished:
+            self.step.start_clock()
+            _fit(self, train, dev)
 
-def train_network(
+
+def planned_run(
     architecture: Architecture, schedule: Schedule, seed: int, train: Corpus, dev: Corpus, cache: Path
 ) -> TrainedRun:
-    """Train until the dev loss stops falling. A finished run is reused, and a stopped one resumes."""
     key = {
         "architecture": architecture.model_dump(),
-        "schedule": schedule.model_dump(),
+        "schedule": schedule.model_dump(exclude={"precision"}),
         "seed": seed,
         "data": [[part.step.folder.name, fingerprint(part.words["tags"].tolist())] for part in (train, dev)],
         "input_size": dev.vectors()[0].shape[1],
         "annotators": tag_matrix(train.words.head(1)).shape[1],
     }
-    run = TrainedRun(Step(cache, "emphasis", key))
-    if not run.step.finished:
-        _fit(run, schedule, seed, train, dev)
+    if wants_bfloat16(schedule.precision):
+        key["bfloat16"] = True
+    return TrainedRun(Step(cache, "emphasis", key))
+
+
+def train_network(
+    architecture: Architecture, schedule: Schedule, seed: int, train: Corpus, dev: Corpus, cache: Path
+) -> TrainedRun:
+    run = planned_run(architecture, schedule, seed, train, dev, cache)
+    run.fit(train, dev)
     return run
-
-
-def train_networks(
-    architectures: Mapping[Name, Architecture],
-    schedule: Schedule,
-    seeds: list[int],
-    train: Corpus,
-    dev: Corpus,
-    cache: Path,
-    jobs: int = 1,
-) -> dict[tuple[Name, int], TrainedRun]:
-    """Every architecture with every seed, `jobs` at a time, keyed by (name, seed)."""
-    # Two names for one architecture must not train into the same folder at once.
-    distinct = [
-        (design, seed) for seed in dict.fromkeys(seeds) for design in dict.fromkeys(architectures.values())
-    ]
-    finished = Parallel(jobs, return_as="generator", batch_size=1)(
-        delayed(train_network)(design, schedule, seed, train, dev, cache) for design, seed in distinct
-    )
-    runs = dict(zip(distinct, progress(finished, "Training runs", len(distinct)), strict=True))
-    return {(name, seed): runs[design, seed] for name, design in architectures.items() for seed in seeds}
 
 
 def _epochs_since_best(dev_losses: list[float]) -> int:
     return len(dev_losses) - 1 - int(np.argmin(dev_losses)) if dev_losses else 0
 
 
-def _fit(run: TrainedRun, schedule: Schedule, seed: int, train: Corpus, dev: Corpus) -> None:
-    step, network = run.step, run.untrained_network().to(pick_device())
+def _fit(run: TrainedRun, train: Corpus, dev: Corpus) -> None:
+    step, key, device = run.step, run.step.record["key"], pick_device()
+    schedule, seed, network = Schedule(**key["schedule"]), key["seed"], run.untrained_network().to(device)
     optimizer = torch.optim.Adam(network.parameters(), schedule.learning_rate, fused=True)
     history = resume(step, network, optimizer)
-    vectors, tags = train.vectors(), train.by_sentence(torch.from_numpy(tag_matrix(train.words)))
+    vectors, tags = train.vectors(), train.by_sentence(torch.from_numpy(tag_matrix(train.words)).to(device))
     dev_vectors, dev_tags = dev.vectors(), torch.from_numpy(tag_matrix(dev.words))
     lengths = [len(sentence) for sentence in vectors]
     # A fixed divisor weighs every word alike, whether its batch holds short sentences or long ones.
@@ -134,21 +127,22 @@ def _fit(run: TrainedRun, schedule: Schedule, seed: int, train: Corpus, dev: Cor
         rng = np.random.default_rng([seed, epoch])  # Seeded by epoch, so that a resumed run repeats exactly.
         torch.manual_seed(int(rng.integers(2**32)))
         network.train()
-        total_loss = 0.0
+        losses = []  # Read once an epoch: reading one makes a GPU wait.
         for batch in shuffled_batches(lengths, schedule.batch_size, BATCHES_IN_A_POOL, rng):
-            logits = network([vectors[index] for index in batch])
+            with mixed_precision(device, "bfloat16" in key):
+                logits = network([vectors[index] for index in batch])
             loss = network.loss(logits, torch.cat([tags[index] for index in batch]))
             optimizer.zero_grad()
             (loss / words_in_a_batch).backward()
             optimizer.step()
-            total_loss += loss.item()
+            losses.append(loss.detach())
 
         logits = network.logits(dev_vectors)
         predictions = network.read_out(logits)
         history.append(
             {
                 "epoch": epoch,
-                "train_loss": total_loss / sum(lengths),
+                "train_loss": sum(torch.stack(losses).tolist()) / sum(lengths),
                 "dev_loss": network.loss(logits, dev_tags).item() / len(dev_tags),
                 "dev_match": match(dev.words, predictions["emphasis"]),
             }
@@ -158,5 +152,4 @@ def _fit(run: TrainedRun, schedule: Schedule, seed: int, train: Corpus, dev: Cor
             write_text(step.folder / "dev.csv", predictions.to_csv(index=False))
         save_checkpoint(step, network, optimizer, history)
 
-    write_json(step.folder / "history.json", history)
-    finish_training(step)
+    finish_training(step, history)

@@ -56,7 +56,7 @@ def _lower_states(tagger: Tagger, sentences: list[list[str]], cache: Path) -> li
         states = tagger.lower_states(sentences)
         save_tensors(step.folder / "states.safetensors", {str(at): each for at, each in enumerate(states)})
         step.finish()
-    saved = load_file(step.folder / "states.safetensors")
+    saved = load_file(step.folder / "states.safetensors", str(tagger.encoder.device))
     return [saved[str(at)] for at in range(len(sentences))]
 
 
@@ -188,4 +188,4 @@ def _fit(step: Step, tagger: Tagger, tuning: Tuning, train: pd.DataFrame, select
         save_checkpoint(step, objective, optimizer, history)
 
     step.record["select_matches"] = [row["select_match"] for row in history]
-    finish_training(step)
+    finish_training(step, history)

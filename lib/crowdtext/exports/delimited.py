@@ -1,10 +1,10 @@
 """Tables in text files, as people save them."""
 
 import csv
-import io
 import logging
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from crowdtext.errors import InputError
@@ -19,12 +19,12 @@ logger = logging.getLogger(__name__)
 
 def read_delimited(path: Path, rate: HeaderRating) -> Table:
     """The header, and with it the delimiter, is the one that `rate` likes best."""
-    lines = io.StringIO(read_text(path)).readlines()
+    text = read_text(path)
     headers = {
         (start, delimiter): next(
             csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
         )
-        for start, line in enumerate(lines[:HEADER_SEARCH_ROWS])
+        for start, line in enumerate(islice(_lines(text), HEADER_SEARCH_ROWS))
         for delimiter in DELIMITERS
         if line.strip()
     }
@@ -36,14 +36,22 @@ def read_delimited(path: Path, rate: HeaderRating) -> Table:
     header = headers[start, delimiter]
     if not rate(names_of(header)):
         raise NoHeaderError(path, header)
-    return Table(path, header, _split_rows(path, lines, start, delimiter))
+    return Table(path, header, _split_rows(path, text, start, delimiter))
 
 
-def _split_rows(path: Path, lines: list[str], header_at: int, delimiter: str) -> Iterator[Row]:
+def _lines(text: str, first: int = 0) -> Iterator[str]:
+    """Lazily, because every full pass of the garbage collector would visit a list of them."""
+    return islice(map(re.Match.group, re.finditer(".*\n|.+", text)), first, None)
+
+
+def _split_rows(path: Path, text: str, header_at: int, delimiter: str) -> Iterator[Row]:
     """The line number and cells of each row below the header."""
-    body, line, gaps = lines[header_at + 1 :], header_at + 2, lines[header_at].count(delimiter)
+    body, line = _lines(text, header_at), header_at + 2
+    gaps = next(body).count(delimiter)
     # Many tools write tab-separated text without quoting, so a worker's stray quote opens nothing.
-    if delimiter == "\t" and all(text.count("\t") == gaps for text in body if text.strip()):
+    if delimiter == "\t" and all(
+        each.count("\t") == gaps for each in _lines(text, header_at) if each.strip()
+    ):
         yield from enumerate(map(split_at_tabs, body), start=line)
         return
     reader = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=True)

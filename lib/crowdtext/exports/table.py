@@ -1,14 +1,20 @@
 """A header and its rows, every cell as text, whichever kind of file held them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from crowdtext.errors import InputError
+from crowdtext.progress import progress
 from crowdtext.spreadsheets import unguard
 
 HEADER_SEARCH_ROWS = 30
+ROWS_IN_A_PACK = 10_000
 # Stands for a list, an object or bytes, which only a column that isn't read may hold.
 NOT_TEXT = "\0not text"
 Row = tuple[int, list[str]]
@@ -36,41 +42,55 @@ class Table:
     def __init__(self, path: Path, header: list[str], rows: Iterable[Row], unit: str = "line") -> None:
         self.path, self.unit = path, unit
         self.header, self.names = [cell.strip() for cell in header], names_of(header)
-        self.rows = {
-            number: cells
-            for number, cells in rows
-            if "".join(cells).strip()
-            and ([cells[0].strip().lower()] != self.names[:1] or names_of(cells) != self.names)
-        }
-        if not self.rows:
+        kept = filter(self._holds_data, progress(rows, "Reading rows"))
+        # Packed, a row takes about a quarter of the memory of its Python objects.
+        numbers, self._packs = [], []
+        while some := list(islice(kept, ROWS_IN_A_PACK)):
+            numbers.append(np.array([number for number, _ in some]))
+            self._packs.append(pa.array([cells for _, cells in some], pa.large_list(pa.large_string())))
+        if not numbers:
             raise InputError(f"{path}: has no rows of data. Export the data again.")
+        self.numbers = pd.Index(np.concatenate(numbers))
+
+    def _holds_data(self, row: Row) -> bool:
+        _, cells = row
+        if not "".join(cells).strip():
+            return False
+        return [cells[0].strip().lower()] != self.names[:1] or names_of(cells) != self.names
 
     def place(self, number: int) -> str:
         return f"{self.path}, {self.unit} {number}"
 
+    def rows(self) -> Iterator[Row]:
+        return zip(self.numbers, chain.from_iterable(pack.to_pylist() for pack in self._packs), strict=True)
+
     def take(self, positions: Mapping[str, int]) -> pd.DataFrame:
         """These columns, indexed by the rows' numbers."""
         self._check_widths(max(positions.values()))
-        wanted = {
-            column: [unguard(cells[at].strip()) for cells in self.rows.values()]
-            for column, at in positions.items()
-        }
-        for column, cells in wanted.items():
-            if NOT_TEXT in cells:
+        wanted = pd.DataFrame({column: self._column(at) for column, at in positions.items()})
+        for column, at in positions.items():
+            if (is_other := wanted[column] == NOT_TEXT).any():
                 raise InputError(
-                    f"{self.place(list(self.rows)[cells.index(NOT_TEXT)])}: {self.header[positions[column]]} "
+                    f"{self.place(wanted.index[is_other][0])}: {self.header[at]} "
                     "holds a list, an object or bytes. Give one record an answer, with text in that field."
                 )
-        return pd.DataFrame(wanted, index=list(self.rows))
+        return wanted
 
     def optional(self, at: int) -> "pd.Series[str]":
         """A column that a row may stop short of."""
-        cells = (unguard("".join(cells[at : at + 1]).strip()) for cells in self.rows.values())
-        return pd.Series(cells, list(self.rows)).replace(NOT_TEXT, "")
+        return self._column(at).replace(NOT_TEXT, "")
+
+    def _column(self, at: int) -> "pd.Series[str]":
+        pieces = []
+        for pack in self._packs:
+            cells = pc.list_slice(pack, at, at + 1, return_fixed_size_list=True).flatten().fill_null("")
+            pieces.append(pd.Series([unguard(cell.strip()) for cell in cells.to_pylist()]))
+        return pd.concat(pieces).set_axis(self.numbers)
 
     def _check_widths(self, last_wanted: int) -> None:
-        named, usual = len(self.names), max(len(self.header), min(map(len, self.rows.values())))
-        for number, cells in self.rows.items():
+        widths = np.concatenate([pc.list_value_length(pack) for pack in self._packs])
+        named, usual = len(self.names), max(len(self.header), widths.min())
+        for number, cells in self.rows() if (widths != named).any() else ():
             if len(cells) == named:
                 continue
             # Empty cells at the end are harmless, unless a stray delimiter has pushed them there.

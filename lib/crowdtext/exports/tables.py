@@ -1,6 +1,7 @@
 """Opening a table of any supported kind."""
 
 import logging
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,14 @@ from crowdtext.exports.archives import check_unpacked_size, opened_zip
 from crowdtext.exports.containers import container_of
 from crowdtext.exports.delimited import read_delimited
 from crowdtext.exports.records import Record, as_cell, read_records
-from crowdtext.exports.table import HEADER_SEARCH_ROWS, HeaderRating, NoHeaderError, Table, names_of
+from crowdtext.exports.table import (
+    HEADER_SEARCH_ROWS,
+    ROWS_IN_A_PACK,
+    HeaderRating,
+    NoHeaderError,
+    Table,
+    names_of,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -97,6 +105,8 @@ def _read_parquet(path: Path) -> Table:
         ) from error
     table = table.reset_index([name for name in table.index.names if name and name not in table])
     # Whole numbers with a gap among them are stored as floats, and 12.0 would be another id than 12.
-    values = table.convert_dtypes().astype(object).where(table.notna(), None).to_numpy().tolist()
-    rows = (list(map(as_cell, row)) for row in values)
+    table = table.convert_dtypes()
+    packs = (table.iloc[start : start + ROWS_IN_A_PACK] for start in range(0, len(table), ROWS_IN_A_PACK))
+    values = (pack.astype(object).where(pack.notna(), None).to_numpy().tolist() for pack in packs)
+    rows = (list(map(as_cell, row)) for row in chain.from_iterable(values))
     return Table(path, list(map(str, table.columns)), enumerate(rows, start=1), "row")

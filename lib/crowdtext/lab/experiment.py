@@ -34,13 +34,15 @@ class Experiment:
     Attributes:
         folder: For this notebook's predictions and models, which may hold rows of data.
         cache: For costly steps, shared by the profile's notebooks.
+        on_sample: Whether the results are of the synthetic sample. By default, so in the demo profile.
     """
 
-    def __init__(self, notebook: str, namespace: Mapping[str, Any]) -> None:
+    def __init__(self, notebook: str, namespace: Mapping[str, Any], on_sample: bool | None = None) -> None:
         self.notebook, self.parameters = notebook, checked_parameters(namespace)
         self.profile: str = self.parameters["profile"]
         if self.profile not in PROFILES:
             raise InputError(f"The parameter profile is {self.profile!r}: choose {', '.join(PROFILES)}.")
+        self.on_sample = self.profile == "demo" if on_sample is None else on_sample
         self.folder = runs_folder(self.profile) / notebook
         self.cache = runs_folder(self.profile) / "cache"
         self._results = self.folder / "results"
@@ -51,7 +53,7 @@ class Experiment:
         self._versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
         use_style()
         print(", ".join(f"{name} {number}" for name, number in self._versions.items()), file=sys.stderr)
-        print(f"Profile {self.profile}. {DEMO_NOTICE if self.profile == 'demo' else 'Real data'}.")
+        print(f"Profile {self.profile}. {DEMO_NOTICE if self.on_sample else 'Real data'}.")
 
     def data_file(self, name: str) -> Path:
         """A public data file, or the sample that stands in for it in the demo profile."""
@@ -69,6 +71,17 @@ class Experiment:
         self._inputs[f"{notebook}/{name}"] = sha256(path)
         return path
 
+    def table_of(self, notebook: str, name: str, index_columns: int, *, recorded: bool) -> pd.DataFrame:
+        """Another notebook's table: the `recorded` one in `figures/`, or that of this profile's run."""
+        if recorded:
+            path = project_root() / "figures" / notebook / f"{name}.csv"
+            if not path.exists():
+                raise InputError(f"{path}: is missing. make reproduce and make publish write it.")
+            self._inputs[f"figures/{notebook}/{name}.csv"] = sha256(path)
+        else:
+            path = self.output_of(notebook, f"results/{name}.csv")
+        return pd.read_csv(path, index_col=list(range(index_columns)))
+
     def table(self, name: str, table: pd.DataFrame, decimals: int = 4) -> pd.DataFrame:
         """Save a table of results as CSV, and return it for display."""
         table = table.round(decimals)
@@ -77,7 +90,7 @@ class Experiment:
 
     def figure(self, name: str) -> None:
         """Save the current figure, and show it."""
-        if self.profile == "demo":
+        if self.on_sample:
             plt.gcf().supxlabel(DEMO_NOTICE, fontsize="small", color="dimgrey")
         plt.savefig(self._results / f"{name}.png", dpi=130)
         plt.show()
@@ -106,7 +119,8 @@ class Experiment:
             "notebook": self.notebook,
             "commit": self._commit,
             "date": datetime.now(UTC).date().isoformat(),
-            "parameters": self.parameters,
+            # A scheduler's address changes no result, and may be private.
+            "parameters": self.parameters | {name: "" for name in self.parameters if name == "scheduler"},
             "inputs_sha256": self._inputs,
             "hardware": describe_hardware(),
             "versions": self._versions,

@@ -9,6 +9,8 @@ PROFILES = ("demo", "cpu", "paper")
 PROVENANCE = "provenance.json"
 # It reports on the reader's own file, so it has no result to record.
 OWN_DATA_NOTEBOOK = "08_your_own_data"
+# It reads what the others recorded, so it is published after them.
+SCOREBOARD_NOTEBOOK = "09_scoreboard"
 
 
 def project_root() -> Path:

@@ -8,7 +8,14 @@ import yaml
 
 from crowdtext.errors import InputError
 from crowdtext.files import read_text, sha256
-from crowdtext.lab.project import OWN_DATA_NOTEBOOK, PROVENANCE, notebook_names, project_root, runs_folder
+from crowdtext.lab.project import (
+    OWN_DATA_NOTEBOOK,
+    PROVENANCE,
+    SCOREBOARD_NOTEBOOK,
+    notebook_names,
+    project_root,
+    runs_folder,
+)
 
 # For a notebook that trains a shipped model: the folder that it writes, and the package that holds it.
 SHIPPED = {
@@ -30,7 +37,8 @@ def _check(profile: str, name: str) -> None:
         read_text(project_root() / "params" / profile / f"{name}.yaml")
     ):
         raise InputError(f"{name} last ran with other parameters than those in params/{profile}. {cure}")
-    if provenance["commit"].endswith("-dirty"):
+    # The scoreboard runs on tables that were only just published. A test repeats it instead.
+    if provenance["commit"].endswith("-dirty") and name != SCOREBOARD_NOTEBOOK:
         raise InputError(f"{name} last ran with uncommitted changes. Commit them. {cure}")
     for source, used in provenance["inputs_sha256"].items():
         earlier = source.split("/")[0]

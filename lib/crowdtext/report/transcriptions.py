@@ -10,6 +10,7 @@ import regex
 from crowdtext.aggregation import Fast, awacc, wer
 from crowdtext.aggregation.metrics import word_accuracy, word_errors
 from crowdtext.aggregation.text import join_words, normalise, split_words
+from crowdtext.defaults import REVIEW_BELOW
 from crowdtext.errors import InputError
 from crowdtext.report.page import Report
 from crowdtext.writing_systems import UNSPACED
@@ -46,7 +47,7 @@ class TranscriptionReport(Report):
     doubtful_below, spammer_skill, spammer_answers = DOUBTFUL_BELOW, SPAMMER_SKILL, SPAMMER_ANSWERS
 
     def __init__(
-        self, answers: pd.DataFrame, merger: Fast, truths: "pd.Series[str]", below: float = 0.7
+        self, answers: pd.DataFrame, merger: Fast, truths: "pd.Series[str]", below: float = REVIEW_BELOW
     ) -> None:
         self.answers = answers.reindex(columns=["task", "worker", "text"], fill_value="")
         self.merger, self.below, self.queued = merger, below, merger.needs_another(below)

@@ -17,6 +17,7 @@ from crowdtext.aggregation.voting.weights import Arrays
 from crowdtext.batching import shuffled_batches
 from crowdtext.cache import Step, fingerprint
 from crowdtext.checkpoint import finish_training, resume, save_checkpoint, save_tensors, trainable_weights
+from crowdtext.hardware import mixed_precision
 from crowdtext.pretrained import load_pretrained
 from crowdtext.progress import progress
 from crowdtext.settings import Settings
@@ -77,7 +78,7 @@ def _fit(recipe: AdapterRecipe, texts: list[str], step: Step, bfloat16: bool) ->
         )
         rows = [torch.tensor(sequences[index]) for index in batches[done]]
         tokens = pad_sequence(rows, batch_first=True, padding_value=PADDING).to(model.device)
-        with torch.autocast(model.device.type, torch.bfloat16, enabled=bfloat16):
+        with mixed_precision(model.device, bfloat16):
             logits = model(input_ids=tokens[:, :-1].clamp(min=0), use_cache=False).logits
             loss = torch.nn.functional.cross_entropy(
                 logits.flatten(0, 1), tokens[:, 1:].flatten(), ignore_index=PADDING, reduction="sum"
@@ -92,4 +93,4 @@ def _fit(recipe: AdapterRecipe, texts: list[str], step: Step, bfloat16: bool) ->
 
     adapter = get_peft_model_state_dict(model)
     save_tensors(step.folder / ADAPTER, {name: weight.half() for name, weight in adapter.items()})
-    finish_training(step)
+    finish_training(step, history)

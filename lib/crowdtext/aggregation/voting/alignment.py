@@ -1,6 +1,5 @@
 """Aligning several word sequences in one grid, for many tasks at once."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +9,7 @@ from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
 
 from crowdtext.aggregation.voting.arrays import Floats, Ints, Strings, starts_of
+from crowdtext.batching import batches_within
 
 GAP = 0
 PIECE_WORDS = 60
@@ -54,7 +54,7 @@ def align(pieces: list[Piece], weights: Floats, forms: Strings, last_is_truth: b
     has the text by which each word id is compared. A truth takes the slots that hold its very words.
     """
     grids: list[Ints] = [np.empty(0, dtype=np.int64)] * len(pieces)
-    for batch in _batches([max(map(len, piece)) for piece in pieces]):
+    for batch in batches_within([(max(map(len, piece)) + 5) ** 2 for piece in pieces], CELLS_IN_A_BATCH):
         words, vocabularies, gains = _encode([pieces[index] for index in batch], forms)
         whole_weights = 1 + (100 * weights[batch]).astype(np.int32)
         grid = words[0][:, :, None]
@@ -67,16 +67,6 @@ def align(pieces: list[Piece], weights: Floats, forms: Strings, last_is_truth: b
         for index, own_grid, vocabulary in zip(batch, grid, vocabularies, strict=True):
             grids[index] = vocabulary[own_grid[own_grid.any(1)]]
     return grids
-
-
-def _batches(lengths: list[int]) -> Iterator[list[int]]:
-    batch: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and len(batch) * (lengths[index] + 5) ** 2 > CELLS_IN_A_BATCH:
-            yield batch
-            batch = []
-        batch.append(index)
-    yield batch
 
 
 def _encode(pieces: list[Piece], forms: Strings) -> tuple[list[Ints], Ints, Gains]:

@@ -1,16 +1,16 @@
 """Answers as bags of words, which show how well each agrees with its task before anything is aligned."""
 
 from collections import Counter
-from itertools import chain, pairwise
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from crowdtext.aggregation.packs import task_packs
 from crowdtext.aggregation.text import split_normalised
-from crowdtext.aggregation.voting.arrays import Floats, Ints, starts_of
+from crowdtext.aggregation.voting.arrays import Floats, Ints
 from crowdtext.aggregation.voting.english import english
-
-TASKS_AT_A_TIME = 10_000
 
 
 class Bags:
@@ -22,16 +22,16 @@ class Bags:
         tasks_with: For each word, the number of tasks in which someone typed it.
     """
 
-    def __init__(self, task: Ints, texts: list[str]) -> None:
+    def __init__(self, task: Ints, texts: "pd.Series[str]") -> None:
         self._task = task
         self.tasks_with: Counter[str] = Counter()
-        self._groups: list[tuple[slice, Ints, Ints, Ints]] = []
+        self._groups: list[tuple[Any, ...]] = []
         self.lengths, self.known = np.zeros(len(texts), dtype=np.int64), np.zeros(len(texts))
-        for ends in pairwise([*starts_of(np.bincount(task))[::TASKS_AT_A_TIME], len(task)]):
-            self._add(slice(*ends), texts)
+        for rows in task_packs(task, "Counting words"):
+            self._add(rows, texts.iloc[rows].tolist())
 
     def _add(self, rows: slice, texts: list[str]) -> None:
-        split, task = list(map(split_normalised, texts[rows])), self._task[rows]
+        split, task = list(map(split_normalised, texts)), self._task[rows]
         self.lengths[rows] = list(map(len, split))
         answer = np.repeat(np.arange(len(split)), self.lengths[rows])
         word, words = pd.factorize(np.array(list(chain.from_iterable(split)), dtype=object))
@@ -41,7 +41,9 @@ class Bags:
         answer, word = np.divmod(pd.unique(answer * len(words) + word), len(words))
         entry, entries = pd.factorize((task[answer] - task[0]) * len(words) + word)
         self.tasks_with.update(dict(zip(words, np.bincount(entries % len(words)).tolist(), strict=True)))
-        self._groups.append((rows, answer.astype(np.int32), entry.astype(np.int32), entries // len(words)))
+        self._groups.append(
+            (rows, *(each.astype(np.int32) for each in (answer, entry, entries // len(words))))
+        )
 
     def faults(self, weights: Floats) -> Floats:
         """(5, answers), against the words that the answers' `weights` make likely.

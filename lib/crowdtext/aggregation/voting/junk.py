@@ -22,7 +22,7 @@ def find_junk(task: Ints, worker: Ints, text: Ints, peers: Peers, bags: Bags, is
     copies. So a text that is truly the answer to many tasks, such as "yes", isn't junk.
     """
     lengths, known, alike = bags.lengths, bags.known, peers.similarity > ALIKE
-    unlike, supported = peers.exists & ~alike, alike.any(1)
+    unlike, supported = peers.exists & ~alike, np.asarray(alike.any(1))
 
     def is_rivalled(by: Bools) -> Bools:
         return np.asarray(2 * (unlike & by).sum(1) > 1 + alike.sum(1))

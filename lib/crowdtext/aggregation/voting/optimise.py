@@ -1,14 +1,18 @@
 """Fitting the networks of `network` with torch. They are small enough that the CPU is quickest."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 import torch
 
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, places_in, starts_of
 from crowdtext.aggregation.voting.network import Weights, plain_logits
-from crowdtext.aggregation.voting.weights import Arrays
+from crowdtext.aggregation.voting.weights import Arrays, load_model, save_model
+from crowdtext.cache import Step
 from crowdtext.progress import progress
 
 
@@ -28,12 +32,35 @@ def minimise(
     """AdamW, with a rate that falls to 0. `loss` draws its own batch."""
     tensors = {name: torch.tensor(value, requires_grad=True) for name, value in weights.items()}
     optimizer = torch.optim.AdamW(tensors.values(), rate, weight_decay=decay, fused=True)
-    for step in progress(range(steps), "Training"):
-        optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1 - step / steps)
-        loss(tensors).backward()
-        optimizer.step()
-        optimizer.zero_grad()
+    with _repeatably():
+        for step in progress(range(steps), "Training"):
+            optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1 - step / steps)
+            loss(tensors).backward()
+            optimizer.step()
+            optimizer.zero_grad()
     return {name: tensor.detach().numpy() for name, tensor in tensors.items()}
+
+
+@contextmanager
+def _repeatably() -> Iterator[None]:
+    """Threads would sum the gradient of an indexed array in whichever order they finish."""
+    mode = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode("error")
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)
+
+
+def kept(cache: Path | None, inputs: object, fit: Callable[[], Arrays]) -> Arrays:
+    """`fit`'s weights, from the `cache` if it has them. `inputs` are all the arrays and settings it reads."""
+    if cache is None:
+        return fit()
+    step = Step(cache, "network", {"inputs": joblib.hash(inputs)})
+    if not step.finished:
+        save_model({"network": fit()}, step.folder / "weights.safetensors")
+        step.finish()
+    return load_model(step.folder / "weights.safetensors")["network"]
 
 
 def choice_loss(logits: torch.Tensor, group: Ints, is_right: Bools, or_none: bool = True) -> torch.Tensor:
@@ -70,6 +97,7 @@ def fit_plain(
     steps: int,
     seed: int,
     start: Arrays | None = None,
+    cache: Path | None = None,
 ) -> Arrays:
     """Weights for `plain_logits`: to choose a right row in each `group`, or to judge each row alone."""
     rng, width = np.random.default_rng(seed), inputs.shape[1]
@@ -83,4 +111,5 @@ def fit_plain(
     start = start or initial_weights(
         {"linear": (width, 1), "hidden": (width, hidden), "output": (hidden, 1)}, rng
     )
-    return minimise(start, loss, steps, rate=5e-3, decay=0.1)
+    key = [inputs, is_right, group, steps, seed, start]
+    return kept(cache, key, lambda: minimise(start, loss, steps, rate=5e-3, decay=0.1))

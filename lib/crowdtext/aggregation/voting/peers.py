@@ -5,7 +5,8 @@ import pandas as pd
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from crowdtext.aggregation.voting.arrays import Floats, Ints, places_in, starts_of
+from crowdtext.aggregation.packs import row_packs, task_packs
+from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, places_in
 
 MOST_PEERS = 12
 
@@ -15,19 +16,31 @@ class Peers:
 
     def __init__(self, task: Ints, texts: "pd.Series[str]") -> None:
         sizes = np.bincount(task)
-        size, steps = sizes[task, None], np.arange(1, min(max(sizes.max(), 2), MOST_PEERS + 1))
-        # In a large task the peers are spread over it, because copies lie side by side.
-        strides = np.where(size > MOST_PEERS, steps * size // (MOST_PEERS + 1), steps)
-        self.index = starts_of(sizes)[task, None] + (places_in(sizes)[:, None] + strides) % size
-        self.exists = steps < size
-        strings = texts.to_numpy(dtype=object)
-        similarities = [
-            cpdist(strings, strings[peer], scorer=Indel.normalized_similarity, workers=-1)
-            for peer in self.index.T
-        ]
-        self.similarity = np.stack(similarities, axis=1) * self.exists
+        steps, places = np.arange(1, min(max(sizes.max(), 2), MOST_PEERS + 1)), places_in(sizes)
+        self.exists: Bools = steps < sizes[task, None]
+        self.index = np.empty(self.exists.shape, dtype=np.int32)
+        self.similarity: Floats = np.empty(self.exists.shape, dtype=np.float32)
+        for rows in task_packs(task, "Comparing answers"):
+            size, place = sizes[task[rows], None], places[rows, None]
+            # In a large task the peers are spread over it, because copies lie side by side.
+            strides = np.where(size > MOST_PEERS, steps * size // (MOST_PEERS + 1), steps)
+            peers = np.arange(len(size))[:, None] - place + (place + strides) % size
+            strings = texts.iloc[rows].to_numpy(dtype=object)
+            similarities = [
+                cpdist(strings, strings[peer], scorer=Indel.normalized_similarity, workers=-1)
+                for peer in peers.T
+            ]
+            self.index[rows] = rows.start + peers
+            self.similarity[rows] = np.stack(similarities, axis=1) * self.exists[rows]
 
     def mean(self, values: Floats, weights: Floats) -> Floats:
-        """Of (answers, peers) values, by the peers' weights. 0 for a lone answer."""
-        peer_weights = weights[self.index] * self.exists
-        return np.asarray((values * peer_weights).sum(1) / peer_weights.sum(1).clip(min=1e-9))
+        """Over each answer's peers, by their weights. `values` is by answer, or by answer and peer."""
+        means = []
+        for rows in row_packs(len(weights)):
+            index = self.index[rows].astype(np.intp)
+            own, peer_weights = (
+                values[index if values.ndim == 1 else rows],
+                weights[index] * self.exists[rows],
+            )
+            means.append((own * peer_weights).sum(1) / peer_weights.sum(1).clip(min=1e-9))
+        return np.concatenate(means)

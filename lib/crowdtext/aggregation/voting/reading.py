@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -85,14 +86,14 @@ def likeliest_reading(lattice: Lattice, probability: Floats) -> Reading:
     return Reading(lattice, lattice.words[lattice.grid[slots, chosen]], by_answer[slots, chosen])
 
 
+def read_part(part: tuple[Crowd, int], weights: Weights, phonetics: bool = True) -> tuple[Lattice, Floats]:
+    """The lattice of one of `parts`, with its candidates' probabilities."""
+    lattice = build_lattice(*part)
+    return lattice, candidate_probabilities(extract(lattice, phonetics), weights)
+
+
 def read_crowd(crowd: Crowd, weights: Weights, phonetics: bool = True) -> Iterator[tuple[Lattice, Floats]]:
-    """Each of the crowd's lattices, with its candidates' probabilities."""
-
-    def read(part: tuple[Crowd, int]) -> tuple[Lattice, Floats]:
-        lattice = build_lattice(*part)
-        return lattice, candidate_probabilities(extract(lattice, phonetics), weights)
-
-    waiting = parts(crowd)
+    waiting, read = parts(crowd), partial(read_part, weights=weights, phonetics=phonetics)
     # NumPy and rapidfuzz release the GIL. BLAS's own threads would only compete with these.
     with ThreadPoolExecutor(THREADS) as pool:
         while some := list(islice(waiting, 8 * THREADS)):

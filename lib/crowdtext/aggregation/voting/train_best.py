@@ -1,6 +1,7 @@
 """Training `Best` on top of a trained `Fast` and an adapted language model."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -42,20 +43,29 @@ def kept_rescoring(lattice: Lattice, probability: Floats, predictor: Predictor, 
     return Rescoring(lattice, probability, _DOUBTS.validate_json(path.read_bytes()))
 
 
-def fit_phrases(taught: list[Rescoring], steps: int, seed: int) -> Arrays:
+def fit_phrases(taught: list[Rescoring], steps: int, seed: int, cache: Path | None = None) -> Arrays:
     taught = [each for each in taught if each.doubts]
     features = [own for each in taught for own in each.features]
     group = np.repeat(np.arange(len(features)), [len(own) for own in features])
     is_right = np.concatenate([each.is_least_wrong() for each in taught])
-    return fit_plain(np.concatenate(features), is_right, group, hidden=HIDDEN_WIDTH, steps=steps, seed=seed)
+    return fit_plain(
+        np.concatenate(features), is_right, group, hidden=HIDDEN_WIDTH, steps=steps, seed=seed, cache=cache
+    )
 
 
-def calibrate_best(phrases: Arrays, taught: list[Rescoring], truths: list[list[str]], seed: int) -> Model:
+def calibrate_best(
+    phrases: Arrays, taught: list[Rescoring], truths: list[list[str]], seed: int, cache: Path | None = None
+) -> Model:
     """The network for phrases, and those for the confidence of each slot and each task."""
     chosen, judged = zip(*(each.choose(phrases) for each in taught), strict=True)
     is_right = np.concatenate([each.words == each.lattice.words[each.lattice.truth] for each in chosen])
     slots = fit_plain(
-        np.concatenate(judged), is_right, hidden=8, steps=min(len(is_right) // 10, 2000), seed=seed
+        np.concatenate(judged),
+        is_right,
+        hidden=8,
+        steps=min(len(is_right) // 10, 2000),
+        seed=seed,
+        cache=cache,
     )
-    tasks = fit_confidence([each.reading(phrases, slots) for each in taught], truths, seed)
+    tasks = fit_confidence([each.reading(phrases, slots) for each in taught], truths, seed, cache=cache)
     return {"phrases": phrases, "slots": slots, "tasks": tasks}

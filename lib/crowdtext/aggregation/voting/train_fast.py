@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from zlib import crc32
 
+import joblib
 import numpy as np
 import pandas as pd
 import torch
@@ -19,6 +21,7 @@ from crowdtext.aggregation.voting.optimise import (
     choice_loss,
     fit_plain,
     initial_weights,
+    kept,
     minimise,
 )
 from crowdtext.aggregation.voting.reading import Reading, likeliest_reading
@@ -126,8 +129,22 @@ def unseen_probabilities(lesson: Lesson, words: Arrays) -> Floats:
     return probabilities(np.choose(_slot_folds(lesson.lattice, len(logits))[slot], logits), slot)
 
 
-def fit_words(recipe: FastRecipe, real: list[Lesson], synthetic: list[Lesson]) -> Arrays:
+def fit_words(
+    recipe: FastRecipe, real: list[Lesson], synthetic: list[Lesson], cache: Path | None = None
+) -> Arrays:
     """A stack of networks. All learn from the synthetic tasks, then each from all real folds but one."""
+    inputs = [[_digest(each) for each in taught] for taught in (real, synthetic)]
+    return kept(cache, [recipe.model_dump(), inputs], lambda: _fit_stack(recipe, real, synthetic))
+
+
+def _digest(lesson: Lesson) -> str:
+    lattice = lesson.lattice
+    return str(
+        joblib.hash([*lesson.features, lattice.grid, lattice.truth, lattice.slot_task, repr(lattice.tasks)])
+    )
+
+
+def _fit_stack(recipe: FastRecipe, real: list[Lesson], synthetic: list[Lesson]) -> Arrays:
     rng, shapes = np.random.default_rng(recipe.seed), real[0].features
     layers = {
         "cell": (shapes.cells.shape[2], CELL_WIDTH),
@@ -160,19 +177,26 @@ def _fit_folds(
 
 
 def fit_confidence(
-    readings: list[Reading], truths: list[list[str]], seed: int, start: Arrays | None = None
+    readings: list[Reading],
+    truths: list[list[str]],
+    seed: int,
+    start: Arrays | None = None,
+    cache: Path | None = None,
 ) -> Arrays:
     texts = [text for reading in readings for text in reading.texts().values()]
     is_right = np.array(texts, dtype=object) == np.concatenate(truths, dtype=object)
     inputs = np.concatenate([reading.task_features() for reading in readings])
     steps = min(len(texts) // (20 if start else 2) + 1, 1500)
-    return fit_plain(inputs, is_right, hidden=8, steps=steps, seed=seed, start=start)
+    return fit_plain(inputs, is_right, hidden=8, steps=steps, seed=seed, start=start, cache=cache)
 
 
-def calibrate_fast(words: Arrays, taught: list[Lesson], seed: int, start: Arrays | None = None) -> Model:
+def calibrate_fast(
+    words: Arrays, taught: list[Lesson], seed: int, start: Arrays | None = None, cache: Path | None = None
+) -> Model:
     """The whole model: the networks for words, and the one for each task's confidence."""
     readings = [likeliest_reading(each.lattice, unseen_probabilities(each, words)) for each in taught]
-    return {"words": words, "tasks": fit_confidence(readings, [each.truths for each in taught], seed, start)}
+    truths = [each.truths for each in taught]
+    return {"words": words, "tasks": fit_confidence(readings, truths, seed, start, cache)}
 
 
 def tune_fast(model: Model, taught: list[Lesson]) -> Model:

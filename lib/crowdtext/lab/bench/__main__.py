@@ -2,25 +2,28 @@
 
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 from crowdtext.errors import InputError
 from crowdtext.files import write_text
-from crowdtext.lab.bench import aggregation, emphasis
+from crowdtext.hardware import describe_hardware
 from crowdtext.lab.project import runs_folder
 
-PARTS = {"aggregation": (aggregation.bench, "bench.csv"), "emphasis": (emphasis.bench, "bench_emphasis.csv")}
+PARTS = ("aggregation", "emphasis", "decoding", "training", "rerun", "scale")
 
 
 def main(parts: list[str]) -> None:
-    if unknown := set(parts) - PARTS.keys():
-        raise InputError(f"The benchmark has no part {min(unknown)!r}: choose {' or '.join(PARTS)}.")
+    if unknown := set(parts) - set(PARTS):
+        raise InputError(f"The benchmark has no part {min(unknown)!r}: choose from {', '.join(PARTS)}.")
     runs_folder("cpu").mkdir(parents=True, exist_ok=True)
-    for bench, name in (PARTS[part] for part in parts or PARTS):
+    machine = "{processor}, {cores} cores; device {device}; bfloat16 {bfloat16}".format(**describe_hardware())
+    for part in parts or PARTS:
         with tempfile.TemporaryDirectory() as folder:
-            result = bench(Path(folder))
-        write_text(runs_folder("cpu") / name, result.to_csv(lineterminator="\n"))
-        print(result.to_string())
+            result = import_module(f"crowdtext.lab.bench.{part}").bench(Path(folder))
+        name = "bench.csv" if part == "aggregation" else f"bench_{part}.csv"
+        write_text(runs_folder("cpu") / name, result.assign(machine=machine).to_csv(lineterminator="\n"))
+        print(result.to_string(), flush=True)
 
 
 if __name__ == "__main__":

@@ -7,11 +7,10 @@ import pandas as pd
 
 from crowdtext.aggregation import normalise, read_answers
 from crowdtext.aggregation.bart import save_bart
-from crowdtext.aggregation.protocol import load_split
 from crowdtext.held_out import hash_order
-from crowdtext.lab.bench.processes import measure, prepare
+from crowdtext.lab.bench.decoding import tuned_bart
+from crowdtext.lab.bench.processes import call, measure
 from crowdtext.lab.datasets import locate
-from crowdtext.lab.project import runs_folder
 
 PEER = "crowd-kit's ROVER"
 PEER_SCRIPT = """
@@ -24,20 +23,15 @@ ROVER(str.split, " ".join).fit_predict(answers).to_csv(sys.stdout)
 TASKS = {"best": 300, "hrrasa": 300, "bart": 30}
 
 
-def brief_bart(folder: Path) -> None:
-    """A model of notebook 05's size and decoding, tuned just enough to write texts of the right length."""
-    from crowdtext.aggregation.fine_tuning import Recipe, fine_tune
-
-    split = load_split("compact", locate)
-    recipe = Recipe(model="facebook/bart-base", shuffles=0, epochs=1, learning_rate=5e-5, evaluations=1)
-    tuned = fine_tune(recipe, split.train.first(400), split.select.first(8), runs_folder("cpu") / "cache")
-    save_bart(tuned.decoder().seq2seq, folder, beams=5, orders=3)
+def write_bart(folder: str) -> None:
+    """A model of notebook 05's size and decoding."""
+    save_bart(tuned_bart().decoder().seq2seq, Path(folder), beams=5, orders=3)
 
 
 def bench(scratch: Path) -> pd.DataFrame:
     answers = read_answers(locate("vldb2021/test/responses.csv"))
     tasks, file = hash_order(answers["task"]), str(scratch / "answers.csv")
-    prepare(brief_bart, scratch / "bart")
+    call(write_bart, str(scratch / "bart"))
     aggregate = ["-m", "crowdtext", "aggregate", file, "--method"]
     commands = {
         PEER: ["-c", PEER_SCRIPT, file],

@@ -7,7 +7,7 @@ import pandas as pd
 
 from crowdtext.emphasis import EmphasisModel, read_semeval
 from crowdtext.emphasis.model import SHIPPED
-from crowdtext.lab.bench.processes import measure, prepare
+from crowdtext.lab.bench.processes import call, measure
 from crowdtext.lab.datasets import locate
 
 PEER = "the paper's ensemble, one sentence at a time"
@@ -25,7 +25,7 @@ for sentences in (sentences_of(read_semeval(file)) for file in files):
 """
 
 
-def untrained_ensemble(folder: Path) -> None:
+def untrained_ensemble(folder: str) -> None:
     """The paper's three networks, at their published sizes, on one BERT. Weights don't change the time."""
     from crowdtext.emphasis.network import Architecture, EmphasisNetwork
 
@@ -37,7 +37,7 @@ def untrained_ensemble(folder: Path) -> None:
 def bench(scratch: Path) -> pd.DataFrame:
     file, ensemble = locate("semeval2020/test_data.txt"), scratch / "ensemble"
     count = read_semeval(file)["sentence"].nunique()
-    prepare(untrained_ensemble, ensemble)
+    call(untrained_ensemble, str(ensemble))
     settings = {PEER: (ensemble, 1), "shipped": (SHIPPED, count)}
     rows = {}
     for model, arguments in settings.items():

@@ -1,32 +1,54 @@
-"""Timing a process."""
+"""Timing a process, and watching its memory."""
 
-import os
+import json
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from threading import Event, Thread
+from typing import Any, NamedTuple
+
+import psutil
 
 REPEATS = 3
+SECONDS_BETWEEN_LOOKS = 0.1
 
 
-def _measure_once(arguments: list[str]) -> tuple[float, float]:
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: float
+
+
+def run(command: list[str], environment: Mapping[str, str] | None = None) -> tuple[Cost, str]:
+    """The cost and the output. Memory is the largest sum seen over the process and its descendants."""
+    started, is_over, peak = time.perf_counter(), Event(), 0
+    process = psutil.Popen(command, stdout=subprocess.PIPE, text=True, env=environment)
+
+    def watch() -> None:
+        nonlocal peak
+        while not is_over.wait(SECONDS_BETWEEN_LOOKS):
+            with suppress(psutil.Error):  # A process may end while it is looked at.
+                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
+
+    Thread(target=watch, daemon=True).start()
+    output = process.communicate()[0]
+    is_over.set()
     if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(time.perf_counter() - started, peak / 1e6), output
 
 
-def measure(arguments: list[str], repeats: int = REPEATS) -> tuple[float, float]:
-    """The seconds, and the peak memory in MB, of the median run of Python with these arguments."""
-    return sorted(_measure_once(arguments) for _ in range(repeats))[repeats // 2]
+def measure(arguments: list[str], repeats: int = REPEATS) -> Cost:
+    """The median run of Python with these arguments."""
+    return sorted(run([sys.executable, *arguments])[0] for _ in range(repeats))[repeats // 2]
 
 
-def prepare(write_model: Callable[[Path], None], folder: Path) -> None:
-    """In a process of its own: Linux counts a parent's memory in the peak of each later child."""
-    with ProcessPoolExecutor(1) as pool:
-        pool.submit(write_model, folder).result()
+def call(function: Callable[..., Any], *arguments: object) -> tuple[Cost, Any]:
+    """Run a function in a process of its own. Its arguments and its result go through JSON."""
+    script = (
+        f"import json, sys; from {function.__module__} import {function.__name__} as function; "
+        "print(json.dumps(function(*json.loads(sys.argv[1]))))"
+    )
+    cost, output = run([sys.executable, "-c", script, json.dumps(arguments)])
+    return cost, json.loads(output.splitlines()[-1])

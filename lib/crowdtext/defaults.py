@@ -1,0 +1,3 @@
+"""Defaults that the command line's help shares with the library, which it must not import."""
+
+REVIEW_BELOW = 0.7

@@ -1,0 +1,78 @@
+"""The scoreboard's rules: what our result says about a paper's number or claim."""
+
+import math
+from typing import NamedTuple
+
+from crowdtext.lab.intervals import Interval
+
+HOLDS, DIFFERS, UNCHECKED = "holds", "differs", "can't be checked"
+
+
+class Finding(NamedTuple):
+    theirs: float
+    ours: float
+    low: float
+    high: float
+    verdict: str
+    reason: str
+
+    def noting(self, caveat: str) -> "Finding":
+        return self._replace(reason=f"{self.reason}; {caveat}")
+
+    def unchecked(self, reason: str) -> "Finding":
+        """The figures stay, for comparison, but they measure different things."""
+        return self._replace(verdict=UNCHECKED, reason=reason)
+
+
+def unchecked(reason: str, theirs: float = math.nan) -> Finding:
+    return Finding(theirs, math.nan, math.nan, math.nan, UNCHECKED, reason)
+
+
+def counted(theirs: float, ours: float, digits: int = 0) -> Finding:
+    """For a fact about the data, which the paper gives to `digits` decimals, rounded or cut short."""
+    units = round((ours - theirs) * 10**digits, 6)
+    if abs(units) <= 0.5:
+        verdict = HOLDS, "the same, to the paper's digits"
+    elif 0 < units < 1:
+        verdict = HOLDS, "the same, if the paper cut its last digit short"
+    else:
+        verdict = DIFFERS, "the data give another number"
+    return Finding(theirs, ours, math.nan, math.nan, *verdict)
+
+
+def measured(theirs: float, ours: Interval, digits: int) -> Finding:
+    """For a score. The paper's stands for every number that rounds to it."""
+    slack = 0.5 * 10**-digits + 1e-9
+    if math.isnan(ours.low):
+        is_equal = abs(ours.mean - theirs) <= slack
+        verdict = (
+            (HOLDS, "the same, to the paper's digits") if is_equal else (UNCHECKED, "we have no interval")
+        )
+    elif theirs > ours.high + slack:
+        verdict = DIFFERS, "theirs is above our interval"
+    elif theirs < ours.low - slack:
+        verdict = DIFFERS, "theirs is below our interval"
+    else:
+        verdict = HOLDS, "theirs is inside our interval"
+    return Finding(theirs, *ours, *verdict)
+
+
+def gained(ours: Interval, theirs: float = math.nan) -> Finding:
+    """For a claim that a difference is above zero. `theirs` is its size, if the paper gives one."""
+    if math.isnan(ours.low):
+        verdict = UNCHECKED, "we have no interval"
+    elif ours.low > 0:
+        size = ", though smaller" if theirs > ours.high else ", and larger" if theirs < ours.low else ""
+        verdict = HOLDS, f"our gain is above zero{size}"
+    elif ours.high < 0:
+        verdict = DIFFERS, "ours goes the other way"
+    elif theirs > ours.high:
+        verdict = DIFFERS, "our interval includes zero, and rules out their gain"
+    else:
+        verdict = UNCHECKED, "our interval includes both no gain and a gain"
+    return Finding(theirs, *ours, *verdict)
+
+
+def observed(is_so: bool, evidence: str, ours: float = math.nan) -> Finding:
+    """For a description with no number of its own."""
+    return Finding(math.nan, ours, math.nan, math.nan, HOLDS if is_so else DIFFERS, evidence)

@@ -1,0 +1,2 @@
+profile: cpu
+source: figures

@@ -1,0 +1,2 @@
+profile: paper
+source: figures
