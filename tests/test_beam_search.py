@@ -4,7 +4,7 @@ import pytest
 import torch
 from transformers import AutoModelForSeq2SeqLM, BartConfig, T5Config
 
-from crowdtext.aggregation.beam_search import Beam, Search, search
+from crowdtext.aggregation.beam_search import Beam, Search, run
 
 BART = {"vocab_size": 12, "d_model": 16, "init_std": 0.35, "forced_eos_token_id": None}
 for side in ("encoder", "decoder"):
@@ -30,11 +30,17 @@ def test_a_batch_gives_what_generate_gives_each_input_alone(config, first_token,
             model.generate(row[None, :size], num_beams=width, max_new_tokens=limit)[0, 1:].tolist()
             for row, size, limit in zip(tokens, sizes, limits, strict=True)
         ]
-        mask = (torch.arange(6) < sizes[:, None]).long().to(device)
-        states = model.to(device).get_encoder()(tokens.to(device), mask).last_hidden_state
-        assert [list(each.tokens) for each in search(model, states, mask, width, limits)] == expected
-        for greedy, best in zip(search(model, states, mask, 1, limits), expected, strict=True):
-            assert not greedy.is_proved or list(greedy.tokens) == best
+        encoder = model.to(device).get_encoder()
+        states = [encoder(row[None, :size].to(device))[0][0] for row, size in zip(tokens, sizes, strict=True)]
+        greedy, wide = ([Search(each, limit, config.eos_token_id) for limit in limits] for each in (1, width))
+        run(model, states, greedy)
+        run(model, states, wide)
+        assert [list(each.tokens) for each in wide] == expected
+        pruned = [Search(width, each.limit, each.end, floor=1.01 * each.mean) for each in greedy]
+        run(model, states, pruned)
+        for first, second, best in zip(greedy, pruned, wide, strict=True):
+            assert not first.is_proved or first.tokens == best.tokens
+            assert second.mean <= second.floor if best.mean <= second.floor else second.tokens == best.tokens
         lengths |= set(map(len, expected))
     assert len(lengths) > 1
 

@@ -35,6 +35,12 @@ def test_the_shortcuts_give_the_texts_of_plain_beam_search_and_a_full_vote(
     assert search in {width for outputs in decoder._memo.values() for width in outputs}
 
 
+def test_a_search_that_ends_below_its_floor_is_run_again_without_one(tiny_bart, monkeypatch):
+    monkeypatch.setattr("crowdtext.aggregation.decoding.ROOM_FOR_ROUNDING", 0.01)
+    seq2seq = Seq2Seq(tiny_bart)
+    assert Decoder(seq2seq).decode(["a b"], beams=2) == plain.generate(seq2seq, ["a b"], beams=2)
+
+
 def test_mixed_precision_copies_as_float32_does(bart, device, monkeypatch):
     texts = ["the red boat left at dawn", "she read the letter twice before dinner"]
     expected = Decoder(bart).decode(texts, beams=2)

@@ -1,8 +1,9 @@
 """The beam search of transformers' `generate`, with the same results and less work.
 
-An input is encoded once, its attention keys aren't copied at every step, and it leaves the batch as soon as
-its best text can't be beaten. Texts are ranked by mean log probability a token, since the plain sum would
-favour an empty one.
+An input's beams start from one set of attention keys, hopeless beams are dropped, and an input leaves the
+batch as soon as its best text can't be beaten.
+
+Texts are ranked by mean log probability a token, since the plain sum would favour an empty one.
 """
 
 import inspect
@@ -11,6 +12,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 
 class Beam(NamedTuple):
@@ -26,13 +28,21 @@ class Beam(NamedTuple):
 
 
 class Search:
-    """One input's search, for a text of at most `limit` tokens. A width of 1 is greedy decoding."""
+    """One input's search, for a text of at most `limit` tokens. A width of 1 is greedy decoding.
 
-    def __init__(self, width: int, limit: int, end: int) -> None:
-        self.width, self.limit, self.end = width, limit, end
+    Beams that can't reach a mean of `floor` are dropped. They rank below all that can, so a search that
+    ends at or above its floor has found what it would have without one.
+    """
+
+    def __init__(self, width: int, limit: int, end: int, floor: float = -math.inf) -> None:
+        self.width, self.limit, self.end, self.floor = width, limit, end, floor
         self.running: list[Beam] = [Beam(0.0, ())]
         self.finished: list[Beam] = []
         self._best_passed_over = -math.inf
+
+    @property
+    def mean(self) -> float:
+        return self.finished[0].mean if self.finished else -math.inf
 
     @property
     def tokens(self) -> tuple[int, ...]:
@@ -45,11 +55,11 @@ class Search:
         Any other text continues a branch that was passed over, and is no likelier than that branch. Its
         mean is therefore at most the branch's log probability over the limit.
         """
-        return self.width == 1 and self.finished[0].mean > self._best_passed_over / self.limit
+        return self.width == 1 and self.mean > self._best_passed_over / self.limit
 
     def advance(self, continuations: Iterable[Beam]) -> None:
         """Take one step, given the likeliest 2 x `width` continuations of each running beam."""
-        possible = (beam for beam in continuations if beam.log_probability > -math.inf)
+        possible = (beam for beam in continuations if beam.log_probability / self.limit > self.floor)
         ranked = sorted(possible, key=lambda beam: -beam.log_probability)[: 2 * self.width]
         if len(ranked) > self.width:
             self._best_passed_over = max(self._best_passed_over, ranked[self.width].log_probability)
@@ -64,15 +74,14 @@ class Search:
 
     def _is_over(self, leader: Beam) -> bool:
         by_rule_of_generate = len(self.finished) == self.width and leader.mean <= self.finished[-1].mean
-        return by_rule_of_generate or leader.log_probability / self.limit < self.finished[0].mean
+        return by_rule_of_generate or leader.log_probability / self.limit < self.mean
 
 
-def search(
-    model: Any, states: torch.Tensor, mask: torch.Tensor, width: int, limits: list[int]
-) -> list[Search]:
-    """A finished search for each input, from the encoder's `states` and their attention `mask`."""
-    config, device = model.generation_config, states.device
-    searches = [Search(width, limit, config.eos_token_id) for limit in limits]
+def run(model: Any, encoded: list[torch.Tensor], searches: list[Search]) -> None:
+    """Finish one search for each input. `encoded` has each one's states, of shape (tokens, size)."""
+    config, device, width = model.generation_config, model.device, searches[0].width
+    states = pad_sequence(encoded, batch_first=True)
+    mask = pad_sequence([each.new_ones(len(each), dtype=torch.long) for each in encoded], batch_first=True)
     owners, cache = list(range(len(searches))), None
     tokens, scores = [config.decoder_start_token_id] * len(owners), [0.0] * len(owners)
     # transformers renamed it during version 5.
@@ -100,11 +109,12 @@ def search(
 
         beams = [beam for own in searches for beam in own.running]
         if not beams:
-            return searches
+            return
         tokens, scores = [beam.tokens[-1] for beam in beams], [beam.log_probability for beam in beams]
         cache, parents = output[cache_name], torch.tensor([beam.row for beam in beams], device=device)
         cache.self_attention_cache.reorder_cache(parents)
         earlier_owners, owners = owners, [owners[beam.row] for beam in beams]
         if owners != earlier_owners:  # The beams of one input attend to the same states.
             cache.cross_attention_cache.reorder_cache(parents)
-            states, mask = states[parents], mask[parents]
+            # The cache now stands for the states, of which only the shape is read.
+            states, mask = states[:1].expand(len(beams), -1, -1), mask[parents]

@@ -1,6 +1,7 @@
 """Beam search over several orders of each task's answers, then a vote."""
 
 import json
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -8,7 +9,7 @@ from typing import TypeVar
 
 import torch
 
-from crowdtext.aggregation.beam_search import Search, search
+from crowdtext.aggregation.beam_search import Search, run
 from crowdtext.aggregation.orders import SEPARATOR, distant_orders, join_answers, votes_needed, winner
 from crowdtext.aggregation.seq2seq import Seq2Seq
 from crowdtext.aggregation.text import normalise
@@ -21,6 +22,7 @@ from crowdtext.progress import progress
 Task = TypeVar("Task")
 # Input tokens, counted once for each beam. A step reads all the weights, so it should serve many beams.
 TOKENS_IN_A_BATCH = 20_000
+ROOM_FOR_ROUNDING = 1.05
 SECONDS_BETWEEN_SAVES = 30
 MEMO = "decoded.json"
 
@@ -71,28 +73,28 @@ class Decoder:
 
     @torch.no_grad()
     def _search(self, texts: list[str], beams: int) -> None:
-        """Beam search runs only where greedy decoding isn't proved to match it."""
+        """Greedy decoding first. It is often proved best, and otherwise shows which beams are hopeless."""
         seq2seq, model = self.seq2seq, self.seq2seq.model.eval()
-        sources = seq2seq.tokenise(texts)
-        inputs = seq2seq.inputs(sources)
-        with seq2seq.in_its_precision():
-            states, mask = model.get_encoder()(**inputs).last_hidden_state, inputs["attention_mask"]
-            for width in sorted({1, beams}):
-                todo = [row for row, text in enumerate(texts) if self._known(text, width) is None]
-                for batch in batches_within([len(sources[row]) for row in todo], self._budget // width):
-                    rows = [todo[index] for index in batch]
-                    own, limits = (
-                        (rows, slice(len(sources[rows[-1]]))),
-                        [self.limit(texts[row]) for row in rows],
-                    )
-                    for row, found in zip(
-                        rows, search(model, states[own], mask[own], width, limits), strict=True
-                    ):
-                        self._note(texts[row], found)
+        sources, end = seq2seq.tokenise(texts), model.generation_config.eos_token_id
+        limits = list(map(self.limit, texts))
 
-    def _note(self, text: str, found: Search) -> None:
-        output = normalise(self.seq2seq.tokenizer.decode(found.tokens, skip_special_tokens=True))
-        self._memo.setdefault(text, {})["any" if found.is_proved else str(found.width)] = output
+        def search(width: int, floors: dict[int, float]) -> dict[int, Search]:
+            found, todo = {row: Search(width, limits[row], end, floors[row]) for row in floors}, list(floors)
+            for batch in batches_within([len(sources[row]) for row in todo], self._budget // width):
+                rows = [todo[index] for index in batch]
+                run(model, [states[row] for row in rows], [found[row] for row in rows])
+            return found
+
+        with seq2seq.in_its_precision():
+            states = seq2seq.encode(sources)
+            greedy = search(1, dict.fromkeys(range(len(texts)), -math.inf))
+            unproved = {row: own for row, own in greedy.items() if beams > 1 and not own.is_proved}
+            wide = search(beams, {row: own.mean * ROOM_FOR_ROUNDING for row, own in unproved.items()})
+            # The greedy text can fall out of the beams, and nothing as good be found.
+            wide |= search(beams, {row: -math.inf for row, own in wide.items() if own.mean <= own.floor})
+        for row, own in [*greedy.items(), *wide.items()]:
+            output = normalise(seq2seq.tokenizer.decode(own.tokens, skip_special_tokens=True))
+            self._memo.setdefault(texts[row], {})["any" if own.is_proved else str(own.width)] = output
 
     def limit(self, text: str) -> int:
         """The most tokens to write. Far above a faithful transcript, it only stops a model that repeats."""

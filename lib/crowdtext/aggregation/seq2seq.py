@@ -9,11 +9,13 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForSeq2SeqLM, GenerationConfig
 
 from crowdtext.aggregation.orders import join_answers
+from crowdtext.batching import batches_within
 from crowdtext.errors import InputError
-from crowdtext.hardware import mixed_precision
+from crowdtext.hardware import batch_scale, mixed_precision
 from crowdtext.pretrained import load_pretrained
 
 IGNORED_LABEL = -100
+TOKENS_TO_ENCODE = 1500
 _KEPT_FROM_CHECKPOINT = ("bos", "eos", "pad", "decoder_start", "forced_bos")
 
 
@@ -63,6 +65,14 @@ class Seq2Seq:
             "input_ids": self.pad(rows, self.tokenizer.pad_token_id),
             "attention_mask": self.pad([[1] * len(row) for row in rows], 0),
         }
+
+    def encode(self, sources: list[list[int]]) -> list[torch.Tensor]:
+        """Each source's states, from batches so small that they need almost no padding."""
+        states, budget = {}, TOKENS_TO_ENCODE * batch_scale(self.model.device)
+        for batch in batches_within(list(map(len, sources)), budget):
+            padded = self.model.get_encoder()(**self.inputs([sources[index] for index in batch]))[0]
+            states |= {index: own[: len(sources[index])] for index, own in zip(batch, padded, strict=True)}
+        return [states[index] for index in range(len(sources))]
 
     def loss(self, sources: list[list[int]], targets: list[list[int]]) -> torch.Tensor:
         """Mean cross-entropy over the targets' tokens."""
