@@ -34,6 +34,7 @@ reproduce: $(INSTALLED)
 	@for name in $(NOTEBOOKS); do \
 		echo "== $$name ($(PROFILE))"; \
 		$(BIN)/papermill notebooks/$$name.ipynb $(RUNS)/$$name.ipynb -f params/$(PROFILE)/$$name.yaml \
+			$(if $(SCHEDULER),$$(grep -q ^scheduler: params/$(PROFILE)/$$name.yaml && echo -p scheduler $(SCHEDULER))) \
 			--log-output --no-progress-bar --log-level WARNING || exit; \
 	done
 	@echo "The executed notebooks are in $(RUNS)."
@@ -50,7 +51,8 @@ test: lint
 	$(BIN)/pytest
 	export CROWDTEXT_RUNS=$$(mktemp -d) && trap 'rm -rf "$$CROWDTEXT_RUNS"' EXIT && \
 		$(NBVAL) notebooks && \
-		PYTHONSTARTUP="$(CURDIR)/tests/forbid_training.py" $(NBVAL) notebooks/0[23567]_*.ipynb
+		PYTHONSTARTUP="$(CURDIR)/tests/forbid_training.py" $(NBVAL) notebooks/0[23567]_*.ipynb && \
+		test -e "$$CROWDTEXT_RUNS/training was forbidden"
 
 bench: $(INSTALLED)
 	$(BIN)/python -m crowdtext.lab.bench $(PARTS)

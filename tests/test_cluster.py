@@ -2,6 +2,7 @@
 
 import os
 import socket
+from copy import copy
 
 import pandas as pd
 import pytest
@@ -123,14 +124,29 @@ def test_losing_the_scheduler_is_an_error_not_a_wait(monkeypatch):
             list(results)
 
 
-def test_processes_and_small_packs_change_no_result(monkeypatch):
-    whole = Fast().fit(ANSWERS)
+def test_a_run_that_loses_every_worker_says_so_and_waits(monkeypatch, caplog):
+    with loopback_cluster(workers=1) as started:
+        results = cluster.on_cluster(started.address, abs, range(50))
+        next(results)
+        started.workers[0].kill()
+        monkeypatch.setattr(Client, "wait_for_workers", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            list(results)
+    assert "has no workers" in caplog.text
+
+
+def test_best_travels_without_its_language_model():
+    rescorer = Best()._merger.choose
+    assert rescorer._language_model is rescorer._language_model
+    assert set(vars(copy(rescorer))) == {"model", "precision"}
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_processes_and_small_packs_change_no_result(ending, tmp_path, monkeypatch):
+    whole, file = Fast().fit(ANSWERS), tmp_path / f"answers.{ending}"
+    getattr(ANSWERS, f"to_{ending}")(file, index=False)
     monkeypatch.setattr(merging, "ANSWERS_FOR_PROCESSES", 1)
     monkeypatch.setattr(merging, "read_crowd", None)
-    for name in (
-        "aggregation.packs.ROWS_IN_A_PACK",
-        "aggregation.packs.TASKS_IN_A_PACK",
-        "exports.table.ROWS_IN_A_PACK",
-    ):
-        monkeypatch.setattr(f"crowdtext.{name}", 7)
-    assert_same(Fast().fit(read_answers(FOLDER / "answers.csv")), whole)
+    for name in ("ROWS_IN_A_PACK", "TASKS_IN_A_PACK"):
+        monkeypatch.setattr(f"crowdtext.packs.{name}", 7)
+    assert_same(Fast().fit(read_answers(file)), whole)

@@ -41,6 +41,12 @@ def test_a_search_that_ends_below_its_floor_is_run_again_without_one(tiny_bart, 
     assert Decoder(seq2seq).decode(["a b"], beams=2) == plain.generate(seq2seq, ["a b"], beams=2)
 
 
+def test_a_model_that_diverged_writes_nothing(tiny_bart):
+    seq2seq = Seq2Seq(tiny_bart)
+    seq2seq.model.final_logits_bias.fill_(math.nan)
+    assert Decoder(seq2seq).decode(["a b"], beams=2) == [""]
+
+
 def test_mixed_precision_copies_as_float32_does(bart, device, monkeypatch):
     texts = ["the red boat left at dawn", "she read the letter twice before dinner"]
     expected = Decoder(bart).decode(texts, beams=2)

@@ -148,6 +148,20 @@ def test_task_ids_of_mixed_types_are_named():
         Fast().fit(pd.DataFrame({"task": [1, "b"], "text": "a"}))
 
 
+@pytest.mark.parametrize(
+    "workers",
+    [
+        [b"\xff", b"\xfe", b"\xfd"],
+        [1, "b", None],
+        *(pd.array(["a", "b", None], kind) for kind in ("string", "category")),
+    ],
+)
+@pytest.mark.parametrize("kind", [object, "string", "category"])
+def test_columns_of_any_type_merge_alike(workers, kind):
+    data = pd.DataFrame({"worker": workers, "text": pd.array(["a cat", "A cat.", "a cut"], kind)})
+    assert Fast().fit_predict(data.assign(task=pd.array(["t"] * 3, kind))).tolist() == ["a cat"]
+
+
 def test_digits_and_words_vote_together():
     texts = ["she is 21 now", "she is 21 now", "she is twenty-one now", "she is twenty one now"]
     assert merged(*texts, "she is plenty fun now", "she is twenty now") == "she is twenty one now"

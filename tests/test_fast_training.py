@@ -25,6 +25,20 @@ PRECISIONS = pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e
 @pytest.fixture(autouse=True)
 def _bfloat16_even_if_emulated(monkeypatch):
     monkeypatch.setattr(hardware, "has_bfloat16", lambda _: True)
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+
+
+@pytest.fixture
+def products():
+    """The types of all that linear layers have computed."""
+    types = set()
+
+    def note(module, _, output):
+        if isinstance(module, torch.nn.Linear):
+            types.add(output.dtype)
+
+    with torch.nn.modules.module.register_module_forward_hook(note):
+        yield types
 
 
 @pytest.fixture
@@ -44,7 +58,7 @@ def drawn(monkeypatch):
 @PRECISIONS
 @pytest.mark.parametrize("changes", [{"head": "majority"}, {"sigma": 0.5, "attention": True}])
 def test_an_emphasis_network_learns_alike(
-    changes, precision, tolerance, device, corpora, drawn, tmp_path, monkeypatch
+    changes, precision, tolerance, device, corpora, drawn, products, tmp_path, monkeypatch
 ):
     design = Architecture(gru_size=8, feed_forward_size=8, dropout=0.0, input_dropout=0.0, **changes)
     schedule = Schedule(learning_rate=0.01, batch_size=16, max_epochs=2, precision=precision)
@@ -54,13 +68,13 @@ def test_an_emphasis_network_learns_alike(
         losses = train_network(design, schedule, 0, *corpora, tmp_path).history["dev_loss"].tolist()
     expected = plain.train_network(design, schedule, 0, *corpora, drawn)
     assert losses == pytest.approx(expected, rel=tolerance)
-    assert precision == "float32" or losses != pytest.approx(expected, rel=1e-6)
+    assert (torch.bfloat16 in products) == (precision == "auto")
 
 
 @PRECISIONS
 @pytest.mark.parametrize("model", ["tiny_bart", "tiny_t5"])
 def test_a_sequence_model_learns_alike(
-    model, precision, tolerance, device, split, drawn, request, tmp_path, monkeypatch
+    model, precision, tolerance, device, split, drawn, products, request, tmp_path, monkeypatch
 ):
     name, tasks = request.getfixturevalue(model), split.train.first(12)
     recipe = Recipe(model=name, shuffles=2, epochs=1, learning_rate=0.02, dropout=False, evaluations=1)
@@ -69,7 +83,7 @@ def test_a_sequence_model_learns_alike(
         history = fine_tune(recipe.but(precision=precision), tasks, tasks.first(1), tmp_path).history
     expected = plain.fine_tune(Seq2Seq(name), recipe, training_pairs(tasks, 2, 0), *drawn)
     assert history["loss"].tolist() == pytest.approx(expected, rel=tolerance)
-    assert precision == "float32" or history["loss"].tolist() != expected
+    assert (torch.bfloat16 in products) == (precision == "auto")
 
 
 @needs_gpu

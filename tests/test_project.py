@@ -2,6 +2,7 @@ import json
 import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 from packaging.requirements import Requirement
@@ -49,3 +50,17 @@ def test_the_recorded_results_are_from_a_commit_and_todays_parameter_file(name):
     # A parameter that is newer than the recording defaults to what the notebook did then.
     assert defaults | provenance["parameters"] == today
     assert name == SCOREBOARD_NOTEBOOK or int(provenance["commit"], 16)
+
+
+def test_the_readmes_emphasis_score_is_the_recorded_one():
+    score = pd.read_csv(ROOT / "figures/07_better_emphasis/shipped.csv")["dev"].item()
+    assert f"Our emphasis model scores {score:.3f} on dev" in (ROOT / "README.md").read_text()
+
+
+def test_the_readmes_claims_for_fast_and_best_are_the_recorded_ones():
+    removed = pd.read_csv(ROOT / "figures/06_better_aggregation/scores.csv", index_col=[0, 1])["removed"][
+        "VLDB"
+    ]
+    speed = pd.read_csv(ROOT / "figures/bench.csv", index_col=0)["speed against ROVER"]["fast"]
+    claim = f"{removed['fast']:.0f}% of ROVER's errors, at {speed:.0f} times its speed, and `best` removes "
+    assert f"{claim}{removed['best']:.0f}%" in (ROOT / "README.md").read_text()

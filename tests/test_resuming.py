@@ -74,6 +74,7 @@ def run_and_die(job, cache, inputs, deaths, steps):
         if deaths and write not in deaths.read_text():
             deaths.write_text(deaths.read_text() + write)
             os.truncate(scratch, size // 2)
+            scratch.with_name(".tmp of safetensors").touch()
             os.kill(os.getpid(), signal.SIGKILL)
         return replace(scratch, path)
 

@@ -130,7 +130,7 @@ def test_kept_doubts_need_no_language_model(tmp_path):
 
 
 def test_bags_count_extra_missing_and_lone_words(monkeypatch):
-    monkeypatch.setattr("crowdtext.aggregation.packs.TASKS_IN_A_PACK", 1)
+    monkeypatch.setattr("crowdtext.packs.TASKS_IN_A_PACK", 1)
     bags = Bags(np.repeat([0, 1], [1, 5]), pd.Series(["the cat", *["the red cat"] * 4, "the the zxq"]))
     assert (bags.lengths[-1], bags.known[-1]) == (3, 2 / 3)
     assert bags.tasks_with == {"the": 2, "cat": 2, "red": 1, "zxq": 1}

@@ -3,6 +3,7 @@
 import logging
 import operator
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 RELEASE = version("crowdtext")
 CONNECT_SECONDS = 10
+SECONDS_BETWEEN_LOOKS = 0.1
 JOBS_AHEAD_FOR_A_WORKER = 3
 
 logger = logging.getLogger(__name__)
@@ -27,6 +29,14 @@ def _run_alone(function: Callable[[Item], Result], item: Item) -> Result:
     # A worker's threads would share torch's random numbers and the tokenizers.
     with _one_at_a_time:
         return function(item)
+
+
+def _await_workers(client: Any, address: str) -> int:
+    """Their number, once there is one."""
+    if not client.nthreads():
+        logger.warning(f"{address} has no workers. Waiting for `dask worker {address}`.")
+        client.wait_for_workers(1)
+    return max(len(client.nthreads()), 1)
 
 
 @contextmanager
@@ -42,9 +52,7 @@ def connected(address: str) -> Iterator[Any]:
             "printed, such as tcp://127.0.0.1:8786."
         ) from error
     with client:
-        if not client.nthreads():
-            logger.warning(f"{address} has no workers yet. Waiting for `dask worker {address}`.")
-            client.wait_for_workers(1)
+        _await_workers(client, address)
         for worker, found in client.run(version, "crowdtext", on_error="return").items():
             if isinstance(found, str | PackageNotFoundError) and found != RELEASE:
                 raise InputError(f"The Dask worker {worker} lacks crowdtext {RELEASE}. Install it there.")
@@ -65,15 +73,21 @@ def on_cluster(address: str, function: Callable[[Item], Result], items: Iterable
         # As a job's result, because Dask can't remake scattered data once its holders are gone.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "100 GB"}):
             run = client.submit(partial, _run_alone, function, pure=False)
-        waiting, running = iter(items), as_completed(loop=client.loop)
+        waiting, running = iter(items), as_completed(loop=client.loop, with_results=True)
         try:
             while True:
-                room = JOBS_AHEAD_FOR_A_WORKER * max(len(client.nthreads()), 1) - running.count()
+                room = JOBS_AHEAD_FOR_A_WORKER * _await_workers(client, address) - running.count()
                 for item in islice(waiting, max(room, 0)):
                     running.add(client.submit(operator.call, run, item, pure=False))
                 if running.is_empty():
                     return
-                yield next(running).result()
+                if not running.has_ready():  # Waiting in Dask would not notice that every worker is gone.
+                    time.sleep(SECONDS_BETWEEN_LOOKS)
+                    continue
+                _, result = next(running)
+                if isinstance(result, CancelledError):
+                    raise result
+                yield result
         except KilledWorker as error:
             raise InputError(
                 f"Several workers of {address} died on the same job. Give each more memory (--memory-limit)."

@@ -37,21 +37,23 @@ def replacing(path: Path) -> Iterator[Path]:
         yield path
         return
     path = path.resolve()
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
+    # In a folder, since a library may put temporary files of its own beside the scratch file.
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.part") / path.name
+    scratch.parent.mkdir(exist_ok=True)
     try:
         yield scratch
         if path.exists():
             shutil.copymode(path, scratch)
         scratch.replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
+        shutil.rmtree(scratch.parent, ignore_errors=True)
 
 
 def remove_abandoned_scratch(folder: Path) -> None:
     """What `replacing` left in processes that were killed. Half a checkpoint can take gigabytes."""
     for scratch in folder.glob(".*.[0-9]*.part"):
-        if not psutil.pid_exists(int(scratch.suffixes[-2][1:])):
-            scratch.unlink(missing_ok=True)
+        if not psutil.pid_exists(int(scratch.name.split(".")[-2])):
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -9,9 +9,9 @@ import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
 from crowdtext.aggregation.limits import check_limits
-from crowdtext.aggregation.packs import map_packed, release_memory
 from crowdtext.aggregation.text import americanise, normalise, restore_case, split_words
 from crowdtext.errors import InputError
+from crowdtext.packs import map_packed, release_memory
 
 logger = logging.getLogger(__name__)
 
@@ -132,7 +132,9 @@ def clean_answers(data: pd.DataFrame, any_order: bool = False) -> pd.DataFrame:
     )
     kept = answers.index[answers["text"] != ""]
     if any_order and len(kept):
-        keys = answers.assign(length=answers["text"].str.len(), worker=workers.where(named, "").astype(str))
+        keys = answers.assign(
+            length=answers["text"].str.len(), worker=map_packed(workers.where(named, ""), str, "Sorting")
+        )
         ranks = pd.DataFrame(
             {
                 key: pd.factorize(keys[key], sort=True)[0]

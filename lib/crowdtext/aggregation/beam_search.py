@@ -46,7 +46,8 @@ class Search:
 
     @property
     def tokens(self) -> tuple[int, ...]:
-        return self.finished[0].tokens
+        """None are found if the model gives NaN, as after training that diverged."""
+        return self.finished[0].tokens if self.finished else ()
 
     @property
     def is_proved(self) -> bool:

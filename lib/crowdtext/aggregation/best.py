@@ -31,6 +31,10 @@ class _Rescorer:
 
         return LanguageModel(LANGUAGE_MODEL, self.model["adapter"], wants_bfloat16(self.precision))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Without the loaded model: a worker that joins late copies this from another."""
+        return _Rescorer, (self.model, self.precision)
+
     def __call__(self, lattice: Lattice, probability: Floats) -> Reading:
         rescoring = Rescoring(lattice, probability, find_doubts(lattice, probability, self._language_model))
         return rescoring.reading(self.model["phrases"], self.model["slots"])

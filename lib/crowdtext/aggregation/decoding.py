@@ -22,6 +22,7 @@ from crowdtext.progress import progress
 Task = TypeVar("Task")
 # Input tokens, counted once for each beam. A step reads all the weights, so it should serve many beams.
 TOKENS_IN_A_BATCH = 20_000
+TOKENS_FOR_A_BEAM = 40  # A beam's logits take about the memory of this many, however short its input.
 ROOM_FOR_ROUNDING = 1.05
 SECONDS_BETWEEN_SAVES = 30
 MEMO = "decoded.json"
@@ -55,7 +56,7 @@ class Decoder:
     def decode(self, inputs: list[str], beams: int) -> list[str]:
         """Normalised outputs."""
         todo = [text for text in dict.fromkeys(inputs) if self._known(text, beams) is None]
-        batches = batches_within(list(map(len, self.seq2seq.tokenise(todo))), self._budget)
+        batches = batches_within(list(map(_size, self.seq2seq.tokenise(todo))), self._budget)
         if self.step is not None:
             self.step.start_clock()
         saved = time.monotonic()
@@ -80,7 +81,7 @@ class Decoder:
 
         def search(width: int, floors: dict[int, float]) -> dict[int, Search]:
             found, todo = {row: Search(width, limits[row], end, floors[row]) for row in floors}, list(floors)
-            for batch in batches_within([len(sources[row]) for row in todo], self._budget // width):
+            for batch in batches_within([_size(sources[row]) for row in todo], self._budget // width):
                 rows = [todo[index] for index in batch]
                 run(model, [states[row] for row in rows], [found[row] for row in rows])
             return found
@@ -100,6 +101,10 @@ class Decoder:
         """The most tokens to write. Far above a faithful transcript, it only stops a model that repeats."""
         longest = max(map(len, self.seq2seq.tokenise(text.split(SEPARATOR))))
         return min(2 * longest + 8, self.seq2seq.max_tokens - 1)
+
+
+def _size(source: list[int]) -> int:
+    return max(len(source), TOKENS_FOR_A_BEAM)
 
 
 def _still_needed(inputs: list[str], outputs: Mapping[str, str]) -> Iterator[str]:

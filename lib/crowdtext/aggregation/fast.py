@@ -9,13 +9,13 @@ import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
 from crowdtext.aggregation.base import Aggregator, clean_answers
-from crowdtext.aggregation.packs import release_memory
 from crowdtext.aggregation.text import split_normalised
 from crowdtext.aggregation.voting.merging import Merged, Merger
 from crowdtext.aggregation.voting.trust import judge
 from crowdtext.aggregation.voting.weights import SHIPPED, Model, load_model, save_model
 from crowdtext.defaults import REVIEW_BELOW
 from crowdtext.errors import InputError
+from crowdtext.packs import release_memory
 from crowdtext.progress import progress, progress_bar
 from crowdtext.saved_model import loading, saving
 

@@ -68,7 +68,8 @@ class Seq2Seq:
 
     def encode(self, sources: list[list[int]]) -> list[torch.Tensor]:
         """Each source's states, from batches so small that they need almost no padding."""
-        states, budget = {}, TOKENS_TO_ENCODE * batch_scale(self.model.device)
+        states: dict[int, torch.Tensor] = {}
+        budget = TOKENS_TO_ENCODE * batch_scale(self.model.device)
         for batch in batches_within(list(map(len, sources)), budget):
             padded = self.model.get_encoder()(**self.inputs([sources[index] for index in batch]))[0]
             states |= {index: own[: len(sources[index])] for index, own in zip(batch, padded, strict=True)}

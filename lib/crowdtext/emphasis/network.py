@@ -87,7 +87,7 @@ class EmphasisNetwork(nn.Module):
         if self.attention is not None:
             states = self.attention(states, is_word)
         logits: torch.Tensor = self.projection(states[is_word])
-        return logits.float()
+        return logits.to(self.initial_state.dtype)
 
     def loss(self, logits: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
         """Cross-entropy against `tags` (words, annotators): summed over words, averaged over annotators."""

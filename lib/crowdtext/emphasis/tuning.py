@@ -56,8 +56,8 @@ def _lower_states(tagger: Tagger, sentences: list[list[str]], cache: Path) -> li
         states = tagger.lower_states(sentences)
         save_tensors(step.folder / "states.safetensors", {str(at): each for at, each in enumerate(states)})
         step.finish()
-    saved = load_file(step.folder / "states.safetensors", str(tagger.encoder.device))
-    return [saved[str(at)] for at in range(len(sentences))]
+    saved = load_file(step.folder / "states.safetensors")
+    return [saved[str(at)].to(tagger.encoder.device) for at in range(len(sentences))]
 
 
 @dataclass(frozen=True)

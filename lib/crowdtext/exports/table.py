@@ -1,7 +1,7 @@
 """A header and its rows, every cell as text, whichever kind of file held them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crowdtext.errors import InputError
+from crowdtext.packs import in_packs
 from crowdtext.progress import progress
 from crowdtext.spreadsheets import unguard
 
 HEADER_SEARCH_ROWS = 30
-ROWS_IN_A_PACK = 10_000
 # Stands for a list, an object or bytes, which only a column that isn't read may hold.
 NOT_TEXT = "\0not text"
 Row = tuple[int, list[str]]
@@ -45,7 +45,7 @@ class Table:
         kept = filter(self._holds_data, progress(rows, "Reading rows"))
         # Packed, a row takes about a quarter of the memory of its Python objects.
         numbers, self._packs = [], []
-        while some := list(islice(kept, ROWS_IN_A_PACK)):
+        for some in in_packs(kept):
             numbers.append(np.array([number for number, _ in some]))
             self._packs.append(pa.array([cells for _, cells in some], pa.large_list(pa.large_string())))
         if not numbers:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdtext.aggregation.packs import task_packs
 from crowdtext.aggregation.text import split_normalised
 from crowdtext.aggregation.voting.arrays import Floats, Ints
 from crowdtext.aggregation.voting.english import english
+from crowdtext.packs import task_packs
 
 
 class Bags:

@@ -5,8 +5,8 @@ import pandas as pd
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from crowdtext.aggregation.packs import row_packs, task_packs
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, places_in
+from crowdtext.packs import row_packs, task_packs
 
 MOST_PEERS = 12
 

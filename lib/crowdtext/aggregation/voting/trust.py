@@ -11,12 +11,12 @@ import numpy.typing as npt
 import pandas as pd
 
 from crowdtext.aggregation.base import clean_answers
-from crowdtext.aggregation.packs import map_packed, release_memory
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, places_in, spread
 from crowdtext.aggregation.voting.bags import Bags
 from crowdtext.aggregation.voting.english import ENGLISH_SHARE
 from crowdtext.aggregation.voting.junk import find_junk
 from crowdtext.aggregation.voting.peers import Peers
+from crowdtext.packs import map_packed, release_memory
 from crowdtext.progress import progress
 
 MOST_VOTERS = 15

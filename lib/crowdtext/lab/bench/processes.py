@@ -44,11 +44,13 @@ def measure(arguments: list[str], repeats: int = REPEATS) -> Cost:
     return sorted(run([sys.executable, *arguments])[0] for _ in range(repeats))[repeats // 2]
 
 
-def call(function: Callable[..., Any], *arguments: object) -> tuple[Cost, Any]:
+def call(
+    function: Callable[..., Any], *arguments: object, environment: Mapping[str, str] | None = None
+) -> tuple[Cost, Any]:
     """Run a function in a process of its own. Its arguments and its result go through JSON."""
     script = (
         f"import json, sys; from {function.__module__} import {function.__name__} as function; "
         "print(json.dumps(function(*json.loads(sys.argv[1]))))"
     )
-    cost, output = run([sys.executable, "-c", script, json.dumps(arguments)])
+    cost, output = run([sys.executable, "-c", script, json.dumps(arguments)], environment)
     return cost, json.loads(output.splitlines()[-1])

@@ -54,7 +54,7 @@ def bench(scratch: Path) -> pd.DataFrame:
     # The small run comes before and after the large one, because a shared machine's speed drifts.
     before, many, after = map(aggregate, (FEW, MANY, FEW))
     local = merged.read_bytes(), skills.read_bytes()
-    cost, status = call(aggregate_on_dask, arguments)
+    cost, status = call(aggregate_on_dask, arguments, environment=environment)
     if status or (merged.read_bytes(), skills.read_bytes()) != local:
         raise RuntimeError("The cluster didn't give the local results.")
     few = Row(FEW, (before.seconds + after.seconds) / 2, max(before.peak_mb, after.peak_mb))

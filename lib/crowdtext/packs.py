@@ -1,7 +1,7 @@
 """Working through millions of answers a pack of rows at a time, to save memory."""
 
-from collections.abc import Callable, Iterable
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, pairwise
 from typing import Any, cast
 
 import numpy as np
@@ -11,8 +11,13 @@ import pyarrow as pa
 
 from crowdtext.progress import progress
 
-ROWS_IN_A_PACK = 50_000
+ROWS_IN_A_PACK = 20_000
 TASKS_IN_A_PACK = 10_000
+
+
+def in_packs(rows: Iterator[Any]) -> Iterator[list[Any]]:
+    while some := list(islice(rows, ROWS_IN_A_PACK)):
+        yield some
 
 
 def row_packs(count: int) -> list[slice]:
