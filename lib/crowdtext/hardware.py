@@ -1,12 +1,19 @@
 """Choosing a device and a precision at run time."""
 
 import os
+from functools import cache
 from typing import Any
 
 import torch
 from cpuinfo import get_cpu_info
 
 from crowdtext.errors import InputError
+
+
+@cache
+def _cpu_info() -> dict[str, Any]:
+    """Asked once, since each answer takes a subprocess."""
+    return dict(get_cpu_info())
 
 
 def pick_device() -> torch.device:
@@ -23,7 +30,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware itself computes in bfloat16. Emulating it is slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool({"avx512_bf16", "amx_bf16"} & set(get_cpu_info().get("flags", [])))
+    return device.type == "cpu" and bool({"avx512_bf16", "amx_bf16"} & set(_cpu_info().get("flags", [])))
 
 
 def wants_bfloat16(precision: str) -> bool:
@@ -48,7 +55,7 @@ def batch_scale(device: torch.device) -> int:
 def describe_hardware() -> dict[str, Any]:
     device = pick_device()
     return {
-        "processor": get_cpu_info().get("brand_raw", "unknown"),
+        "processor": _cpu_info().get("brand_raw", "unknown"),
         "instructions": torch.backends.cpu.get_cpu_capability(),
         "cores": os.cpu_count(),
         "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
