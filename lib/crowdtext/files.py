@@ -14,16 +14,19 @@ import psutil
 from crowdtext.errors import InputError
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, *, verbatim: bool = False) -> str:
+    """CR and CRLF become LF, unless `verbatim`."""
     try:
-        return decode(path.read_bytes(), path)
+        return decode(path.read_bytes(), path, verbatim=verbatim)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from error
 
 
-def decode(content: bytes, source: object) -> str:
+def decode(content: bytes, source: object, *, verbatim: bool = False) -> str:
     try:
-        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+        return io.TextIOWrapper(
+            io.BytesIO(content), encoding="utf-8-sig", newline="" if verbatim else None
+        ).read()
     except UnicodeDecodeError as error:
         raise InputError(
             f"{source}: byte {error.start} is not UTF-8. Save the file as UTF-8 text."

@@ -22,8 +22,8 @@ _NOT_A_WORKER = re.compile(
 logger = logging.getLogger(__name__)
 
 
-def answers_in(table: Table, columns: Columns) -> pd.DataFrame:
-    """`task` and `text`, and `worker` and `truth` if the table has them."""
+def answers_in(table: Table, columns: Columns, verbatim: bool = False) -> pd.DataFrame:
+    """`task` and `text`, and `worker` and `truth` if the table has them. `verbatim` is for `text`."""
     if FORM_COLUMN in table.names:
         table = _with_form_fields(table)
     positions = {"task": task_column(table, columns)}
@@ -32,9 +32,10 @@ def answers_in(table: Table, columns: Columns) -> pd.DataFrame:
             positions[role] = at
     text = None if len(columns.texts) > 1 else columns.find(table, "text")
     if text is None:
-        answers = _from_wide(table, columns, positions)
+        answers = _from_wide(table, columns, positions, verbatim)
     else:
-        answers = with_task_ids(table, table.take({"task": 0, "text": text} | positions))
+        rows = table.take({"task": 0, "text": text} | positions, [text] if verbatim else [])
+        answers = with_task_ids(table, rows)
         others = _maybe_workers(table, [text, *positions.values()])
         if len(positions) == 1 and len(others) > 1 and answers["task"].is_unique and not columns.texts:
             logger.warning(
@@ -91,7 +92,7 @@ def _maybe_workers(table: Table, taken: list[int]) -> list[int]:
     ]
 
 
-def _from_wide(table: Table, columns: Columns, positions: dict[str, int]) -> pd.DataFrame:
+def _from_wide(table: Table, columns: Columns, positions: dict[str, int], verbatim: bool) -> pd.DataFrame:
     if columns.texts and len(positions) > 1:
         raise InputError(f"{table.path}: has one worker's answer a row. Give --text-column only once.")
     if columns.texts:
@@ -105,8 +106,8 @@ def _from_wide(table: Table, columns: Columns, positions: dict[str, int]) -> pd.
             f"{table.path}: read as one column a worker: {names}. "
             "To choose other columns, give --text-column for each."
         )
-    rows = with_task_ids(table, table.take(positions | {str(at): at for at in workers}))
-    long = rows.melt("task", var_name="worker", value_name="text", ignore_index=False)
+    rows = table.take(positions | {str(at): at for at in workers}, workers if verbatim else [])
+    long = with_task_ids(table, rows).melt("task", var_name="worker", value_name="text", ignore_index=False)
     long = long.assign(worker=long["worker"].map({str(at): table.header[at] for at in workers}))
     long = long.sort_index(kind="stable")
     return keeping_tasks(long, long["text"] != "")

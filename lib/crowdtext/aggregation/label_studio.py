@@ -14,7 +14,9 @@ from crowdtext.exports.schemas import StudioAnnotation, StudioTask
 TYPED = "textarea"
 
 
-def answers_in_studio(path: Path, records: list[Record], columns: Columns) -> pd.DataFrame:
+def answers_in_studio(
+    path: Path, records: list[Record], columns: Columns, verbatim: bool = False
+) -> pd.DataFrame:
     """`columns.task` names a field of a task's `data`, and `columns.texts` a text area."""
     if columns.worker not in (None, "completed_by"):
         raise InputError(f"{path}: Label Studio's workers are in completed_by. Leave out --worker-column.")
@@ -30,7 +32,10 @@ def answers_in_studio(path: Path, records: list[Record], columns: Columns) -> pd
                 f"{place}: has no {columns.task or 'id'}. Give --task-column one of {', '.join(task.data)}."
             )
         rows.append((name, "", "", False))
-        rows += [(name, _text(each, area), each.author, not each.was_cancelled) for each in task.annotations]
+        rows += [
+            (name, _text(each, area, verbatim), each.author, not each.was_cancelled)
+            for each in task.annotations
+        ]
     answers = pd.DataFrame(rows, columns=["task", "text", "worker", "is kept"])
     return keeping_tasks(answers, answers.pop("is kept"))
 
@@ -45,12 +50,13 @@ def _choose_area(path: Path, annotations: list[StudioAnnotation], columns: Colum
     return chosen[0]
 
 
-def _text(annotation: StudioAnnotation, area: str) -> str:
+def _text(annotation: StudioAnnotation, area: str, verbatim: bool) -> str:
     """A recording may be cut into regions, which are stored in the order in which they were drawn."""
     values = [result.value for result in annotation.results(TYPED) if result.from_name == area]
     values.sort(key=lambda value: 0 if isinstance(value.start, str) else value.start)
-    return " ".join(
+    lines = (
         line
         for value in values
         for line in ([value.text] if isinstance(value.text, str) else value.text or [])
-    ).strip()
+    )
+    return "\n".join(lines) if verbatim else " ".join(lines).strip()

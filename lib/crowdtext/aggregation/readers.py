@@ -28,29 +28,48 @@ def read_answers(
     task_column: str | None = None,
     text_column: str | Sequence[str] | None = None,
     worker_column: str | None = None,
+    verbatim: bool = False,
 ) -> pd.DataFrame:
     """One answer a row, as typed: `task`, `text`, and `worker` if the file has it.
 
-    The columns are recognised unless they are named here. Several text columns mean one a worker.
+    Args:
+        path: A table, or an export from Toloka, MTurk or Label Studio.
+        task_column: What names the recording. Each column is recognised unless it is named here.
+        text_column: What holds the text. Several mean one a worker.
+        worker_column: What names the worker.
+        verbatim: Keep each text's outer white space and inner line ends, and join Label Studio's lines with
+            line feeds. A table whose header is padded with spaces is stripped all the same.
+
+    >>> from crowdtext.sample import FOLDER
+    >>> list(read_answers(FOLDER / "answers.csv", verbatim=True))
+    ['task', 'text', 'worker']
     """
     texts = [text_column] if isinstance(text_column, str) else text_column or ()
-    return read_export(Path(path), Columns(task_column, texts, worker_column))[0]
+    return read_export(Path(path), Columns(task_column, texts, worker_column), verbatim=verbatim)[0]
 
 
-def read_export(path: Path, columns: Columns) -> tuple[pd.DataFrame, "pd.Series[str]"]:
-    """The answers, and whatever true texts stand beside them."""
+def read_export(
+    path: Path, columns: Columns, *, verbatim: bool = False
+) -> tuple[pd.DataFrame, "pd.Series[str]"]:
+    """The answers, and whatever true texts stand beside them. The arguments are as for `read_answers`.
+
+    >>> from crowdtext.sample import FOLDER
+    >>> answers, truths = read_export(FOLDER / "answers.csv", Columns(worker="worker"))
+    >>> truths.empty
+    True
+    """
     if container_of(path) == "json":
         from crowdtext.aggregation.label_studio import answers_in_studio
         from crowdtext.exports.schemas import is_label_studio
 
         records = read_records(path)
         if is_label_studio(records):
-            answers = answers_in_studio(path, records, columns)
+            answers = answers_in_studio(path, records, columns, verbatim)
         else:
-            answers = answers_in(table_of_records(path, records), columns)
+            answers = answers_in(table_of_records(path, records), columns, verbatim)
     else:
         try:
-            answers = answers_in(read_table(path, columns.rate), columns)
+            answers = answers_in(read_table(path, columns.rate, verbatim), columns, verbatim)
         except NoHeaderError as error:
             raise InputError(
                 f"{error}, and it needs a header row with the columns {columns.task or 'task'} and "
@@ -67,7 +86,12 @@ def read_export(path: Path, columns: Columns) -> tuple[pd.DataFrame, "pd.Series[
 
 
 def read_texts(path: str | Path) -> "pd.Series[str]":
-    """One text a task, as typed, indexed by `task`."""
+    """One text a task, as typed, indexed by `task`, from the table at `path`.
+
+    >>> from crowdtext.sample import FOLDER
+    >>> read_texts(FOLDER / "truths.csv").index.name
+    'task'
+    """
     table = _table_of_texts(Path(path), Columns())
     return _texts_in(table, Columns(), Columns().find(table, "text"))
 
@@ -104,7 +128,7 @@ def _texts_in(table: Table, columns: Columns, text: int | None) -> "pd.Series[st
     if not repeated.empty:
         raise InputError(
             f"{table.place(repeated.index[0])}: task {repeated['task'].iloc[0]!r} already has another text. "
-            "Keep one row a task; to merge workers' answers, run crowdtext aggregate."
+            "Keep one row a task; to merge workers' answers, run crowdtext merge."
         )
     return rows.set_index("task")["text"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 _ZIP, _JSON = rb"PK", rb"(\xef\xbb\xbf)?\s*[\[{]"
 # For each ending, its kind and how such a file starts.
-_KINDS = {
+KINDS = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), ("json", _JSON)),
     **dict.fromkeys((".xlsx", ".xlsm"), ("workbook", _ZIP)),
     **dict.fromkeys((".parquet", ".pq"), ("parquet", rb"PAR1")),
@@ -16,9 +16,9 @@ _KINDS = {
 
 def container_of(path: Path) -> str:
     """One of json, workbook, parquet, zip and unread, or else text."""
-    if path.suffix.lower() not in _KINDS:
+    if path.suffix.lower() not in KINDS:
         return "text"
-    kind, start = _KINDS[path.suffix.lower()]
+    kind, start = KINDS[path.suffix.lower()]
     try:
         with path.open("rb") as file:
             return kind if re.match(start, file.read(1000)) else "text"

@@ -3,7 +3,9 @@
 import csv
 import logging
 import re
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -12,19 +14,38 @@ from crowdtext.exports.table import HEADER_SEARCH_ROWS, HeaderRating, NoHeaderEr
 from crowdtext.files import read_text
 
 DELIMITERS = ",\t;|"
-_QUOTED = re.compile(r'"([^"]|"")*"')
+LONGEST_HEADER = 2**17
+LONGEST_CELL = 2_000_000  # Past the limit of an answer, whose own message names the task.
+# Possessive, so that a long cell leaves nothing to backtrack into.
+_QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)*+"')
+_LINE = re.compile(r"[^\r\n]++\r?\n?|\r\n?|\n")
 
 logger = logging.getLogger(__name__)
+_one_at_a_time = threading.Lock()
 
 
-def read_delimited(path: Path, rate: HeaderRating) -> Table:
-    """The header, and with it the delimiter, is the one that `rate` likes best."""
-    text = read_text(path)
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """The csv module has one limit for the whole process."""
+    with _one_at_a_time:
+        before = csv.field_size_limit(LONGEST_CELL)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
+
+
+@_long_cells()
+def read_delimited(path: Path, rate: HeaderRating, verbatim: bool = False) -> Table:
+    """The header, and with it the delimiter, is the one that `rate` likes best.
+
+    With `verbatim`, cells keep their outer white space and inner line ends, unless the header is padded.
+    """
+    text = read_text(path, verbatim=verbatim)
+    top = [line[:LONGEST_HEADER] for line in islice(_lines(text), HEADER_SEARCH_ROWS)]
     headers = {
-        (start, delimiter): next(
-            csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
-        )
-        for start, line in enumerate(islice(_lines(text), HEADER_SEARCH_ROWS))
+        (start, delimiter): next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        for start, line in enumerate(top)
         for delimiter in DELIMITERS
         if line.strip()
     }
@@ -36,15 +57,19 @@ def read_delimited(path: Path, rate: HeaderRating) -> Table:
     header = headers[start, delimiter]
     if not rate(names_of(header)):
         raise NoHeaderError(path, header)
-    return Table(path, header, _split_rows(path, text, start, delimiter))
+    padded = any(cell != cell.strip() for cell in next(csv.reader([top[start]], delimiter=delimiter)))
+    rows = _split_rows(path, text, start, delimiter, padded, verbatim and not padded)
+    return Table(path, header, rows, padded=padded)
 
 
 def _lines(text: str, first: int = 0) -> Iterator[str]:
     """Lazily, because every full pass of the garbage collector would visit a list of them."""
-    return islice(map(re.Match.group, re.finditer(".*\n|.+", text)), first, None)
+    return islice(map(re.Match.group, _LINE.finditer(text)), first, None)
 
 
-def _split_rows(path: Path, text: str, header_at: int, delimiter: str) -> Iterator[Row]:
+def _split_rows(
+    path: Path, text: str, header_at: int, delimiter: str, padded: bool, verbatim: bool
+) -> Iterator[Row]:
     """The line number and cells of each row below the header."""
     body, line = _lines(text, header_at), header_at + 2
     gaps = next(body).count(delimiter)
@@ -52,15 +77,18 @@ def _split_rows(path: Path, text: str, header_at: int, delimiter: str) -> Iterat
     if delimiter == "\t" and all(
         each.count("\t") == gaps for each in _lines(text, header_at) if each.strip()
     ):
-        yield from enumerate(map(split_at_tabs, body), start=line)
+        yield from enumerate((split_at_tabs(each, verbatim) for each in body), start=line)
         return
-    reader = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=True)
+    if verbatim and ' "' in text:
+        # Spaces before a cell's opening quote are no part of its text.
+        body = _lines(re.sub(rf"(?<![^{delimiter}\r\n]) *+({_QUOTED.pattern})", r"\1", "".join(body)))
+    reader = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=not verbatim)
+    # In prose a space follows a comma, and in a row it doesn't.
+    gap = re.compile(f"[{delimiter}]" if padded else rf"[{delimiter}](?! |$)")
     try:
         for cells in reader:
             next_line = header_at + 2 + reader.line_num
-            if next_line > line + 1 and any(
-                part.count(delimiter) == gaps for cell in cells for part in cell.split("\n")[1:]
-            ):
+            if next_line > line + 1 and any(_holds_rows(cell, gap, gaps) for cell in cells):
                 logger.warning(
                     f"{path}, line {line}: a quoted text runs over lines that look like rows. "
                     "If they are rows, remove the stray quote."
@@ -74,7 +102,13 @@ def _split_rows(path: Path, text: str, header_at: int, delimiter: str) -> Iterat
         raise InputError(f"{path}, line {line}: {error}. {cure}") from error
 
 
-def split_at_tabs(line: str) -> list[str]:
-    """Stripped cells. Quotes are text, except those that a spreadsheet put around a whole cell."""
-    cells = map(str.strip, line.split("\t"))
+def _holds_rows(cell: str, gap: re.Pattern[str], gaps: int) -> bool:
+    """Half of its later lines must look like rows, since in a long text a few do by chance."""
+    are_rows = [len(gap.findall(line)) == gaps for line in cell.splitlines()[1:] if line.strip()]
+    return 2 * sum(are_rows) >= len(are_rows) > 0
+
+
+def split_at_tabs(line: str, verbatim: bool = False) -> list[str]:
+    """Cells, stripped unless `verbatim`. Quotes are text, except a spreadsheet's around a whole cell."""
+    cells = line.rstrip("\r\n").split("\t") if verbatim else map(str.strip, line.split("\t"))
     return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]

@@ -1,6 +1,6 @@
 """A header and its rows, every cell as text, whichever kind of file held them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
@@ -37,11 +37,17 @@ def names_of(cells: list[str]) -> list[str]:
 
 
 class Table:
-    """Leaves out empty rows, and the header where it comes again. `unit` is what the rows' numbers count."""
+    """Leaves out empty rows, and the header where it comes again. `unit` is what the rows' numbers count.
 
-    def __init__(self, path: Path, header: list[str], rows: Iterable[Row], unit: str = "line") -> None:
+    A table is `padded` if its header has spaces around the names. Those around its cells weren't typed.
+    """
+
+    def __init__(
+        self, path: Path, header: list[str], rows: Iterable[Row], unit: str = "line", *, padded: bool = False
+    ) -> None:
         self.path, self.unit = path, unit
         self.header, self.names = [cell.strip() for cell in header], names_of(header)
+        self.padded = padded or self.header != header
         kept = filter(self._holds_data, progress(rows, "Reading rows"))
         # Packed, a row takes about a quarter of the memory of its Python objects.
         numbers, self._packs = [], []
@@ -64,10 +70,10 @@ class Table:
     def rows(self) -> Iterator[Row]:
         return zip(self.numbers, chain.from_iterable(pack.to_pylist() for pack in self._packs), strict=True)
 
-    def take(self, positions: Mapping[str, int]) -> pd.DataFrame:
-        """These columns, indexed by the rows' numbers."""
+    def take(self, positions: Mapping[str, int], verbatim: Collection[int] = ()) -> pd.DataFrame:
+        """These columns, indexed by the rows' numbers. All are stripped but those at `verbatim`."""
         self._check_widths(max(positions.values()))
-        wanted = pd.DataFrame({column: self._column(at) for column, at in positions.items()})
+        wanted = pd.DataFrame({column: self._column(at, at in verbatim) for column, at in positions.items()})
         for column, at in positions.items():
             if (is_other := wanted[column] == NOT_TEXT).any():
                 raise InputError(
@@ -80,11 +86,13 @@ class Table:
         """A column that a row may stop short of."""
         return self._column(at).replace(NOT_TEXT, "")
 
-    def _column(self, at: int) -> "pd.Series[str]":
-        pieces = []
+    def _column(self, at: int, verbatim: bool = False) -> "pd.Series[str]":
+        pieces: list[pd.Series[str]] = []
         for pack in self._packs:
             cells = pc.list_slice(pack, at, at + 1, return_fixed_size_list=True).flatten().fill_null("")
-            pieces.append(pd.Series([unguard(cell.strip()) for cell in cells.to_pylist()]))
+            texts = cells.to_pylist() if verbatim and not self.padded else map(str.strip, cells.to_pylist())
+            # Only text files are written with the guard, so elsewhere such an apostrophe was typed.
+            pieces.append(pd.Series(list(texts if verbatim and self.unit != "line" else map(unguard, texts))))
         return pd.concat(pieces).set_axis(self.numbers)
 
     def _check_widths(self, last_wanted: int) -> None:

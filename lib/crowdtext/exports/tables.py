@@ -23,10 +23,10 @@ from crowdtext.packs import row_packs
 logger = logging.getLogger(__name__)
 
 
-def read_table(path: Path, rate: HeaderRating) -> Table:
+def read_table(path: Path, rate: HeaderRating, verbatim: bool = False) -> Table:
     match container_of(path):
         case "text":
-            return read_delimited(path, rate)
+            return read_delimited(path, rate, verbatim)
         case "json":
             return table_of_records(path, read_records(path))
         case "workbook":
