@@ -37,6 +37,25 @@ def test_score_reads_what_aggregate_wrote(cli, write, tmp_path):
     assert cli("score", "wer", gold, tmp_path / "out.csv") == (0, "WER 8.33\n", "")
 
 
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["pooled-wer"], "Substitutions 1\nDeletions 2\nInsertions 0\nTrue words 5\nPooled WER 60.00\n"),
+        (["cer"], "Substitutions 1\nDeletions 5\nInsertions 0\nTrue characters 17\nCER 35.29\n"),
+        (
+            ["pooled-wer", "--as-typed"],
+            "Substitutions 2\nDeletions 2\nInsertions 0\nTrue words 5\nPooled WER 80.00\n",
+        ),
+        (["awacc", "--as-typed"], "AWAcc 12.50\n"),
+        (["wer", "--as-typed"], "WER 87.50\n"),
+    ],
+)
+def test_score_counts_errors_normalised_or_as_typed(cli, write, caplog, arguments, expected):
+    gold = write("task,text\n1,We sail at dawn\n2,go\n", "gold.csv")
+    assert cli("score", *arguments, gold, write("task,text\n1,we sail down\n"))[:2] == (0, expected)
+    assert "1 task(s) have no prediction" in caplog.text
+
+
 def test_score_match_pairs_words_by_id(cli, write):
     predictions = write("S_0_2\tc\t0.1\nS_0_0\ta\t0.5\nS_0_1\tb\t0.9\n", "predictions.tsv")
     assert (
@@ -47,6 +66,10 @@ def test_score_match_pairs_words_by_id(cli, write):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        (["merge", "absent.csv", "-o", "out.XLSX"], "merge writes CSV, not .XLSX"),
+        (["merge", "absent.csv", "-o", "out.tsv"], "merge writes CSV, not .tsv"),
+        (["merge", "absent.csv", "--model", "."], "has no crowdtext.json"),
+        (["merge", "answers.csv", "-o", "answers.csv"], "is the input file too"),
         (["aggregate", "absent.csv"], "absent.csv: No such file"),
         (["aggregate", "answers.csv", "--method", "bart"], "needs --model"),
         (["aggregate", "answers.csv", "--method", "rover", "--model", "."], "takes no model"),
@@ -66,6 +89,11 @@ def test_score_match_pairs_words_by_id(cli, write):
         (["emphasize", "Go", "--model", ".", "--threshold", "50"], "from 0 to 1"),
         (["emphasize", "Go", "--model", ".", "--top", "1", "--format", "semeval"], "marks nothing"),
         (["score", "wer", "one.csv", "other.csv"], "has none of the tasks"),
+        (
+            ["score", "cer", "one.csv", "padded.csv"],
+            "like '1', and the predictions like '01'. They differ in",
+        ),
+        (["score", "match", "gold.tsv", "gold.tsv", "--as-typed"], "is for transcriptions"),
         (["score", "match", "gold.tsv", "short.tsv"], "no score for 'b', id S_0_1"),
     ],
 )
@@ -73,6 +101,7 @@ def test_bad_input_exits_2_with_one_line_and_loses_nothing(
     cli, write, monkeypatch, tmp_path, arguments, message
 ):
     files = {"answers.csv": ANSWERS, "gold.tsv": GOLD, "short.tsv": "S_0_0\ta\t0.5\n"}
+    files["padded.csv"] = "task,text\n01,a\n"
     for name, content in (files | {"one.csv": "task,text\n1,a\n", "other.csv": "task,text\n2,a\n"}).items():
         write(content, name)
     monkeypatch.chdir(tmp_path)

@@ -9,13 +9,23 @@ import pandas as pd
 
 from crowdtext.aggregation.columns import Columns
 from crowdtext.aggregation.readers import read_export, read_truths
+from crowdtext.cluster import connected
 from crowdtext.emphasis import read_highlights
 from crowdtext.errors import InputError
 
 
-def answers_and_truths(options: Namespace) -> tuple[pd.DataFrame, "pd.Series[str]"]:
+def check_scheduler(options: Namespace) -> None:
+    """So that a wrong address fails before a large file is read."""
+    if options.scheduler:
+        with connected(options.scheduler):
+            pass
+
+
+def answers_and_truths(
+    options: Namespace, *, verbatim: bool = False
+) -> tuple[pd.DataFrame, "pd.Series[str]"]:
     columns = Columns(options.task_column, options.text_column or (), options.worker_column)
-    answers, truths = read_export(options.file, columns)
+    answers, truths = read_export(options.file, columns, verbatim=verbatim)
     return answers, read_truths(options.gold, columns.task) if vars(options).get("gold") else truths
 
 

@@ -18,7 +18,7 @@ def build_parser() -> Parser:
     parser.add_argument("--version", action="version", version=version("crowdtext"))
     parser.set_defaults(output=None)
     commands = parser.add_subparsers(dest="command", required=True)
-    for add in (_add_aggregate, _add_emphasize, _add_report, _add_train, _add_score):
+    for add in (_add_merge, _add_aggregate, _add_emphasize, _add_report, _add_train, _add_score):
         add(commands)
     return parser
 
@@ -44,8 +44,17 @@ def _add_export(command: Parser, what: str, *, transcriptions: bool, spans: bool
         )
 
 
+def _add_merge(commands: Any) -> None:
+    merge = commands.add_parser("merge", help="merge each task's transcriptions into one, written as typed")
+    _add_export(merge, TRANSCRIPTIONS, transcriptions=True, spans=False)
+    merge.add_argument("--method", choices=["fast", "best"], default="fast", help="default: fast")
+    merge.add_argument("--model", type=Path, metavar="DIR", help="from crowdtext train aggregation")
+    merge.add_argument("--scheduler", metavar="ADDRESS", help="merge on this Dask scheduler's workers")
+    _add_output(merge)
+
+
 def _add_aggregate(commands: Any) -> None:
-    aggregate = commands.add_parser("aggregate", help="merge each task's transcriptions into one")
+    aggregate = commands.add_parser("aggregate", help="merge them into plain lower-case words, by any method")
     _add_export(aggregate, TRANSCRIPTIONS, transcriptions=True, spans=False)
     aggregate.add_argument(
         "--method",
@@ -124,6 +133,11 @@ def _add_train(commands: Any) -> None:
 
 def _add_score(commands: Any) -> None:
     score = commands.add_parser("score", help="score predictions against the truth")
-    score.add_argument("metric", choices=["awacc", "wer", "match"])
+    score.add_argument(
+        "metric",
+        choices=["awacc", "wer", "pooled-wer", "cer", "match"],
+        help="awacc and wer are means over the tasks; pooled-wer and cer count all errors together",
+    )
     score.add_argument("gold", type=Path, help="a table with task and text, or a SemEval file for match")
     score.add_argument("predictions", type=Path, help="a file of the same kind")
+    score.add_argument("--as-typed", action="store_true", help="count case and punctuation as errors")

@@ -31,7 +31,7 @@ def _on_emphasis(options: Namespace) -> Report:
 
 
 def _on_transcriptions(options: Namespace) -> Report:
-    answers, truths = answers_and_truths(options)
-    merger = (Best if options.method == "best" else Fast)(model=options.model)
+    answers, truths = answers_and_truths(options, verbatim=True)
+    merger = (Best if options.method == "best" else Fast)(model=options.model, as_typed=True)
     with about(options.file):
         return TranscriptionReport(answers, merger.fit(answers), truths, options.review_below)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from crowdtext.aggregation import awacc, read_texts, wer
-from crowdtext.aggregation.readers import read_truths
+from crowdtext.aggregation.metrics import awacc, error_counts, wer
+from crowdtext.aggregation.readers import read_texts, read_truths
 from crowdtext.emphasis import match, read_semeval
 from crowdtext.emphasis.metrics import match_by_sentence
 from crowdtext.errors import InputError
@@ -17,20 +17,33 @@ logger = logging.getLogger(__name__)
 
 def run(options: Namespace) -> str:
     if options.metric == "match":
+        if options.as_typed:
+            raise InputError("--as-typed is for transcriptions, and match scores emphasis. Leave it out.")
         return _score_emphasis(options.gold, options.predictions)
     truths, texts = read_truths(options.gold), read_texts(options.predictions)
-    missing = truths.index.difference(texts.index)
-    if len(missing) == len(truths):
+    try:
+        result = _score_texts(options.metric, truths, texts, options.as_typed)
+    except InputError as error:
         raise InputError(
-            f"{options.predictions}: has none of the tasks of {options.gold}, such as {missing[0]!r}. "
-            "Use the same task ids in both."
-        )
-    if len(missing):
+            f"{options.predictions}: has none of the tasks of {options.gold}. {error}"
+        ) from error
+    if len(missing := truths.index.difference(texts.index)):
         logger.warning(
             f"{len(missing)} task(s) have no prediction and count as wrong, such as {missing[0]!r}."
         )
-    name, metric = ("AWAcc", awacc) if options.metric == "awacc" else ("WER", wer)
-    return f"{name} {metric(truths, texts):.2f}\n"
+    return result
+
+
+def _score_texts(metric: str, truths: "pd.Series[str]", texts: "pd.Series[str]", as_typed: bool) -> str:
+    if metric in ("awacc", "wer"):
+        name, mean = ("AWAcc", awacc) if metric == "awacc" else ("WER", wer)
+        return f"{name} {mean(truths, texts, as_typed=as_typed):.2f}\n"
+    name, unit = ("CER", "characters") if metric == "cer" else ("Pooled WER", "words")
+    counts = error_counts(truths, texts, characters=metric == "cer", as_typed=as_typed)
+    return (
+        f"Substitutions {counts.substitutions}\nDeletions {counts.deletions}\n"
+        f"Insertions {counts.insertions}\nTrue {unit} {counts.length}\n{name} {counts.rate:.2f}\n"
+    )
 
 
 def _scored_words(path: Path) -> pd.DataFrame:
