@@ -11,6 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from crowdtext import InputError
 from crowdtext.emphasis import read_highlights
+from crowdtext.emphasis.agreement import AnnotatorPairs
 from crowdtext.emphasis.crowd_layer import CrowdLayer
 from crowdtext.emphasis.overlap import Agreement
 
@@ -47,6 +48,11 @@ def test_the_interval_is_as_wide_as_other_crowds_spread():
     spread = np.std([agreement_of(simulated(40, seed)).kappa for seed in range(25)])
     low, high = agreement_of(simulated(40, 0)).interval()
     assert (high - low) / 2 == pytest.approx(1.96 * spread, rel=0.35)
+
+
+def test_many_annotators_who_each_meet_one_other_need_no_table_of_all_pairs():
+    texts = [(np.array([at, at + 1]), np.array([[0, 0], [0, 1], [1, 1], [1, 1]])) for at in range(0, 600, 2)]
+    assert AnnotatorPairs(texts, 10**9, 2).kappas().tolist() == [0.5] * 300
 
 
 def test_with_one_tag_in_use_kappa_is_undefined_and_sets_no_noise(cli, write, tmp_path):
