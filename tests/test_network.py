@@ -1,9 +1,7 @@
 import pytest
 import torch
-from torch.nn.utils.rnn import pack_sequence
 
 from crowdtext.emphasis.crowd_layer import CrowdLayer
-from crowdtext.emphasis.gru import run_gru
 from crowdtext.emphasis.network import Architecture, Attention, EmphasisNetwork, majority_tags
 
 SMALL = Architecture(gru_size=5, feed_forward_size=4)
@@ -12,19 +10,6 @@ SMALL = Architecture(gru_size=5, feed_forward_size=4)
 @pytest.fixture(autouse=True)
 def _seeded():
     torch.manual_seed(0)
-
-
-@pytest.mark.parametrize("lengths", [[1], [4, 4], [3, 1, 6, 3, 2]])
-def test_the_fast_gru_gives_torchs_outputs_and_gradients(lengths):
-    gru = torch.nn.GRU(5, 4, 2, bidirectional=True).double()
-    start = torch.randn(4, 1, 4, dtype=torch.double, requires_grad=True)
-    packed = pack_sequence([torch.randn(length, 5).double() for length in lengths], enforce_sorted=False)
-    outputs = run_gru(gru, packed, start).data, gru(packed, start.expand(-1, len(lengths), -1))[0].data
-    weights = torch.randn_like(outputs[0])
-    torch.testing.assert_close(*outputs)
-    torch.testing.assert_close(
-        *(torch.autograd.grad(each, [start, *gru.parameters()], weights) for each in outputs)
-    )
 
 
 @pytest.mark.parametrize("changes", [{"head": "majority"}, {"sigma": 0.7}, {"sigma": 0.7, "attention": True}])

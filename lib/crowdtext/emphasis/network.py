@@ -1,4 +1,8 @@
-"""The network of Glocker and Wright (2020), section 3, from word vectors to IOB logits."""
+"""The paper's network: a bidirectional GRU from word vectors to IOB logits, with or without a crowd layer.
+
+Glocker and Wright (2020), "Tëxtmarkers at SemEval-2020 Task 10: Emphasis selection with agreement dependent
+crowd layers", section 3.
+"""
 
 from typing import Literal
 
@@ -11,9 +15,8 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_se
 
 from crowdtext.batching import sorted_batches
 from crowdtext.emphasis.crowd_layer import ActsOn, CrowdLayer
-from crowdtext.emphasis.gru import run_gru
 from crowdtext.emphasis.semeval import OUTSIDE, TAGS
-from crowdtext.hardware import batch_scale
+from crowdtext.hardware import batch_scale, mixed_precision
 from crowdtext.settings import Settings
 
 GRU_LAYERS = 2
@@ -62,7 +65,6 @@ class EmphasisNetwork(nn.Module):
 
         self.input_dropout = nn.Dropout(architecture.input_dropout)
         self.gru = nn.GRU(input_size, hidden, GRU_LAYERS, dropout=dropout, bidirectional=True)
-        self.run_gru = run_gru
         self.initial_state = nn.Parameter(torch.zeros(2 * GRU_LAYERS, 1, hidden))
         self.feed_forward = nn.Sequential(
             *block(2 * hidden), *block(size), nn.LayerNorm(size), nn.Dropout(dropout), nn.ReLU()
@@ -80,7 +82,8 @@ class EmphasisNetwork(nn.Module):
         lengths = torch.tensor([len(sentence) for sentence in sentences])
         packed = pack_padded_sequence(pad_sequence(sentences).to(device), lengths, enforce_sorted=False)
         packed = packed._replace(data=self.input_dropout(packed.data))
-        packed = self.run_gru(self.gru, packed, self.initial_state)
+        with mixed_precision(device, False):  # A recurrence's rounding errors would add up.
+            packed, _ = self.gru(packed, self.initial_state.expand(-1, len(sentences), -1).contiguous())
         packed = packed._replace(data=self.feed_forward(packed.data))
         states, _ = pad_packed_sequence(packed, batch_first=True)
         is_word = (torch.arange(states.shape[1]) < lengths.unsqueeze(1)).to(device)

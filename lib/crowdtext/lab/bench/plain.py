@@ -10,7 +10,6 @@ from crowdtext.aggregation.seq2seq import Seq2Seq
 from crowdtext.aggregation.text import normalise
 from crowdtext.checkpoint import trainable_weights
 from crowdtext.emphasis.features import Corpus
-from crowdtext.emphasis.gru import run_torch_gru
 from crowdtext.emphasis.network import Architecture, EmphasisNetwork
 from crowdtext.emphasis.semeval import tag_matrix
 from crowdtext.emphasis.training import Schedule
@@ -68,12 +67,11 @@ def train_network(
     dev: Corpus,
     epochs: list[Batches],
 ) -> list[float]:
-    """The dev loss after each epoch, with torch's own GRU."""
+    """The dev loss after each epoch."""
     vectors, tags = train.vectors(), train.by_sentence(torch.from_numpy(tag_matrix(train.words)))
     dev_vectors, dev_tags, dev_losses = dev.vectors(), torch.from_numpy(tag_matrix(dev.words)), []
     torch.manual_seed(seed)
     network = EmphasisNetwork(architecture, vectors[0].shape[1], tags[0].shape[1], seed).to(pick_device())
-    network.run_gru = run_torch_gru
     optimizer = torch.optim.Adam(network.parameters(), schedule.learning_rate)
     words_in_a_batch = schedule.batch_size * len(train.words) / len(vectors)
     for batches in epochs:
