@@ -33,10 +33,10 @@ def _run_alone(function: Callable[[Item], Result], item: Item) -> Result:
 
 def _await_workers(client: Any, address: str) -> int:
     """Their number, once there is one."""
-    if not client.nthreads():
+    if not (workers := len(client.nthreads())):
         logger.warning(f"{address} has no workers. Waiting for `dask worker {address}`.")
         client.wait_for_workers(1)
-    return max(len(client.nthreads()), 1)
+    return workers or 1
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 
 from crowdtext.errors import InputError
 from crowdtext.files import read_text, write_json
+from crowdtext.memory import reporting_lack_of_memory
 
 MANIFEST = "crowdtext.json"
 FORMAT_VERSION = 1
@@ -83,7 +84,8 @@ def loading(folder: Path, kind: str, *other_kinds: str, quiet: bool = False) -> 
             raise InputError(f"{folder}: holds a model for {manifest['kind']}. Give one for {kind}.")
         if "notice" in manifest and not quiet:
             logger.warning(f"{folder}: {manifest['notice']}")
-        yield manifest
+        with reporting_lack_of_memory(folder):
+            yield manifest
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, OSError, RuntimeError, SafetensorError) as error:

@@ -1,4 +1,4 @@
-"""Beam search over several orders of each task's answers, then a vote."""
+"""Beam search over several orders of each task's answers, then a vote: Orzhenovskii (2021), section 4."""
 
 import json
 import math
@@ -56,12 +56,13 @@ class Decoder:
     def decode(self, inputs: list[str], beams: int) -> list[str]:
         """Normalised outputs."""
         todo = [text for text in dict.fromkeys(inputs) if self._known(text, beams) is None]
-        batches = batches_within(list(map(_size, self.seq2seq.tokenise(todo))), self._budget)
+        sources = self.seq2seq.tokenise(todo)
+        batches = batches_within(list(map(_size, sources)), self._budget)
         if self.step is not None:
             self.step.start_clock()
         saved = time.monotonic()
         for batch in progress(batches, f"Decoding, {beams} beams" if beams > 1 else "Decoding, greedy"):
-            self._search([todo[index] for index in batch], beams)
+            self._search([todo[index] for index in batch], [sources[index] for index in batch], beams)
             if self.step and (batch is batches[-1] or time.monotonic() > saved + SECONDS_BETWEEN_SAVES):
                 write_json(self.step.folder / MEMO, self._memo)
                 self.step.log_time()
@@ -73,11 +74,10 @@ class Decoder:
         return outputs.get("any", outputs.get(str(beams)))
 
     @torch.no_grad()
-    def _search(self, texts: list[str], beams: int) -> None:
+    def _search(self, texts: list[str], sources: list[list[int]], beams: int) -> None:
         """Greedy decoding first. It is often proved best, and otherwise shows which beams are hopeless."""
         seq2seq, model = self.seq2seq, self.seq2seq.model.eval()
-        sources, end = seq2seq.tokenise(texts), model.generation_config.eos_token_id
-        limits = list(map(self.limit, texts))
+        limits, end = list(map(self.limit, texts)), model.generation_config.eos_token_id
 
         def search(width: int, floors: dict[int, float]) -> dict[int, Search]:
             found, todo = {row: Search(width, limits[row], end, floors[row]) for row in floors}, list(floors)

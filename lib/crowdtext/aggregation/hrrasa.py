@@ -1,4 +1,8 @@
-"""crowd-kit's HRRASA, on embeddings from sentence-transformers."""
+"""HRRASA: choose the answer nearest to a reliability-weighted mean of the answers' sentence embeddings.
+
+Li (2020), "Crowdsourced text sequence aggregation based on hybrid reliability and representation", SIGIR.
+This runs crowd-kit's implementation, on embeddings from sentence-transformers.
+"""
 
 from typing import Any
 
@@ -25,9 +29,9 @@ class _MendedHRRASA(HRRASA):
 
 
 def embed(texts: list[str], encoder: str) -> dict[str, Any]:
-    with loading_quietly(encoder):
+    with loading_quietly(encoder) as revision:
         model = SentenceTransformer(
-            encoder, device=pick_device().type, model_kwargs={"use_safetensors": True}
+            encoder, revision=revision, device=pick_device().type, model_kwargs={"use_safetensors": True}
         )
     model.max_seq_length = MAX_TOKENS
     for text, ids in zip(texts, model.tokenizer(texts, verbose=False)["input_ids"], strict=True):

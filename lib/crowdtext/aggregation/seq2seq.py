@@ -1,6 +1,6 @@
 """A pretrained encoder-decoder, BART or T5, that reads joined answers and writes one text."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -42,14 +42,8 @@ class Seq2Seq:
 
     def check_lengths(self, answers: Mapping[Any, list[str]]) -> None:
         """Refuse a task that is too long for the model, rather than cut it."""
-        lengths: dict[Hashable, int] = dict(
-            zip(
-                answers,
-                map(len, self.tokenise([join_answers(each) for each in answers.values()])),
-                strict=True,
-            )
-        )
-        for task, length in lengths.items():
+        sources = self.tokenise([join_answers(each) for each in answers.values()])
+        for task, length in zip(answers, map(len, sources), strict=True):
             if length > self.max_tokens:
                 raise InputError(
                     f"Task {task!r}: its answers make {length} tokens; the model reads {self.max_tokens}. "

@@ -1,4 +1,8 @@
-"""The crowd layer of Rodrigues and Pereira (2018), with the noisy start of Glocker and Wright (2020)."""
+"""The crowd layer: learn from each annotator's own labels, through a matrix that models their habits.
+
+Rodrigues and Pereira (2018), "Deep learning from crowds", AAAI. The noisy start is from Glocker and Wright
+(2020), "Tëxtmarkers at SemEval-2020 Task 10: Emphasis selection with agreement dependent crowd layers".
+"""
 
 import math
 from typing import Literal, Self
@@ -22,8 +26,21 @@ def noise_for(kappa: float) -> float:
 class CrowdLayer(nn.Module):
     """Turns one shared prediction into one for each annotator, through a learned matrix each.
 
-    The matrices start as the identity plus normal noise with standard deviation `sigma`. One `seed` gives
-    the same draw at every `sigma`, only scaled, so that runs can be compared in pairs.
+    Args:
+        annotators: How many there are.
+        classes: How many labels they choose from.
+        sigma: The standard deviation of the normal noise that is added to the identity at the start.
+        shared_noise: Whether all annotators start with the same draw.
+        acts_on: The form of the shared prediction that the matrices multiply.
+        seed: One seed gives the same draw at every `sigma`, only scaled, so that runs compare in pairs.
+
+    Attributes:
+        matrices: The weights, as (annotators, their class, shared class).
+
+    Example:
+        >>> layer = CrowdLayer(annotators=9, classes=3, sigma=0.5)
+        >>> layer(torch.zeros(4, 3)).shape
+        torch.Size([4, 9, 3])
     """
 
     def __init__(
@@ -47,11 +64,32 @@ class CrowdLayer(nn.Module):
 
     @classmethod
     def from_labels(cls, labels: torch.Tensor, classes: int, *, seed: int = 0) -> Self:
-        """With the paper's noise, 1 - kappa. `labels` is (items, annotators), with -1 for a missing one."""
+        """A layer with the paper's noise: `sigma` is 1 minus Light's kappa of the labels.
+
+        Args:
+            labels: (items, annotators), with -1 for a missing one.
+            classes: How many labels there are to choose from.
+            seed: For the noise.
+
+        Example:
+            Annotators who always agree get no noise.
+
+            >>> CrowdLayer.from_labels(torch.tensor([[0, 0], [1, 1]]), classes=2).matrices[0].tolist()
+            [[1.0, 0.0], [0.0, 1.0]]
+        """
         return cls(labels.shape[1], classes, noise_for(lights_kappa(labels.cpu().numpy())), seed=seed)
 
     def loss(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        """The mean cross-entropy of the labels that aren't missing, and 0 if all are."""
+        """The mean cross-entropy of the labels that aren't missing, and 0 if all are.
+
+        Args:
+            logits: The shared prediction, as (items, classes).
+            labels: (items, annotators), with -1 for a missing one.
+
+        Example:
+            >>> round(CrowdLayer(2, 2).loss(torch.zeros(1, 2), torch.tensor([[1, -1]])).item(), 3)  # ln 2
+            0.693
+        """
         return self.summed_loss(logits, labels) / (labels != MISSING).sum().clamp(min=1)
 
     def summed_loss(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:

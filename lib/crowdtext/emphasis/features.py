@@ -1,4 +1,4 @@
-"""One vector a word from a frozen BERT."""
+"""One vector a word from a frozen BERT: the input of Glocker and Wright's (2020) network."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Match_m, the shared task's metric."""
+"""Match_m: how many of a sentence's m highest scored words are among the m that the crowd marked most.
+
+Shirani et al. (2020), "SemEval-2020 Task 10: Emphasis selection for written text in visual media".
+"""
 
 import numpy as np
 import numpy.typing as npt
@@ -28,7 +31,19 @@ def match_by_sentence(gold: pd.DataFrame, scores: npt.ArrayLike) -> pd.DataFrame
 
 
 def match(gold: pd.DataFrame, scores: npt.ArrayLike) -> float:
-    """Match_m averaged over sentences, then over each m that some sentence is long enough for."""
+    """Match_m averaged over sentences, then over each m that some sentence is long enough for.
+
+    Args:
+        gold: One row a word, with `sentence` and `emphasis`, as from `read_semeval` or `read_highlights`.
+        scores: One for each row. Only their order within a sentence counts.
+
+    Example:
+        The top word is wrong and the top two are right, so Match_1 is 0 and Match_2 is 1.
+
+        >>> gold = pd.DataFrame({"sentence": 0, "emphasis": [0.9, 0.5, 0.1]})
+        >>> match(gold, [0.6, 0.8, 0.2])
+        0.5
+    """
     return float(match_by_sentence(gold, scores).mean().mean())
 
 

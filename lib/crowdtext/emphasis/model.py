@@ -27,17 +27,33 @@ SENTENCES_AT_ONCE = 1024
 
 
 class EmphasisModel:
-    """The mean of its networks' emphasis probabilities. Get one with `EmphasisModel.load`."""
+    """Gives each word the probability that a reader would emphasise it. Get one with `load`.
+
+    Args:
+        networks: Trained networks of the paper's kind, whose probabilities are averaged.
+        encoder: The name of the pretrained encoder whose word vectors they read.
+        pooling: How a word's pieces make its vector: "max" or "mean".
+
+    Example:
+        >>> model = EmphasisModel.load()  # doctest: +SKIP
+        >>> [word.word for word in model.emphasize("Never stop learning")[0]]  # doctest: +SKIP
+        ['Never', 'stop', 'learning']
+    """
 
     def __init__(self, networks: "list[EmphasisNetwork]", encoder: str, pooling: str) -> None:
         self._networks, self._encoder_name, self._pooling = networks, encoder, pooling
 
     @classmethod
     def load(cls, folder: str | Path = SHIPPED, precision: str = "auto") -> "EmphasisModel":
-        """Open the shipped model, or a folder that notebook 02 or 07 saved.
+        """Open a saved model of either kind.
 
-        With `precision` "auto", a fine-tuned encoder runs in bfloat16 where the hardware has it. "float32"
-        gives the same scores on any machine, up to rounding.
+        Args:
+            folder: From `save` or `crowdtext train emphasis`. By default, the shipped model.
+            precision: With "auto", a fine-tuned encoder runs in bfloat16 where the hardware has it.
+                "float32" gives the same scores on any machine, up to rounding.
+
+        Example:
+            >>> model = EmphasisModel.load(precision="float32")  # doctest: +SKIP
         """
         with loading(Path(folder), KIND, TUNED_KIND) as manifest:
             from crowdtext.hardware import pick_device, wants_bfloat16
@@ -61,6 +77,14 @@ class EmphasisModel:
             return cls(networks, manifest["encoder"], manifest["pooling"])
 
     def save(self, folder: str | Path) -> None:
+        """Write the trained weights. The pretrained encoder is only named.
+
+        Args:
+            folder: A new or empty folder, or that of an earlier model, which is replaced.
+
+        Example:
+            >>> EmphasisModel.load().save("my-model")  # doctest: +SKIP
+        """
         from crowdtext.checkpoint import save_tensors
 
         members = [
@@ -92,7 +116,15 @@ class EmphasisModel:
         return np.asarray(np.mean(members, axis=0))
 
     def predict(self, sentences: Sequence[list[str]]) -> npt.NDArray[np.float64]:
-        """Emphasis for every word of sentences that are already split into words, as one flat array."""
+        """The emphasis of every word, as one flat array.
+
+        Args:
+            sentences: Each as a list of words. One that is too long for the encoder is read in parts.
+
+        Example:
+            >>> EmphasisModel.load().predict([["Never", "stop"], ["Go"]]).shape  # doctest: +SKIP
+            (3,)
+        """
         parts = [part for sentence in sentences if sentence for part in self._splitter.parts(sentence)]
         starts = range(0, len(parts), SENTENCES_AT_ONCE)
         return np.concatenate(
@@ -100,7 +132,16 @@ class EmphasisModel:
         )
 
     def emphasize(self, texts: str | Sequence[str]) -> ScoredTexts:
-        """The scored words of each raw text. A contraction gets the higher score of its two parts."""
+        """A list of scored `Word`s for each text. A contraction gets the higher score of its two parts.
+
+        Args:
+            texts: One raw text, or several.
+
+        Example:
+            >>> words = EmphasisModel.load().emphasize("Don't stop!")[0]  # doctest: +SKIP
+            >>> [(word.word, word.start) for word in words]  # doctest: +SKIP
+            [("Don't", 0), ('stop', 6), ('!', 10)]
+        """
         texts = [texts] if isinstance(texts, str) else texts
         spans = [word_spans(text) for text in texts]
         tokens = [

@@ -11,11 +11,12 @@ from crowdtext.emphasis.crowd_layer import noise_for
 from crowdtext.emphasis.metrics import match, match_contributions
 from crowdtext.emphasis.overlap import Agreement
 from crowdtext.emphasis.semeval import sentences_of
-from crowdtext.emphasis.tagger import Design, Tagger
+from crowdtext.emphasis.tagger import Design, splitter_with
 from crowdtext.emphasis.tuning import Tuning, tune
 from crowdtext.errors import InputError
 from crowdtext.hardware import wants_bfloat16
 from crowdtext.held_out import Comparison, hash_order
+from crowdtext.pretrained import load_tokenizer
 from crowdtext.saved_model import loading
 
 LEAST_TEXTS = 10
@@ -42,7 +43,7 @@ def train_emphasis(
     )
     with loading(model.SHIPPED, model.TUNED_KIND) as manifest:
         design = Design(**manifest["design"]).but(encoder=encoder or manifest["design"]["encoder"])
-    splitter = Tagger(design).splitter
+    splitter = splitter_with(load_tokenizer(design.encoder))
 
     def in_parts(own: pd.DataFrame) -> pd.DataFrame:
         sizes = [len(part) for sentence in sentences_of(own) for part in splitter.parts(sentence)]

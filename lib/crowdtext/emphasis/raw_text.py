@@ -14,7 +14,19 @@ _CLITIC = regex.compile(r"(?<=\w)(n't|'s|'re|'ve|'ll|'d|'m)$", regex.IGNORECASE)
 
 @dataclass(frozen=True)
 class Word:
-    """A word or symbol, its emphasis from 0 to 1, and its place: `text[start:end]` is the word."""
+    """A word or symbol that `EmphasisModel.emphasize` has scored.
+
+    Args:
+        word: As the text has it.
+        start: Where it starts in the text.
+        end: Where it ends, so that `text[start:end]` is the word.
+        score: Its emphasis, from 0 to 1.
+
+    Example:
+        >>> word = Word("stop", start=6, end=10, score=0.8)
+        >>> "Never stop learning"[word.start : word.end]
+        'stop'
+    """
 
     word: str
     start: int

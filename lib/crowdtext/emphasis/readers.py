@@ -22,8 +22,18 @@ def read_highlights(
     """One row a word: `sentence`, `id`, `word`, `typed`, `annotators`, their `tags`, and `emphasis`.
 
     `typed` is the word as the text has it, after its space. `emphasis` is the share who marked it, of the
-    annotators who saw it. `text_column` names Label Studio's field. `unmarked` says whether a doccano
-    user has "seen" a text in which they marked nothing.
+    annotators who saw it.
+
+    Args:
+        path: A SemEval file, or an export from Label Studio, doccano or Prodigy.
+        text_column: The field of Label Studio's tasks that holds the text. By default it is guessed.
+        unmarked: Whether a text in which a doccano user marked nothing was "seen" by them, or "unseen".
+
+    Example:
+        >>> from crowdtext.sample import FOLDER
+        >>> words = read_highlights(FOLDER / "emphasis_dev.tsv")
+        >>> words["annotators"][0][:2]
+        ('column 1', 'column 2')
     """
     path = Path(path)
     if unmarked not in UNMARKED:

@@ -37,6 +37,15 @@ def read_semeval(path: str | Path) -> pd.DataFrame:
 
     A labelled file adds `tags` and `emphasis`, the share of annotators who chose B or I.
     A file of predictions adds `emphasis` alone.
+
+    Args:
+        path: A file with an id and a word on each line, then tags such as `B|I|O`, a score, or nothing.
+            B begins an emphasised span, I goes on with it, and O is outside any.
+
+    Example:
+        >>> from crowdtext.sample import FOLDER
+        >>> read_semeval(FOLDER / "emphasis_dev.tsv").columns.tolist()
+        ['sentence', 'id', 'word', 'subset', 'tags', 'emphasis']
     """
     path = Path(path)
     lines = [split_at_tabs(line.rstrip()) for line in read_text(path).split("\n")]

@@ -30,16 +30,13 @@ def train_networks(
     scheduler: str = "",
 ) -> dict[tuple[Name, int], TrainedRun]:
     """Every architecture with every seed, keyed by (name, seed): `jobs` at a time, or at a `scheduler`."""
-
-    def planned() -> dict[tuple[Name, int], TrainedRun]:
-        return {
-            (name, seed): planned_run(design, schedule, seed, train, dev, cache)
-            for name, design in architectures.items()
-            for seed in seeds
-        }
-
+    runs = {
+        (name, seed): planned_run(design, schedule, seed, train, dev, cache)
+        for name, design in architectures.items()
+        for seed in seeds
+    }
     # Two names for one architecture must not train into the same folder at once.
-    if todo := list({run.step.folder: run for run in planned().values() if not run.step.finished}.values()):
+    if todo := list({run.step.folder: run for run in runs.values() if not run.step.finished}.values()):
         if scheduler:
             finished = _train_on_cluster(todo, train, dev, cache, scheduler)
         else:
@@ -47,7 +44,9 @@ def train_networks(
             finished = parallel(delayed(run.fit)(train, dev) for run in todo)
         for _ in progress(finished, "Training runs", len(todo)):
             pass
-    return planned()
+    for run in runs.values():
+        run.step.reread()
+    return runs
 
 
 def _train_on_cluster(

@@ -1,4 +1,7 @@
-"""A pretrained encoder that tags words, with low-rank adapters in its upper layers."""
+"""Our emphasis model: a pretrained encoder that tags words, with low-rank adapters in its upper layers.
+
+The adapters are LoRA: Hu et al. (2021), "LoRA: Low-rank adaptation of large language models".
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -44,6 +47,10 @@ class Design(Settings):
     word_features: bool = False
 
 
+def splitter_with(tokenizer: Any) -> WordPieces:
+    return WordPieces(tokenizer, WINDOW, as_running_text, SHORT_TEXT)
+
+
 @contextmanager
 def _replaced(layers: Iterable[nn.Module], forward: Callable[..., torch.Tensor]) -> Iterator[None]:
     """The layers stay in their list, because encoders read their attributes as they go."""
@@ -63,7 +70,7 @@ class Tagger(nn.Module):
         super().__init__()
         self.design = design
         tokenizer, self.encoder = load_pretrained(AutoModel, design.encoder)
-        self.splitter = WordPieces(tokenizer, WINDOW, as_running_text, SHORT_TEXT)
+        self.splitter = splitter_with(tokenizer)
         layers = list(next(each for each in self.encoder.modules() if isinstance(each, nn.ModuleList)))
         self.frozen_layers = min(max(int(len(layers) * (1 - design.tuned_share)), 1), len(layers) - 1)
         self._lower, self._upper = layers[: self.frozen_layers], layers[self.frozen_layers :]

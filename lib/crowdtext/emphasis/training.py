@@ -1,4 +1,4 @@
-"""Training emphasis networks on cached features, with the paper's stopping rule."""
+"""Training the network of Glocker and Wright (2020) on cached features, with their stopping rule."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -14,8 +14,8 @@ from safetensors.torch import load_file
 from torch.nn.functional import cross_entropy
 
 from crowdtext.batching import shuffled_batches
-from crowdtext.cache import Step, fingerprint
-from crowdtext.checkpoint import finish_training, resume, save_checkpoint, save_tensors
+from crowdtext.cache import Step, code_behind, fingerprint
+from crowdtext.checkpoint import finish_training, history_of, resume, save_checkpoint, save_tensors
 from crowdtext.emphasis.crowd_layer import CrowdLayer
 from crowdtext.emphasis.losses import ranking_loss, tag_shares, teacher_loss
 from crowdtext.emphasis.metrics import match
@@ -51,7 +51,7 @@ class Tuning(Settings):
 
 def _lower_states(tagger: Tagger, sentences: list[list[str]], cache: Path) -> list[torch.Tensor]:
     key = {"encoder": tagger.design.encoder, "layers": tagger.frozen_layers, "bfloat16": tagger.in_bfloat16}
-    step = Step(cache, "frozen-layers", key | {"data": fingerprint(sentences)})
+    step = Step(cache, "frozen-layers", key | {"data": fingerprint(sentences)}, code_behind(_lower_states))
     if not step.finished:
         states = tagger.lower_states(sentences)
         save_tensors(step.folder / "states.safetensors", {str(at): each for at, each in enumerate(states)})
@@ -69,7 +69,7 @@ class TunedRun:
     @property
     def select_matches(self) -> list[float]:
         """After each epoch."""
-        return list(self.step.record["select_matches"])
+        return history_of(self.step)["select_match"].tolist()
 
     def tagger(self) -> Tagger:
         key = self.step.record["key"]
@@ -187,5 +187,4 @@ def _fit(step: Step, tagger: Tagger, tuning: Tuning, train: pd.DataFrame, select
         history.append({"select_match": score})
         save_checkpoint(step, objective, optimizer, history)
 
-    step.record["select_matches"] = [row["select_match"] for row in history]
     finish_training(step, history)

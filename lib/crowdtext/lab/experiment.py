@@ -21,6 +21,7 @@ from crowdtext.lab.datasets import locate
 from crowdtext.lab.parameters import checked_parameters
 from crowdtext.lab.plots import use_style
 from crowdtext.lab.project import PROFILES, PROVENANCE, project_root, runs_folder
+from crowdtext.revisions import loaded
 from crowdtext.sample import sample_for
 from crowdtext.saved_model import add_notice
 
@@ -110,10 +111,11 @@ class Experiment:
                 self.folder / "model",
                 "A demo model, trained on a tiny synthetic sample. Expect poor results.",
             )
-        distinct = {step.folder: step.record for step in steps}.values()
         records = [
-            {name: record[name] for name in ("step", "commit", "seconds", "key")} for record in distinct
+            {name: record[name] for name in ("step", "commit", "code", "models", "seconds", "key")}
+            for record in {step.folder: step.record for step in steps}.values()
         ]
+        cached_models = {name: revision for each in records for name, revision in each["models"].items()}
         provenance = {
             "format_version": 1,
             "notebook": self.notebook,
@@ -124,6 +126,7 @@ class Experiment:
             "inputs_sha256": self._inputs,
             "hardware": describe_hardware(),
             "versions": self._versions,
+            "models": dict(sorted((loaded | cached_models).items())),
             "notebook_seconds": round(time.perf_counter() - self._started),
             "step_seconds": round(sum(record["seconds"] for record in records)),
             "steps": records,
