@@ -6,6 +6,9 @@ NOTEBOOKS ?= $(basename $(notdir $(sort $(wildcard notebooks/*.ipynb))))
 
 BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.crowdtext-installed
+CHECK_PYTHON := import sys; (3, 11) <= sys.version_info[:2] < (3, 14) or sys.exit( \
+	"crowdtext needs Python 3.11 to 3.13, and %s is %s. Name another, as in make PYTHON=python3.13, " \
+	"and delete $(VENV) if it is there." % (sys.executable, sys.version.split()[0]))
 SCOREBOARD := 09_scoreboard
 RUNS := $(or $(CROWDTEXT_RUNS),runs)/$(PROFILE)
 
@@ -73,9 +76,10 @@ notebooks:
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab notebooks
 
-# torch goes first, at the version that made the stored outputs.
-$(INSTALLED): pyproject.toml
+# A conda environment keeps conda's own versions, which pip would replace to meet the constraints.
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(or $(wildcard $(BIN)/python),$(PYTHON)) -c '$(CHECK_PYTHON)'
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	test -d $(VENV)/conda-meta || $(BIN)/python -m pip install --quiet --no-compile torch==2.13.0
-	$(BIN)/python -m pip install --quiet --no-compile --editable '.[notebooks,dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[notebooks,dev]' \
+		$(if $(wildcard $(VENV)/conda-meta),,--constraint constraints.txt)
 	touch $@

@@ -37,7 +37,7 @@ dependencies:
   - pyyaml>=6
   - seaborn>=0.13
   # Development
-  - hatchling>=1.25
+  - hatchling>=1.27
   - hypothesis>=6.100
   - jiwer>=3
   - mypy>=1.11

@@ -30,7 +30,7 @@ def test_the_conda_environment_asks_for_what_pyproject_does():
     *from_conda, from_pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     from_pip["pip"].remove("--editable .")
     environment = versions(from_conda + from_pip["pip"])
-    assert project["requires-python"] in str(environment.pop("python"))
+    assert environment.pop("python") == project["requires-python"]
     del environment["pip"]
     assert environment == versions(project["dependencies"] + extras)
 
