@@ -77,9 +77,11 @@ lab: $(INSTALLED)
 	$(BIN)/jupyter lab notebooks
 
 # A conda environment keeps conda's own versions, which pip would replace to meet the constraints.
+# The pinned pocketsphinx has no wheel for Python 3.12, which takes the newest release that has one.
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(or $(wildcard $(BIN)/python),$(PYTHON)) -c '$(CHECK_PYTHON)'
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --no-compile --editable '.[notebooks,dev]' \
-		$(if $(wildcard $(VENV)/conda-meta),,--constraint constraints.txt)
+	sed "$$($(BIN)/python -V | grep -qF ' 3.12.' && echo /^pocketsphinx/d)" constraints.txt > $(VENV)/constraints.txt
+	$(BIN)/python -m pip install --quiet --no-compile --prefer-binary --editable '.[notebooks,dev]' \
+		$(if $(wildcard $(VENV)/conda-meta),,--constraint $(VENV)/constraints.txt)
 	touch $@
