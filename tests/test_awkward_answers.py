@@ -1,6 +1,7 @@
 """Answers that trouble other tools, from the file to the command's output."""
 
 import io
+import re
 
 import pandas as pd
 import pytest
@@ -73,11 +74,11 @@ def test_an_empty_true_text_is_scored(cli, write):
     ("rows", "message"),
     [
         ("1,a\n" * (limits.MOST_ANSWERS + 1), "has 10,001 answers"),
-        ("1," + "a " * (limits.MOST_WORDS + 1), "more than 5,000 words"),
-        ("1," + "a" * (limits.MOST_CHARACTERS + 1), "50,000 characters"),
+        ("1," + "a " * (limits.MOST_WORDS + 1), r"more than (5|100),000 words"),
+        ("1," + "a" * (limits.MOST_UNBROKEN + 1), "50,000 characters"),
     ],
     ids=["answers", "words", "characters"],
 )
 def test_input_past_a_limit_is_refused(cli, write, method, rows, message):
     status, _, error = cli("aggregate", write("task,text\n" + rows), "--method", method)
-    assert (status, "input.csv: Task '1'" in error, message in error) == (2, True, True)
+    assert (status, "input.csv: Task '1'" in error, bool(re.search(message, error))) == (2, True, True)

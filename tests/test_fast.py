@@ -214,5 +214,5 @@ def test_long_transcripts_and_many_answers():
 
 
 def test_an_overlong_answer_is_refused():
-    with pytest.raises(InputError, match="Task 0: an answer has more than 5,000 words"):
-        merged("word " * 5001, "word")
+    with pytest.raises(InputError, match="Task 0: an answer has more than 100,000 words"):
+        merged("word " * 100_001, "word")

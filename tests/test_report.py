@@ -45,11 +45,11 @@ def cells(page, selector):
 
 def test_the_answers_scores_and_queue_are_the_librarys(show):
     page = show(FOLDER / "answers.csv", "--gold", FOLDER / "truths.csv")
-    fast = Fast().fit(read_answers(FOLDER / "answers.csv"))
+    fast = Fast(as_typed=True).fit(read_answers(FOLDER / "answers.csv"))
     assert {row[0]: row[1] for row in cells(page, "#answers tbody tr")} == fast.texts_.to_dict()
     assert cells(page, "#scores tr")[0][1] == f"{awacc(read_texts(FOLDER / 'truths.csv'), fast.texts_):.2f}"
     queue = [text.split(",")[0] for text in page.locator("#queue p.id").all_inner_texts()]
-    assert queue == fast.needs_another().tolist()
+    assert queue == fast.tasks_.loc[fast.needs_another()].sort_values("expected_errors").index[::-1].tolist()
     assert queue
 
 

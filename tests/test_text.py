@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdtext.aggregation import normalise
-from crowdtext.aggregation.text import americanise, restore_case, split_words
+from crowdtext.aggregation.casing import cased_like, restore_case
+from crowdtext.aggregation.text import americanise, split_words
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,8 @@ from crowdtext.aggregation.text import americanise, restore_case, split_words
         ("สวัสดี ครับ", "สวัสดีครับ"),
         ("co\u00adoperate", "cooperate"),
         ("?! 🙂", ""),
+        ("İstanbul", "istanbul"),
+        ("അവന്\u200d പോയി", "അവന്\u200d പോയി"),
     ],
 )
 def test_normalise(typed, expected):
@@ -49,3 +52,14 @@ def test_americanise():
 def test_restore_case_follows_most_workers_and_survives_respelling():
     answers = ["NASA saw Paris Harbour", "NASA Saw Paris", "nasa saw paris"]
     assert restore_case("nasa saw paris harbor anew", answers) == "NASA saw Paris Harbor anew"
+
+
+def test_case_goes_by_place():
+    assert restore_case("the cat saw the dog", ["The cat saw the dog"] * 2) == "The cat saw the dog"
+
+
+@pytest.mark.parametrize(
+    ("form", "expected"), [("McDonold", "McDonald"), ("MACDONALD", "MCDONALD"), ("macdonald", "mcdonald")]
+)
+def test_an_untyped_word_takes_the_capitals_of_a_typed_one(form, expected):
+    assert cased_like("mcdonald", form) == expected

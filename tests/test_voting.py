@@ -11,8 +11,9 @@ from rapidfuzz.distance import LCSseq
 
 from crowdtext.aggregation import awacc
 from crowdtext.aggregation.text import split_words
-from crowdtext.aggregation.voting.alignment import align, cut
+from crowdtext.aggregation.voting.alignment import align
 from crowdtext.aggregation.voting.bags import Bags
+from crowdtext.aggregation.voting.cuts import LONG_WORDS, cut_points
 from crowdtext.aggregation.voting.doubts import find_doubts
 from crowdtext.aggregation.voting.english import trigrams
 from crowdtext.aggregation.voting.features import Features, extract
@@ -20,7 +21,7 @@ from crowdtext.aggregation.voting.lattice import build_lattice
 from crowdtext.aggregation.voting.network import candidate_logits, networks
 from crowdtext.aggregation.voting.optimise import fit_plain
 from crowdtext.aggregation.voting.reading import candidate_probabilities
-from crowdtext.aggregation.voting.spoken import spell_out
+from crowdtext.aggregation.voting.spoken import unify
 from crowdtext.aggregation.voting.synthetic import ErrorPatterns, with_misspellings
 from crowdtext.aggregation.voting.train_best import NoLanguageModel, kept_rescoring
 from crowdtext.aggregation.voting.train_fast import (
@@ -60,9 +61,9 @@ def test_two_short_answers_share_their_longest_common_subsequence(first, second)
 
 @given(word_ids(130, 300), word_ids(0, 300))
 def test_cutting_loses_no_word(first, second):
-    pieces = cut([first, second])
-    assert len(pieces) > 1
-    assert [[word for piece in pieces for word in piece[at]] for at in (0, 1)] == [first, second]
+    points = cut_points([first, second])
+    assert points[:, [0, -1]].tolist() == [[0, len(first)], [0, len(second)]]
+    assert 0 <= np.diff(points).min() <= np.diff(points).max() < LONG_WORDS
 
 
 def test_sound_alikes_and_split_words_share_a_slot():
@@ -79,17 +80,22 @@ def test_sound_alikes_and_split_words_share_a_slot():
         ("13th", "thirteenth"),
         ("1984", "nineteen eighty four"),
         ("1920s", "nineteen twenties"),
-        ("1 000", "a thousand"),
+        ("1,000", "a thousand"),
         ("105", "one hundred and five"),
-        ("3 5", "three point five"),
-        ("2 3", "two three"),
+        ("3.5", "three point five"),
+        ("10:05", "ten oh five"),
+        (".5", "point five"),
+        ("-4", "minus four"),
+        ("$5", "five dollars"),
+        ("$4.50", "four dollars and fifty cents"),
+        ("10%", "10 percent"),
         ("007", "oh oh seven"),
         ("dr", "doctor"),
     ],
 )
-def test_a_short_form_takes_another_workers_reading(short, long):
-    assert spell_out([f"in {short} it", f"in {long} it"]) == [f"in {long} it"] * 2
-    assert spell_out([f"in {short} it", "in it"]) == [f"in {short} it", "in it"]
+def test_a_short_form_takes_another_workers_long_form(short, long):
+    assert unify([f"in {short} it", f"in {long} it"]) == [f"in {long} it"] * 2
+    assert unify([f"in {short} it", "in it"]) == [f"in {short} it", "in it"]
 
 
 @given(st.text("aB3'` -_.\n"))

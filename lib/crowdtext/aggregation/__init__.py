@@ -4,20 +4,24 @@ from crowdtext.aggregation.bart import Bart
 from crowdtext.aggregation.baselines import Hrrasa, Majority, RandomChoice, Rover
 from crowdtext.aggregation.best import Best
 from crowdtext.aggregation.fast import Fast
-from crowdtext.aggregation.metrics import awacc, wer
+from crowdtext.aggregation.metrics import ErrorCounts, awacc, cer, error_counts, pooled_wer, wer
 from crowdtext.aggregation.readers import read_answers, read_texts
 from crowdtext.aggregation.text import normalise
 
 __all__ = [
     "Bart",
     "Best",
+    "ErrorCounts",
     "Fast",
     "Hrrasa",
     "Majority",
     "RandomChoice",
     "Rover",
     "awacc",
+    "cer",
+    "error_counts",
     "normalise",
+    "pooled_wer",
     "read_answers",
     "read_texts",
     "wer",

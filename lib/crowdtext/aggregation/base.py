@@ -2,14 +2,16 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
-from crowdtext.aggregation.limits import check_limits
-from crowdtext.aggregation.text import americanise, normalise, restore_case, split_words
+from crowdtext.aggregation.casing import restore_case
+from crowdtext.aggregation.limits import MOST_WORDS, check_limits
+from crowdtext.aggregation.lost_figures import warn_of_lost_figures
+from crowdtext.aggregation.text import americanise, normalise, split_words
 from crowdtext.errors import InputError
 from crowdtext.packs import map_packed, release_memory
 
@@ -49,13 +51,16 @@ class Aggregator(ABC):
         answers: pd.DataFrame,
         texts: Mapping[Any, str],
         sureness: Mapping[Any, float],
+        plain: bool = True,
     ) -> None:
         """Style the texts. A task of `data` that has none gets an empty one, with confidence 0."""
         tasks = pd.Index(data["task"].unique(), name="task").sort_values()
         styled = [texts.get(task, "") for task in tasks]
+        if plain:
+            warn_of_lost_figures(data["task"], as_text(data["text"]), texts)
         if self.spelling:
             styled = list(map(americanise, styled))
-        if self.keep_case:
+        if self.keep_case and plain:
             typed = answer_lists(answers, "typed")
             styled = [
                 restore_case(text, typed.get(task, [])) for task, text in zip(tasks, styled, strict=True)
@@ -68,12 +73,14 @@ class Aggregator(ABC):
 class TextOnlyAggregator(Aggregator):
     """A method with no confidence of its own, which therefore reports `agreement`."""
 
+    _most_words = MOST_WORDS
+
     @abstractmethod
     def _merge(self, answers: pd.DataFrame) -> Mapping[Any, str]:
         """Task to text, from normalised, non-empty answers with at most one a worker and task."""
 
     def fit(self, data: pd.DataFrame) -> Self:
-        answers = clean_answers(data)
+        answers = clean_answers(data, most_words=self._most_words)
         merged = self._merge(answers[["task", "worker", "text"]]) if len(answers) else {}
         lists = answer_lists(answers)
         self._store(data, answers, merged, {task: agreement(merged[task], lists[task]) for task in lists})
@@ -98,7 +105,12 @@ def answer_lists(answers: pd.DataFrame, column: str = "text") -> dict[Any, list[
     return lists
 
 
-def clean_answers(data: pd.DataFrame, any_order: bool = False) -> pd.DataFrame:
+def clean_answers(
+    data: pd.DataFrame,
+    any_order: bool = False,
+    normaliser: Callable[[str], str] = normalise,
+    most_words: int = MOST_WORDS,
+) -> pd.DataFrame:
     """`task`, `worker`, normalised `text`, `typed` and `named`, with no empty text and no second vote.
 
     Of a worker's answers to one task the last counts. With `any_order` it is the longest, and the rows are
@@ -112,8 +124,8 @@ def clean_answers(data: pd.DataFrame, any_order: bool = False) -> pd.DataFrame:
         raise InputError(f"Row {data['task'].isna().idxmax()} of the answers has no task. Give it one.")
     if len({isinstance(task, str) for task in data["task"].unique()}) > 1:
         raise InputError("Some task ids are text and some are not. Convert the column with .astype(str).")
-    typed = _as_text(data["text"])
-    check_limits(data["task"], typed)
+    typed = as_text(data["text"])
+    check_limits(data["task"], typed, most_words)
     workers = data.get("worker", pd.Series(index=data.index))
     if not isinstance(workers.dtype, pd.StringDtype):
         workers = workers.astype(object)
@@ -125,7 +137,7 @@ def clean_answers(data: pd.DataFrame, any_order: bool = False) -> pd.DataFrame:
         {
             "task": data["task"],
             "worker": workers,
-            "text": map_packed(typed, normalise, "Normalising"),
+            "text": map_packed(typed, normaliser, "Normalising"),
             "typed": typed,
             "named": named,
         }
@@ -154,7 +166,7 @@ def clean_answers(data: pd.DataFrame, any_order: bool = False) -> pd.DataFrame:
     return answers[~repeated] if repeated.any() else answers
 
 
-def _as_text(column: "pd.Series[Any]") -> "pd.Series[str]":
+def as_text(column: "pd.Series[Any]") -> "pd.Series[str]":
     if isinstance(column.dtype, pd.StringDtype):
         return column.fillna("").astype(str)
     # A column of whole numbers with a gap in it comes as floats, and 12.0 would be two words.

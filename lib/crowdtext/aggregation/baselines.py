@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crowdtext.aggregation.base import TextOnlyAggregator, answer_lists
+from crowdtext.aggregation.limits import MOST_WORDS_ALIGNED_WHOLE
 from crowdtext.aggregation.orders import winner
 from crowdtext.aggregation.text import join_words, split_words
 
@@ -32,6 +33,8 @@ class RandomChoice(TextOnlyAggregator):
 
 class Rover(TextOnlyAggregator):
     """Aligns the answers and votes word by word (Fiscus, 1997)."""
+
+    _most_words = MOST_WORDS_ALIGNED_WHOLE
 
     def _merge(self, answers: pd.DataFrame) -> Mapping[Any, str]:
         from crowdkit.aggregation import ROVER

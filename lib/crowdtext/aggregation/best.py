@@ -56,10 +56,13 @@ class Best(Fast):
         precision: str = "auto",
         model: str | Path | None = None,
         scheduler: str | None = None,
+        as_typed: bool = False,
     ) -> None:
         from crowdtext.hardware import wants_bfloat16
 
-        super().__init__(keep_case=keep_case, spelling=spelling, model=model, scheduler=scheduler)
+        super().__init__(
+            keep_case=keep_case, spelling=spelling, model=model, scheduler=scheduler, as_typed=as_typed
+        )
         wants_bfloat16(precision)  # A wrong precision or device is refused now, not after the judging.
         weights = self._merger.model | load_model(SHIPPED / "best.safetensors")
-        self._merger = Merger(weights, _Rescorer(weights, precision))
+        self._merger = Merger(weights, _Rescorer(weights, precision), as_typed)

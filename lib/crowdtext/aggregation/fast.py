@@ -1,22 +1,23 @@
 """The default aggregator: a skill-weighted vote, corrected by a small network. It needs no torch."""
 
-from itertools import chain
+from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
-from crowdtext.aggregation.base import Aggregator, clean_answers
-from crowdtext.aggregation.text import split_normalised
-from crowdtext.aggregation.voting.merging import Merged, Merger
-from crowdtext.aggregation.voting.trust import judge
+from crowdtext.aggregation.base import Aggregator, answer_lists, as_text, clean_answers
+from crowdtext.aggregation.orders import winner
+from crowdtext.aggregation.text import normalise, split_words
+from crowdtext.aggregation.tokens import to_keys, to_plain_keys
+from crowdtext.aggregation.voting.merging import Merger
+from crowdtext.aggregation.voting.results import merge_answers
 from crowdtext.aggregation.voting.weights import SHIPPED, Model, load_model, save_model
 from crowdtext.defaults import REVIEW_BELOW
 from crowdtext.errors import InputError
-from crowdtext.packs import release_memory
-from crowdtext.progress import progress, progress_bar
+from crowdtext.progress import progress
 from crowdtext.saved_model import loading, saving
 
 KIND, WEIGHTS = "fast aggregation", "fast.safetensors"
@@ -26,11 +27,18 @@ class Fast(Aggregator):
     """Aligns each task's answers, judges the workers from the file itself, and chooses word by word.
 
     Args:
+        keep_case: Give each plain word the case in which most workers typed it there.
+        spelling: "american" respells British words.
         model: A folder from `crowdtext train aggregation`, in place of the shipped model.
         scheduler: The address of a Dask scheduler, whose workers then do the merging.
+        as_typed: Write the workers' case, punctuation, digits and line breaks, rather than plain words.
 
     Attributes:
-        confidences_: For each task, the probability that its text is exactly right.
+        confidences_: For each task, the probability that its words are exactly right.
+
+    >>> answers = pd.DataFrame({"task": 1, "text": ["We paid $5.", "We paid $5.", "we made 5"]})
+    >>> Fast(as_typed=True).fit_predict(answers)[1]
+    'We paid $5.'
     """
 
     def __init__(
@@ -40,39 +48,40 @@ class Fast(Aggregator):
         spelling: str | None = None,
         model: str | Path | None = None,
         scheduler: str | None = None,
+        as_typed: bool = False,
     ) -> None:
         super().__init__(keep_case=keep_case, spelling=spelling)
-        self.scheduler = scheduler
-        self._merger = Merger(load_model(SHIPPED / WEIGHTS) if model is None else _load_own(Path(model)))
+        if as_typed and spelling:
+            raise InputError("as_typed keeps the workers' spelling. Leave out one of the two.")
+        self.model, self.scheduler, self.as_typed = model, scheduler, as_typed
+        weights = load_model(SHIPPED / WEIGHTS) if model is None else _load_own(Path(model))
+        self._merger = Merger(weights, as_typed=as_typed)
 
     def fit(self, data: pd.DataFrame) -> Self:
-        answers = clean_answers(data, any_order=True)
-        self._merged = self._merge(answers) if len(answers) else []
-        self._texts = {task: text for part in self._merged for task, text in part.texts.items()}
-        confidences = dict(zip(self._texts, chain(*(part.confidences for part in self._merged)), strict=True))
-        self._store(data, answers, self._texts, confidences)
+        answers = clean_answers(data, any_order=True, normaliser=to_keys if self.as_typed else to_plain_keys)
+        self._result = merge_answers(answers, self._merger, self.model is not None, self.scheduler)
+        texts = self._result.tasks["text"].to_dict()
+        if self.as_typed:
+            texts = _wordless(data, texts) | texts
+        self._store(data, answers, texts, self._result.tasks["confidence"].to_dict(), not self.as_typed)
         self._answers = answers[["task", "worker", "text", "named"]]
         return self
 
-    def _merge(self, answers: pd.DataFrame) -> list[Merged]:
-        crowd, merged = judge(answers), []
-        release_memory()
-        with progress_bar("Merging", answers["task"].nunique(), unit=" tasks") as bar:
-            for part in self._merger.merge(crowd, self.scheduler):
-                merged.append(part)
-                bar.update(len(part.texts))
-        return merged
+    @property
+    def tasks_(self) -> pd.DataFrame:
+        """By `task`: `text`, `confidence`, `expected_errors` in words, `answers`, and those `agreeing`."""
+        answers, tasks = self._answers, self._result.tasks
+        merged = tasks["text"].map(to_keys) if self.as_typed else tasks["text"]
+        own = answers["text"] if self.as_typed else answers["text"].map(normalise)
+        is_same = own == merged.reindex(answers["task"]).set_axis(own.index)
+        counts = is_same.groupby(answers["task"], observed=True).agg(answers="size", agreeing="sum")
+        table = tasks[["expected_errors"]].join(counts).reindex(self.texts_.index, fill_value=0)
+        return pd.concat([self.texts_.rename("text"), self.confidences_, table], axis=1)
 
     @property
     def words_(self) -> pd.DataFrame:
-        """`task`, normalised `word`, and the `confidence` that it is right, in the texts' order."""
-        rows = []
-        for part in self._merged:
-            tasks = list(part.texts)
-            for task, words, sureness in zip(part.slot_task, part.words, part.sureness, strict=True):
-                rows += [(tasks[task], word, sureness) for word in words.split()]
-        table = pd.DataFrame(rows, columns=["task", "word", "confidence"])
-        return table.sort_values("task", kind="stable", ignore_index=True)
+        """`task`, `word`, and the `confidence` that it is right, in the texts' order."""
+        return self._result.words(str.split if self.as_typed else split_words)
 
     @property
     def workers_(self) -> pd.DataFrame:
@@ -80,10 +89,12 @@ class Fast(Aggregator):
 
         Skill runs from 0 to 1. A task's only answer doesn't count, so a worker with no other has NaN.
         """
-        answers = self._answers
+        answers, merged = self._answers, self._result.tasks["text"].to_dict()
+        split = (lambda text: to_keys(text).split()) if self.as_typed else split_words
+        split_merged, split_answer = lru_cache(1)(split), str.split if self.as_typed else split_words
         pairs = zip(answers["task"], answers["text"], strict=True)
         errors = [
-            Levenshtein.normalized_distance(split_normalised(text), split_normalised(self._texts[task]))
+            Levenshtein.normalized_distance(split_answer(text), split_merged(merged[task]))
             for task, text in progress(pairs, "Scoring workers", len(answers))
         ]
         accuracy = np.where(answers["task"].duplicated(keep=False), 1 - np.array(errors), np.nan)
@@ -99,6 +110,13 @@ class Fast(Aggregator):
         if not 0 <= below <= 1:
             raise InputError(f"below is {below}: give a probability from 0 to 1.")
         return self.confidences_[self.confidences_ < below].sort_values(kind="stable").index
+
+
+def _wordless(data: pd.DataFrame, texts: dict[Any, str]) -> dict[Any, str]:
+    """For each task in which nobody typed a token, what most typed instead, such as a question mark."""
+    rest = data[~data["task"].isin(list(texts))]
+    lists = answer_lists(rest.assign(text=as_text(rest["text"])))
+    return {task: winner(sorted(typed)) for task, typed in lists.items()}
 
 
 def save_fast(model: Model, folder: Path) -> None:

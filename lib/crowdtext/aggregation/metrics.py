@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
-from crowdtext.aggregation.text import normalise, split_words
+from crowdtext.aggregation.text import lower, normalise, split_words
 from crowdtext.errors import InputError
 
 # How two files come to name one task differently, and what undoes it.
@@ -155,7 +155,7 @@ def error_counts(
 
 
 def _words(text: str, as_typed: bool) -> Sequence[str]:
-    return text.split() if as_typed else split_words(text.lower())
+    return text.split() if as_typed else split_words(lower(text))
 
 
 def _characters(text: str, as_typed: bool) -> Sequence[str]:

@@ -9,8 +9,7 @@ from crowdtext.aggregation import Bart, Best, Fast, Hrrasa, Majority, RandomChoi
 from crowdtext.aggregation.bart import KIND as BART_KIND
 from crowdtext.aggregation.base import Aggregator
 from crowdtext.aggregation.fast import KIND as FAST_KIND
-from crowdtext.cli.inputs import about, answers_and_truths
-from crowdtext.cluster import connected
+from crowdtext.cli.inputs import about, answers_and_truths, check_scheduler
 from crowdtext.errors import InputError
 from crowdtext.files import write_text
 from crowdtext.saved_model import kind_of
@@ -42,13 +41,11 @@ def run(options: Namespace) -> str:
         raise InputError(
             f"--method {method} has no table of skills. Use fast or best, or leave out --skills."
         )
-    if options.scheduler:
-        if method not in ("fast", "best"):
-            raise InputError(
-                f"--method {method} runs on one machine. Use fast or best, or leave out --scheduler."
-            )
-        with connected(options.scheduler):  # A wrong address fails before a large file is read.
-            pass
+    if options.scheduler and method not in ("fast", "best"):
+        raise InputError(
+            f"--method {method} runs on one machine. Use fast or best, or leave out --scheduler."
+        )
+    check_scheduler(options)
     answers = answers_and_truths(options)[0]
     if options.skills and not ("worker" in answers and (answers["worker"] != "").any()):
         raise InputError(f"{options.file}: names no workers. Give --worker-column, or leave out --skills.")

@@ -9,13 +9,15 @@ import regex
 
 from crowdtext.aggregation import Fast, awacc, wer
 from crowdtext.aggregation.metrics import word_accuracy, word_errors
-from crowdtext.aggregation.text import join_words, normalise, split_words
+from crowdtext.aggregation.text import lower, normalise, split_words
+from crowdtext.aggregation.tokens import to_keys
 from crowdtext.defaults import REVIEW_BELOW
 from crowdtext.errors import InputError
 from crowdtext.report.page import Report
 from crowdtext.writing_systems import UNSPACED
 
 LONGEST_QUEUE = 300
+LONGEST_GAP = 200  # In characters, between two words.
 DOUBTFUL_BELOW = 0.9
 SPAMMER_SKILL, SPAMMER_ANSWERS = 0.5, 3
 
@@ -23,12 +25,13 @@ SPAMMER_SKILL, SPAMMER_ANSWERS = 0.5, 3
 class Doubt(NamedTuple):
     """A task in the review queue.
 
-    `words` has the space before each word, the word and its confidence. `answers` has each worker, and
+    `words` has what stands before each word, the word and its confidence. `answers` has each worker, and
     their text in pieces, each with whether the merged text lacks it.
     """
 
     task: str
     confidence: float
+    expected_errors: float
     words: list[tuple[str, str, float]]
     answers: list[tuple[str, list[tuple[str, bool]]]]
 
@@ -60,14 +63,14 @@ class TranscriptionReport(Report):
 
     @cached_property
     def merged(self) -> pd.DataFrame:
-        table = pd.DataFrame({"text": self.merger.texts_, "confidence": self.merger.confidences_})
-        return table.assign(truth=self.truths.map(normalise))
+        table = self.merger.tasks_ if self.merger.as_typed else self.merger.tasks_[["text", "confidence"]]
+        return table.assign(truth=self.truths if self.merger.as_typed else self.truths.map(normalise))
 
     @cached_property
     def workers(self) -> pd.DataFrame:
         """From the least skilled. `accuracy` is against the true texts, where there are any."""
         named = self.answers[self.answers["worker"] != ""]
-        is_blank = named["text"].map(normalise) == ""
+        is_blank = named["text"].map(to_keys if self.merger.as_typed else normalise) == ""
         table = is_blank.groupby(named["worker"]).sum().to_frame("empty").join(self.merger.workers_)
         table["answers"] = table["answers"].fillna(0).astype(int)
         table["accuracy"] = self._accuracies.groupby(self.answers["worker"]).mean().reindex(table.index)
@@ -97,25 +100,38 @@ class TranscriptionReport(Report):
         }
 
     def doubts(self) -> Iterator[Doubt]:
-        """The first of the queued tasks, from the least sure."""
-        tasks = self.queued[:LONGEST_QUEUE]
+        """The first of the queued tasks, from the one with the most expected errors."""
+        errors = self.merger.tasks_["expected_errors"]
+        tasks = errors[self.queued].sort_values(ascending=False, kind="stable").index[:LONGEST_QUEUE]
         words, answers = (each[each["task"].isin(tasks)] for each in (self.merger.words_, self.answers))
         for task in tasks:
             own, typed = words[words["task"] == task], answers[answers["task"] == task]
-            chosen = own["word"].tolist()
-            spaces = [" " * (" " in join_words(chosen[max(at - 1, 0) : at + 1])) for at in range(len(chosen))]
+            text = self.merger.texts_[task]
+            chosen = set(split_words(lower(text)))
             yield Doubt(
                 task,
                 self.merger.confidences_[task],
-                list(zip(spaces, chosen, own["confidence"], strict=True)),
+                errors[task],
+                list(_placed(text, own["word"].tolist(), own["confidence"].tolist())),
                 [
-                    (worker, _pieces(text, set(chosen)))
+                    (worker, _pieces(text, chosen))
                     for worker, text in zip(typed["worker"], typed["text"], strict=True)
                     if worker or text
                 ],
             )
 
 
+def _placed(text: str, words: list[str], confidences: list[float]) -> Iterator[tuple[str, str, float]]:
+    """The whole text, as `Doubt.words`. A word that was respelt or recased since is left unmarked."""
+    done = 0
+    for word, confidence in zip(words, confidences, strict=True):
+        if (at := text.find(word, done, done + len(word) + LONGEST_GAP)) >= 0:
+            yield text[done:at], word, confidence
+            done = at + len(word)
+    if text[done:]:
+        yield text[done:], "", 1.0
+
+
 def _pieces(text: str, chosen: set[str]) -> list[tuple[str, bool]]:
     pieces = filter(None, regex.split(rf"(\s+|{UNSPACED}\p{{M}}*)", text))
-    return [(piece, not chosen.issuperset(split_words(piece.lower()))) for piece in pieces]
+    return [(piece, not chosen.issuperset(split_words(lower(piece)))) for piece in pieces]

@@ -1,18 +1,14 @@
 """Aligning several word sequences in one grid, for many tasks at once."""
 
-from itertools import pairwise
-
 import numpy as np
 import numpy.typing as npt
 from rapidfuzz import fuzz
-from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
 
 from crowdtext.aggregation.voting.arrays import Floats, Ints, Strings, starts_of
 from crowdtext.batching import batches_within
 
 GAP = 0
-PIECE_WORDS = 60
 CELLS_IN_A_BATCH = 150_000
 # By similarity in percent. Any two words gain a little by sharing a slot, and like words gain much more.
 _GAINS = (25 + 75 * np.linspace(0, 1, 101) ** 2).astype(np.int32)
@@ -21,30 +17,6 @@ _EXACT_GAIN = 120
 Piece = list[list[int]]
 # Whole numbers, so that ties fall alike in any batch.
 Gains = npt.NDArray[np.int32]
-
-
-def cut(answers: Piece) -> list[Piece]:
-    """Split a long task where its answers agree, since aligning takes the square of the length."""
-    longest = max(map(len, answers))
-    if longest < 2 * PIECE_WORDS:
-        return [answers]
-    guide = next(answer for answer in answers if len(answer) > longest / 2)
-    # For each answer and each border between the guide's words: the answer's own border there.
-    borders, agreeing = np.zeros((len(answers), len(guide) + 1), dtype=int), np.zeros(len(guide) + 1)
-    for row, answer in zip(borders, answers, strict=True):
-        known = {0: 0}
-        for start, own_start, size in LCSseq.editops(guide, answer).as_matching_blocks():
-            known |= {start: own_start, start + size: own_start + size}
-            agreeing[start + 1 : start + size] += size > 2
-        known[len(guide)] = len(answer)
-        row[:] = np.interp(np.arange(len(row)), list(known), list(known.values())).round()
-    windows = range(PIECE_WORDS // 2, len(guide) - PIECE_WORDS, PIECE_WORDS)
-    cuts = [start + int(agreeing[start : start + PIECE_WORDS].argmax()) for start in windows]
-    parts = [
-        [answer[start:end] for start, end in pairwise([0, *row[cuts], None])]
-        for answer, row in zip(answers, borders, strict=True)
-    ]
-    return [list(piece) for piece in zip(*parts, strict=True)]
 
 
 def align(pieces: list[Piece], weights: Floats, forms: Strings, last_is_truth: bool = False) -> list[Ints]:

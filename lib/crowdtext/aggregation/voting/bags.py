@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdtext.aggregation.text import split_normalised
 from crowdtext.aggregation.voting.arrays import Floats, Ints
 from crowdtext.aggregation.voting.english import english
 from crowdtext.packs import task_packs
@@ -18,7 +17,7 @@ class Bags:
 
     Attributes:
         lengths: Each answer's number of words.
-        known: The share of them that are English.
+        known: The share of them that are English, or are no word of any language, such as a number.
         tasks_with: For each word, the number of tasks in which someone typed it.
     """
 
@@ -31,11 +30,11 @@ class Bags:
             self._add(rows, texts.iloc[rows].tolist())
 
     def _add(self, rows: slice, texts: list[str]) -> None:
-        split, task = list(map(split_normalised, texts)), self._task[rows]
+        split, task = list(map(str.split, texts)), self._task[rows]
         self.lengths[rows] = list(map(len, split))
         answer = np.repeat(np.arange(len(split)), self.lengths[rows])
         word, words = pd.factorize(np.array(list(chain.from_iterable(split)), dtype=object))
-        is_known = (english().look_up(words) >= 0) | [each[0].isdigit() for each in words]
+        is_known = (english().look_up(words) >= 0) | [not each[0].isalpha() for each in words]
         self.known[rows] = np.bincount(answer, is_known[word]) / self.lengths[rows]
 
         answer, word = np.divmod(pd.unique(answer * len(words) + word), len(words))
@@ -46,12 +45,13 @@ class Bags:
         )
 
     def faults(self, weights: Floats) -> Floats:
-        """(5, answers), against the words that the answers' `weights` make likely.
+        """(6, answers), against the words that the answers' `weights` make likely.
 
         The share of extra words, of missing words and of words that are the answer's alone, then how far
-        the answer beats its task on the likely words that many missed, and on all disputed words.
+        the answer beats its task on the likely words that many missed, and on all disputed words. Last is
+        the share of its own words that are likely.
         """
-        faults = np.zeros((5, len(weights)))
+        faults = np.zeros((6, len(weights)))
         for rows, answer, entry, entry_task in self._groups:
             task = self._task[rows] - self._task[rows.start]
             support = np.bincount(entry, weights[rows][answer]) / np.bincount(task, weights[rows])[entry_task]
@@ -68,5 +68,6 @@ class Bags:
                     np.bincount(answer, worth[entry]) - np.bincount(entry_task, worth * share)[task]
                     for worth in (likely * (1 - share), (2 * likely - 1) * share * (1 - share) * 2)
                 ),
+                found / np.bincount(answer),
             ]
         return faults

@@ -14,6 +14,7 @@ from crowdtext.aggregation.voting.arrays import Floats, Ints, Strings
 
 # A text counts as English when this share of its words are.
 ENGLISH_SHARE = 0.75
+MOST_LETTERS = 200  # Of a word, for comparing it. That takes the square of the length.
 UNKNOWN = -1
 UNKNOWN_LOG_COUNT = 8.0
 UNKNOWN_SURPRISAL = 20.0
@@ -103,10 +104,10 @@ def letters(text: str) -> str:
 @lru_cache(maxsize=100_000)
 def sound(text: str) -> str:
     """The Metaphone key, which sound-alikes share. Other scripts, and digits, stand for themselves."""
-    plain = letters(text)
+    plain = letters(text)[:MOST_LETTERS]
     return (metaphone(plain) if plain.isascii() and plain.isalpha() else "") or plain
 
 
 def comparable(text: str) -> str:
     """Spelling and sound in one string, so that one edit distance weighs both."""
-    return letters(text) + sound(text).upper()
+    return letters(text)[:MOST_LETTERS] + sound(text).upper()

@@ -12,7 +12,7 @@ import torch
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, places_in, starts_of
 from crowdtext.aggregation.voting.network import Weights, plain_logits
 from crowdtext.aggregation.voting.weights import Arrays, load_model, save_model
-from crowdtext.cache import Step
+from crowdtext.cache import Step, code_behind
 from crowdtext.progress import progress
 
 
@@ -56,7 +56,7 @@ def kept(cache: Path | None, inputs: object, fit: Callable[[], Arrays]) -> Array
     """`fit`'s weights, from the `cache` if it has them. `inputs` are all the arrays and settings it reads."""
     if cache is None:
         return fit()
-    step = Step(cache, "network", {"inputs": joblib.hash(inputs)})
+    step = Step(cache, "network", {"inputs": joblib.hash(inputs)}, code_behind(fit, kept))
     if not step.finished:
         save_model({"network": fit()}, step.folder / "weights.safetensors")
         step.finish()

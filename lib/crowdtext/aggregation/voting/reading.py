@@ -1,17 +1,14 @@
 """A lattice's chosen words, and the probability that each task's text is exactly right."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from crowdtext.aggregation.text import join_words
-from crowdtext.aggregation.voting.arrays import Floats, Strings, columns
+from crowdtext.aggregation.voting.arrays import Bools, Floats, Strings, columns
 from crowdtext.aggregation.voting.features import USUAL_VOTERS, Features, extract
 from crowdtext.aggregation.voting.lattice import Lattice, build_lattice, parts
 from crowdtext.aggregation.voting.network import (
@@ -22,8 +19,7 @@ from crowdtext.aggregation.voting.network import (
     probabilities,
 )
 from crowdtext.aggregation.voting.trust import Crowd
-
-THREADS = 2
+from crowdtext.parallel import in_threads
 
 
 @dataclass(frozen=True)
@@ -39,6 +35,11 @@ class Reading:
         texts = (join_words(filter(None, words[slots])) for slots in self.lattice.task_slots)
         return dict(zip(self.lattice.tasks, texts, strict=True))
 
+    def typed_whole(self) -> Bools:
+        """(tasks, answers): whether the answer has just the chosen words."""
+        agrees = self.lattice.words[self.lattice.grid] == self.words[:, None]
+        return np.logical_and.reduceat(agrees, [slots.start for slots in self.lattice.task_slots])
+
     def task_features(self) -> Floats:
         """The first is the logit of all slots being right, were they independent."""
         lattice, doubt = self.lattice, 1 - self.sureness
@@ -50,8 +51,7 @@ class Reading:
         log_all = total(np.log(self.sureness.clip(1e-6, 1 - 1e-6)))
         traits = lattice.crowd.traits.reshape(len(starts), lattice.voters, -1)
         is_word = self.words != ""
-        agrees = lattice.words[lattice.grid] == self.words[:, None]
-        typed_whole = np.logical_and.reduceat(agrees, starts)
+        typed_whole = self.typed_whole()
         return columns(
             log_all - np.log(-np.expm1(log_all)),
             np.maximum.reduceat(doubt, starts),
@@ -72,6 +72,7 @@ class Reading:
 
 def candidate_probabilities(features: Features, stack: Weights) -> Floats:
     """From the mean logit of a stack of networks."""
+    features = Features(*map(np.ascontiguousarray, features))  # Once, rather than for each network.
     return probabilities(
         np.mean([candidate_logits(each, features) for each in networks(stack)], 0), features.slot
     )
@@ -93,10 +94,5 @@ def read_part(part: tuple[Crowd, int], weights: Weights, phonetics: bool = True)
 
 
 def read_crowd(crowd: Crowd, weights: Weights, phonetics: bool = True) -> Iterator[tuple[Lattice, Floats]]:
-    waiting, read = parts(crowd), partial(read_part, weights=weights, phonetics=phonetics)
-    # NumPy and rapidfuzz release the GIL. BLAS's own threads would only compete with these.
-    with ThreadPoolExecutor(THREADS) as pool:
-        while some := list(islice(waiting, 8 * THREADS)):
-            with threadpool_limits(1, user_api="blas"):
-                done = list(pool.map(read, some))
-            yield from done
+    """The network's view of every task, whatever its kind."""
+    return in_threads(partial(read_part, weights=weights, phonetics=phonetics), parts(crowd))

@@ -14,6 +14,7 @@ from rapidfuzz.distance import Prefix
 from crowdtext.aggregation.base import clean_answers
 from crowdtext.aggregation.protocol import Tasks
 from crowdtext.aggregation.text import normalise
+from crowdtext.aggregation.tokens import to_plain_keys
 from crowdtext.aggregation.voting.english import english
 from crowdtext.aggregation.voting.lattice import build_lattice, parts
 from crowdtext.aggregation.voting.sound_alikes import lexicon, sound_alikes
@@ -44,7 +45,8 @@ class ErrorPatterns:
         self._rng = random.Random(seed)
         self._donors: dict[int, list[_Donor]] = defaultdict(list)
         self._confusions: dict[str, list[str]] = defaultdict(list)
-        answers, truths = clean_answers(tasks.answers, any_order=True), tasks.truths.map(normalise).to_dict()
+        answers = clean_answers(tasks.answers, any_order=True, normaliser=to_plain_keys)
+        truths = tasks.truths.map(to_plain_keys).to_dict()
         for part in parts(judge(answers)):
             lattice = build_lattice(*part, truths)
             workers = answers["worker"][lattice.crowd.answers.index].to_numpy().reshape(-1, lattice.voters)

@@ -11,7 +11,8 @@ import pandas as pd
 import torch
 from pydantic import Field
 
-from crowdtext.aggregation.text import normalise
+from crowdtext.aggregation.text import join_words
+from crowdtext.aggregation.tokens import to_keys
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints
 from crowdtext.aggregation.voting.features import KINDS, Features, extract
 from crowdtext.aggregation.voting.lattice import Lattice, build_lattice, parts
@@ -71,9 +72,12 @@ class Lesson:
 
 def lessons(crowds: Iterable[Crowd], truths: "pd.Series[str]", phonetics: bool = True) -> list[Lesson]:
     """The tasks that have `truths`. The others have only helped to judge the workers."""
-    texts = truths.map(normalise).to_dict()
+    texts = truths.map(to_keys).to_dict()
     lattices = (build_lattice(*part, texts) for crowd in crowds for part in parts(crowd.only(truths.index)))
-    return [Lesson(each, extract(each, phonetics), [texts[task] for task in each.tasks]) for each in lattices]
+    return [
+        Lesson(each, extract(each, phonetics), [join_words([texts[task]]) for task in each.tasks])
+        for each in lattices
+    ]
 
 
 def _joined(taught: list[Lesson]) -> tuple[Features, Bools]:

@@ -1,0 +1,173 @@
+"""Writing the chosen words as they were typed. Case, digits, punctuation and line breaks go by vote."""
+
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from crowdtext.aggregation.casing import cased_like
+from crowdtext.aggregation.text import join_words
+from crowdtext.aggregation.tokens import split_typed
+from crowdtext.aggregation.voting.alignment import GAP
+from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, Strings, starts_of
+from crowdtext.aggregation.voting.lattice import Lattice
+from crowdtext.aggregation.voting.reading import Reading
+from crowdtext.aggregation.voting.spoken import unifying_edits
+
+_AROUND_SPACE = re.compile(r"(\S*)(\s*)(.*)", re.DOTALL)
+
+
+class _ShortForm(NamedTuple):
+    """One worker's token, such as "21", that was spelt out over these slots for the vote."""
+
+    slots: tuple[int, ...]
+    voter: int
+    form: str
+
+
+class _Cells:
+    """(slots, answers) arrays: each word's `form`, and what its worker typed `before` and `after` it."""
+
+    def __init__(self, lattice: Lattice) -> None:
+        pieces, spelt = self._pieces(lattice)
+        slot, voter = np.nonzero(lattice.grid != GAP)
+        answer = lattice.slot_task[slot] * lattice.voters + voter
+        order = np.argsort(answer, kind="stable")
+        slot, voter, answer = slot[order], voter[order], answer[order]
+        # Two keys share a cell where another worker joined them.
+        sizes = np.array([word.count(" ") + 1 for word in lattice.words.tolist()])[lattice.grid[slot, voter]]
+        starts = 2 * starts_of(sizes) + answer + 1
+        forms = pieces[starts]
+        for cell in np.flatnonzero(sizes > 1):
+            forms[cell] = "".join(pieces[starts[cell] : starts[cell] + 2 * sizes[cell] - 1])
+        self.form, self.before, self.after = np.full((3, *lattice.grid.shape), "", dtype=object)
+        self.form[slot, voter] = forms
+        self.before[slot, voter], self.after[slot, voter] = pieces[starts - 1], pieces[starts + 2 * sizes - 1]
+
+        self.short_forms, self.is_spelt_out = [], np.zeros(lattice.grid.shape, dtype=bool)
+        for first, last, form in spelt:
+            cells = slice(np.searchsorted(starts, first, "right") - 1, np.searchsorted(starts, last, "right"))
+            own, stop = cells.start, cells.stop - 1
+            self.is_spelt_out[slot[cells], voter[own]] = True
+            if starts[own] == first and starts[stop] + 2 * sizes[stop] - 2 == last:
+                self.short_forms.append(_ShortForm(tuple(slot[cells].tolist()), voter[own], form))
+
+    @staticmethod
+    def _pieces(lattice: Lattice) -> tuple[Strings, list[tuple[int, int, str]]]:
+        """All answers' `split_typed`, with a form for each key. Then where each short form was spelt out."""
+        answers, voters = lattice.crowd.answers, lattice.voters
+        texts, typed = answers["text"].tolist(), answers["typed"].tolist()
+        pieces: list[str] = []
+        spelt = []
+        for task, spelt_out in enumerate(answers["spelt_out"].tolist()[::voters]):
+            rows = slice(task * voters, (task + 1) * voters)
+            edits = unifying_edits(texts[rows], spelt_out)
+            for voter, own in enumerate(map(split_typed, typed[rows])):
+                done = 0
+                for _, start, stop, keys in (edit for edit in edits if edit.answer == voter):
+                    pieces += own[done : 2 * start + 1]
+                    done, form = 2 * stop, "".join(own[2 * start + 1 : 2 * stop])
+                    if len(keys) == 1:
+                        pieces += [form]
+                    else:
+                        spelt.append((len(pieces), len(pieces) + 2 * len(keys) - 2, form))
+                        pieces += re.split("( )", " ".join(keys))
+                pieces += own[done:]
+        return np.array(pieces, dtype=object), spelt
+
+
+def _elect(values: Strings, votes: Floats | Bools) -> Strings:
+    """For each row, the value with the most votes. A tie goes to the most trusted answer, which is first."""
+    ids = pd.factorize(values.ravel())[0].reshape(values.shape)
+    totals = ((ids[:, :, None] == ids[:, None, :]) * votes[:, None, :]).sum(2) * (votes > 0)
+    return np.asarray(values[np.arange(len(values)), totals.argmax(1)])
+
+
+def write_as_typed(reading: Reading) -> tuple[list[str], Strings]:
+    """Each task's text, and each slot's part of it without the punctuation around it."""
+    lattice, cells = reading.lattice, _Cells(reading.lattice)
+    slots = np.flatnonzero(reading.words != "")
+    task, grid = lattice.slot_task[slots], lattice.grid[slots]
+    is_first, is_last = np.diff(task, prepend=-1) != 0, np.diff(task, append=-1) != 0
+    has_word, agrees = grid != GAP, lattice.words[grid] == reading.words[slots, None]
+    # Whether the worker's word comes straight after theirs in the slot that was chosen before.
+    typed_so_far = np.cumsum(lattice.grid != GAP, axis=0)
+    follows = has_word & np.roll(has_word, 1, 0) & (np.diff(typed_so_far[slots], axis=0, prepend=0) == 1)
+    follows[is_first] = False
+
+    # A capital depends on what stands before it, so a worker who has that too breaks a tie.
+    say = np.where(cells.is_spelt_out[slots], 1e-3, 1.0)
+    forms = _elect(cells.form[slots], agrees * say * (1 + follows / 1000))
+    for at in np.flatnonzero(~agrees.any(1)):
+        like = _elect(cells.form[slots[[at]]], has_word[[at]])[0]
+        forms[at] = cased_like(reading.words[slots[at]], like)
+
+    # Nothing between two tokens is right for those tokens alone, as for a tag and its word.
+    may_part = follows & ((cells.before[slots] != "") | (agrees & np.roll(agrees, 1, 0)))
+    gaps = _elect(cells.before[slots], may_part * np.maximum(say, np.roll(say, 1, 0)))
+    for at in np.flatnonzero(~may_part.any(1) & ~is_first):
+        after = _elect(cells.after[slots[[at - 1]]], has_word[[at - 1]])[0]
+        before = _elect(cells.before[slots[[at]]], has_word[[at]])[0]
+        gaps[at] = _bridge(forms[at - 1], after, before, forms[at])
+    _restore_short_forms(cells.short_forms, slots, agrees, forms, gaps)
+
+    gaps[is_first], endings = _margins(lattice, cells, slots[is_first], slots[is_last])
+    texts, written = [""] * len(lattice.tasks), (gaps + forms).tolist()
+    bounds = zip(np.flatnonzero(is_first), np.flatnonzero(is_last), endings, strict=True)
+    for first, last, ending in bounds:
+        texts[task[first]] = "".join(written[first : last + 1]) + ending
+    by_slot = np.full(len(lattice.grid), "", dtype=object)
+    by_slot[slots] = forms
+    return texts, by_slot
+
+
+def _bridge(left: str, after: str, before: str, right: str) -> str:
+    """Between two words that nobody typed side by side: what closes the one, and what opens the other."""
+    (closing, space, _), (_, other_space, opening) = (
+        _AROUND_SPACE.findall(each)[0] for each in (after, before)
+    )
+    if not space and closing in ("-", "/", "'"):
+        closing = ""
+    needed = " " * (" " in join_words([left[-1:], right[:1]]))
+    return str(closing + (space or other_space or needed) + opening)
+
+
+def _restore_short_forms(
+    short_forms: list[_ShortForm], slots: Ints, agrees: Bools, forms: Strings, gaps: Strings
+) -> None:
+    """Where at least as many workers typed a short form as spelt it out, it replaces all of its words."""
+    by_slots: dict[tuple[int, ...], list[_ShortForm]] = defaultdict(list)
+    for each in short_forms:
+        by_slots[each.slots].append(each)
+    taken = np.zeros(len(slots), dtype=bool)
+    for own, typed in by_slots.items():
+        rows = slice(np.searchsorted(slots, own[0]), np.searchsorted(slots, own[-1], "right"))
+        if tuple(slots[rows].tolist()) != own or taken[rows].any():
+            continue
+        supporters = np.asarray(agrees[rows].all(0))
+        votes = Counter(each.form for each in typed if supporters[each.voter])
+        if votes and 2 * votes.total() >= supporters.sum():
+            gap, taken[rows] = gaps[rows.start], True
+            forms[rows] = gaps[rows] = ""
+            gaps[rows.start], forms[rows.start] = gap, votes.most_common(1)[0][0]
+
+
+def _margins(lattice: Lattice, cells: _Cells, firsts: Ints, lasts: Ints) -> tuple[Strings, Strings]:
+    """What stands before a text and after it, by the vote of the answers that reach as far as it does."""
+    starts, task = [slots.start for slots in lattice.task_slots], lattice.slot_task[firsts]
+    place, is_word = np.arange(len(lattice.grid))[:, None], lattice.grid != GAP
+    own_first = np.minimum.reduceat(np.where(is_word, place, len(place)), starts)[task]
+    own_last = np.maximum.reduceat(np.where(is_word, place, -1), starts)[task]
+    voter = np.arange(lattice.voters)
+    return (
+        _elect(
+            cells.before[own_first, voter],
+            (own_first <= firsts[:, None]) * (1e-3 + lattice.votes[own_first, voter]),
+        ),
+        _elect(
+            cells.after[own_last, voter],
+            (own_last >= lasts[:, None]) * (1e-3 + lattice.votes[own_last, voter]),
+        ),
+    )
