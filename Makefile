@@ -58,30 +58,33 @@ test: lint
 		test -e "$$CROWDTEXT_RUNS/training was forbidden"
 
 bench: $(INSTALLED)
-	$(BIN)/python -m crowdtext.lab.bench $(PARTS)
+	$(BIN)/python -m tools.bench $(PARTS)
 
 publish: $(INSTALLED)
-	$(BIN)/python -m crowdtext.lab.publish $(PROFILE) $(filter-out $(SCOREBOARD),$(NOTEBOOKS))
+	$(BIN)/python -m tools.publish $(PROFILE) $(filter-out $(SCOREBOARD),$(NOTEBOOKS))
 	$(MAKE) scoreboard
 
 scoreboard: $(INSTALLED)
 	$(MAKE) reproduce PROFILE=cpu NOTEBOOKS=$(SCOREBOARD)
-	$(BIN)/python -m crowdtext.lab.publish cpu $(SCOREBOARD)
-	$(BIN)/python -m crowdtext.lab.headline
+	$(BIN)/python -m tools.publish cpu $(SCOREBOARD)
+	$(BIN)/python -m tools.headline
 
 notebooks:
 	CROWDTEXT_DEVICE=cpu $(MAKE) demo
-	$(BIN)/python -m crowdtext.lab.stored_outputs
+	$(BIN)/python -m tools.store_outputs
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab notebooks
 
+# torch goes first, so that no other package pulls in another build of it.
 # A conda environment keeps conda's own versions, which pip would replace to meet the constraints.
 # The pinned pocketsphinx has no wheel for Python 3.12, which takes the newest release that has one.
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(or $(wildcard $(BIN)/python),$(PYTHON)) -c '$(CHECK_PYTHON)'
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	sed "$$($(BIN)/python -V | grep -qF ' 3.12.' && echo /^pocketsphinx/d)" constraints.txt > $(VENV)/constraints.txt
+	test -d $(VENV)/conda-meta || $(BIN)/python -m pip install --quiet --no-compile torch==2.13.0 \
+		--constraint $(VENV)/constraints.txt
 	$(BIN)/python -m pip install --quiet --no-compile --prefer-binary --editable '.[notebooks,dev]' \
 		$(if $(wildcard $(VENV)/conda-meta),,--constraint $(VENV)/constraints.txt)
 	touch $@

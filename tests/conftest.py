@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from crowdtext.aggregation.protocol import load_split
 from crowdtext.cli import main
 from crowdtext.emphasis import read_semeval
-from crowdtext.emphasis.features import Corpus
+from crowdtext.emphasis.paper.features import Corpus
 from crowdtext.sample import FOLDER, sample_for
 
 settings.register_profile("quick", max_examples=100, derandomize=True, deadline=None, database=None)

@@ -10,7 +10,7 @@ from crowdtext.aggregation import Fast, Rover, awacc, read_answers
 from crowdtext.aggregation.protocol import load_split
 from crowdtext.emphasis import EmphasisModel, match, read_semeval
 from crowdtext.emphasis.agreement import lights_kappa
-from crowdtext.emphasis.semeval import sentences_of, tag_matrix
+from crowdtext.emphasis.readers.semeval import sentences_of, tag_matrix
 from crowdtext.lab.datasets import locate
 from crowdtext.lab.project import project_root
 

@@ -2,12 +2,16 @@
 
 from typing import TYPE_CHECKING, Any
 
+from crowdtext import released
 from crowdtext.errors import InputError
 
 if TYPE_CHECKING:
     from crowdtext.aggregation.merged_table import merge
 
-__all__ = ["InputError", "merge"]
+__version__ = "0.2.0"
+__all__ = ["InputError", "__version__", "merge"]
+
+released.install()
 
 
 def __getattr__(name: str) -> Any:

@@ -13,4 +13,5 @@ phrase_steps: 1200
 sequence_model: facebook/bart-base
 sequence_epochs: 1
 thresholds: [0.3, 0.5, 0.7, 0.85]
+simulated_words: 1600
 seed: 0

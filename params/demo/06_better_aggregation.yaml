@@ -13,4 +13,5 @@ phrase_steps: 100
 sequence_model: google-t5/t5-small
 sequence_epochs: 1
 thresholds: [0.5, 0.8]
+simulated_words: 20
 seed: 0

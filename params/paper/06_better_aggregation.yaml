@@ -13,4 +13,5 @@ phrase_steps: 2000
 sequence_model: facebook/bart-large
 sequence_epochs: 3
 thresholds: [0.3, 0.5, 0.7, 0.85]
+simulated_words: 1600
 seed: 0

@@ -1,12 +1,12 @@
 """Merge several workers' transcriptions into one. Only the names in `__all__` are public."""
 
-from crowdtext.aggregation.bart import Bart
+from crowdtext.aggregation.bart.aggregator import Bart
 from crowdtext.aggregation.baselines import Hrrasa, Majority, RandomChoice, Rover
 from crowdtext.aggregation.best import Best
 from crowdtext.aggregation.fast import Fast
 from crowdtext.aggregation.metrics import ErrorCounts, awacc, cer, error_counts, pooled_wer, wer
-from crowdtext.aggregation.readers import read_answers, read_texts
-from crowdtext.aggregation.text import normalise
+from crowdtext.aggregation.readers.files import read_answers, read_texts
+from crowdtext.aggregation.text.normalising import normalise
 
 __all__ = [
     "Bart",

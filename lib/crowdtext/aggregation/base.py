@@ -1,19 +1,21 @@
 """What every aggregator shares: crowd-kit's interface, clean answers in, and a confidence out."""
 
+import inspect
 import logging
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
-from crowdtext.aggregation.casing import restore_case
 from crowdtext.aggregation.limits import MOST_WORDS, check_limits
-from crowdtext.aggregation.lost_figures import warn_of_lost_figures
-from crowdtext.aggregation.text import americanise, normalise, split_words
-from crowdtext.errors import InputError
-from crowdtext.packs import map_packed, release_memory
+from crowdtext.aggregation.text.casing import restore_case
+from crowdtext.aggregation.text.lost_figures import warn_of_lost_figures
+from crowdtext.aggregation.text.normalising import americanise, normalise, split_words
+from crowdtext.errors import InputError, NotFittedError
+from crowdtext.runtime.chunks import map_chunked, release_memory
 
 logger = logging.getLogger(__name__)
 
@@ -38,11 +40,25 @@ class Aggregator(ABC):
             raise InputError(f"spelling is {spelling!r}: choose 'american' or None.")
         self.keep_case, self.spelling = keep_case, spelling
 
+    def __repr__(self) -> str:
+        defaults = {name: each.default for name, each in inspect.signature(type(self)).parameters.items()}
+        own = {name: vars(self).get(name, default) for name, default in defaults.items()}
+        given = (f"{name}={value!r}" for name, value in own.items() if value != defaults[name])
+        return f"{type(self).__name__}({', '.join(given)})"
+
+    if not TYPE_CHECKING:  # mypy would take any misspelt attribute for a right one.
+
+        def __getattr__(self, name):
+            if name.endswith("_") and not name.startswith("_") and "texts_" not in vars(self):
+                raise NotFittedError(f"{self!r} has no {name} yet. Call fit(answers) first.")
+            return super().__getattribute__(name)
+
     @abstractmethod
     def fit(self, data: pd.DataFrame) -> Self:
         """`data` has one answer a row, in the columns `task`, `text` and, optionally, `worker`."""
 
     def fit_predict(self, data: pd.DataFrame) -> "pd.Series[str]":
+        """`fit` on `data`, and return `texts_`."""
         return self.fit(data).texts_
 
     def _store(
@@ -74,16 +90,19 @@ class TextOnlyAggregator(Aggregator):
     """A method with no confidence of its own, which therefore reports `agreement`."""
 
     _most_words = MOST_WORDS
+    _normalises = True
 
     @abstractmethod
     def _merge(self, answers: pd.DataFrame) -> Mapping[Any, str]:
         """Task to text, from normalised, non-empty answers with at most one a worker and task."""
 
     def fit(self, data: pd.DataFrame) -> Self:
-        answers = clean_answers(data, most_words=self._most_words)
+        normaliser = normalise if self._normalises else lambda text: text if text.strip() else ""
+        answers = clean_answers(data, normaliser=normaliser, most_words=self._most_words)
         merged = self._merge(answers[["task", "worker", "text"]]) if len(answers) else {}
         lists = answer_lists(answers)
-        self._store(data, answers, merged, {task: agreement(merged[task], lists[task]) for task in lists})
+        sureness = {task: agreement(merged[task], lists[task]) for task in lists}
+        self._store(data, answers, merged, sureness, self._normalises)
         return self
 
 
@@ -96,6 +115,11 @@ def agreement(text: str, answers: list[str]) -> float:
     words = split_words(text)
     total = sum(Levenshtein.normalized_similarity(words, split_words(answer)) for answer in answers)
     return total / (len(answers) + 1)
+
+
+def winner(votes: list[str]) -> str:
+    """The most frequent text. A tie goes to the earliest."""
+    return Counter(votes).most_common(1)[0][0]
 
 
 def answer_lists(answers: pd.DataFrame, column: str = "text") -> dict[Any, list[str]]:
@@ -137,7 +161,7 @@ def clean_answers(
         {
             "task": data["task"],
             "worker": workers,
-            "text": map_packed(typed, normaliser, "Normalising"),
+            "text": map_chunked(typed, normaliser, "Normalising"),
             "typed": typed,
             "named": named,
         }
@@ -145,7 +169,7 @@ def clean_answers(
     kept = answers.index[answers["text"] != ""]
     if any_order and len(kept):
         keys = answers.assign(
-            length=answers["text"].str.len(), worker=map_packed(workers.where(named, ""), str, "Sorting")
+            length=answers["text"].str.len(), worker=map_chunked(workers.where(named, ""), str, "Sorting")
         )
         ranks = pd.DataFrame(
             {

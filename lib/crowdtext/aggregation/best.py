@@ -1,18 +1,21 @@
-"""The most accurate aggregator: a pretrained language model reconsiders the doubtful phrases of `Fast`."""
+"""The most accurate aggregator: a pretrained language model reconsiders the uncertain spans of `Fast`.
+
+It is n-best rescoring, with the minimum Bayes risk decision of Goel and Byrne (2000).
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from crowdtext.aggregation.fast import Fast
+from crowdtext.aggregation.rescoring.proposals import Predictor
+from crowdtext.aggregation.rescoring.ranking import Rescoring
+from crowdtext.aggregation.rescoring.uncertain_spans import find_uncertain_spans
+from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
 from crowdtext.aggregation.voting.arrays import Floats
-from crowdtext.aggregation.voting.doubts import find_doubts
-from crowdtext.aggregation.voting.lattice import Lattice
+from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis
 from crowdtext.aggregation.voting.merging import Merger
-from crowdtext.aggregation.voting.proposals import Predictor
-from crowdtext.aggregation.voting.reading import Reading
-from crowdtext.aggregation.voting.rescoring import Rescoring
-from crowdtext.aggregation.voting.weights import SHIPPED, Model, load_model
+from crowdtext.aggregation.weights import SHIPPED, Model, load_model
 
 LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M"
 
@@ -26,8 +29,8 @@ class _Rescorer:
 
     @cached_property
     def _language_model(self) -> Predictor:
-        from crowdtext.aggregation.voting.language_model import LanguageModel
-        from crowdtext.hardware import wants_bfloat16
+        from crowdtext.aggregation.rescoring.language_model import LanguageModel
+        from crowdtext.runtime.models.devices import wants_bfloat16
 
         return LanguageModel(LANGUAGE_MODEL, self.model["adapter"], wants_bfloat16(self.precision))
 
@@ -35,9 +38,11 @@ class _Rescorer:
         """Without the loaded model: a worker that joins late copies this from another."""
         return _Rescorer, (self.model, self.precision)
 
-    def __call__(self, lattice: Lattice, probability: Floats) -> Reading:
-        rescoring = Rescoring(lattice, probability, find_doubts(lattice, probability, self._language_model))
-        return rescoring.reading(self.model["phrases"], self.model["slots"])
+    def __call__(self, confusion_net: ConfusionNetwork, probability: Floats) -> Hypothesis:
+        rescoring = Rescoring(
+            confusion_net, probability, find_uncertain_spans(confusion_net, probability, self._language_model)
+        )
+        return rescoring.hypothesis(self.model["phrases"], self.model["slots"])
 
 
 class Best(Fast):
@@ -46,6 +51,12 @@ class Best(Fast):
     Args:
         precision: "auto" takes bfloat16 where the hardware has it. "float32" is slower there, and gives
             the same results on any machine, up to rounding.
+        keep_case, spelling, model, scheduler, as_typed: As for `Fast`.
+
+    >>> import pandas as pd
+    >>> typed = [f"the priest knelt at the {word} and prayed" for word in ("alter", "alter", "altar")]
+    >>> Best().fit_predict(pd.DataFrame({"task": 1, "text": typed}))[1]
+    'the priest knelt at the altar and prayed'
     """
 
     def __init__(
@@ -58,11 +69,12 @@ class Best(Fast):
         scheduler: str | None = None,
         as_typed: bool = False,
     ) -> None:
-        from crowdtext.hardware import wants_bfloat16
+        from crowdtext.runtime.models.devices import wants_bfloat16
 
         super().__init__(
             keep_case=keep_case, spelling=spelling, model=model, scheduler=scheduler, as_typed=as_typed
         )
-        wants_bfloat16(precision)  # A wrong precision or device is refused now, not after the judging.
+        wants_bfloat16(precision)  # A wrong precision or device is refused now, not midway.
+        self.precision = precision
         weights = self._merger.model | load_model(SHIPPED / "best.safetensors")
         self._merger = Merger(weights, _Rescorer(weights, precision), as_typed)

@@ -1,4 +1,8 @@
-"""The default aggregator: a skill-weighted vote, corrected by a small network. It needs no torch."""
+"""The default aggregator: a skill-weighted vote, corrected by a small network. It needs no torch.
+
+The answers are aligned into a confusion network as in ROVER (Fiscus, 1997), and workers are weighed as in
+MACE (Hovy and others, 2013).
+"""
 
 from functools import lru_cache
 from pathlib import Path
@@ -8,23 +12,22 @@ import numpy as np
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
-from crowdtext.aggregation.base import Aggregator, answer_lists, as_text, clean_answers
-from crowdtext.aggregation.orders import winner
-from crowdtext.aggregation.text import normalise, split_words
-from crowdtext.aggregation.tokens import to_keys, to_plain_keys
+from crowdtext.aggregation.base import Aggregator, answer_lists, as_text, clean_answers, winner
+from crowdtext.aggregation.text.normalising import normalise, split_words
+from crowdtext.aggregation.text.tokens import to_keys, to_plain_keys
 from crowdtext.aggregation.voting.merging import Merger
-from crowdtext.aggregation.voting.results import merge_answers
-from crowdtext.aggregation.voting.weights import SHIPPED, Model, load_model, save_model
+from crowdtext.aggregation.voting.pipeline import merge_answers
+from crowdtext.aggregation.weights import SHIPPED, Model, load_model, save_model
 from crowdtext.defaults import REVIEW_BELOW
 from crowdtext.errors import InputError
-from crowdtext.progress import progress
-from crowdtext.saved_model import loading, saving
+from crowdtext.runtime.models.saved_model import loading, saving
+from crowdtext.runtime.progress import progress
 
 KIND, WEIGHTS = "fast aggregation", "fast.safetensors"
 
 
 class Fast(Aggregator):
-    """Aligns each task's answers, judges the workers from the file itself, and chooses word by word.
+    """Aligns each task's answers, learns the workers' reliability from the file, and chooses word by word.
 
     Args:
         keep_case: Give each plain word the case in which most workers typed it there.
@@ -103,6 +106,7 @@ class Fast(Aggregator):
 
     @property
     def skills_(self) -> "pd.Series[float]":
+        """The column `skill` of `workers_`, under crowd-kit's name."""
         return self.workers_["skill"]
 
     def needs_another(self, below: float = REVIEW_BELOW) -> pd.Index:

@@ -11,8 +11,8 @@ from crowdkit.aggregation import HRRASA
 from sentence_transformers import SentenceTransformer
 
 from crowdtext.errors import InputError
-from crowdtext.hardware import pick_device
-from crowdtext.pretrained import loading_quietly
+from crowdtext.runtime.models.devices import pick_device
+from crowdtext.runtime.models.pretrained import loading_quietly
 
 # The encoders' own default would cut answers at 256 tokens or fewer, though they have 512 positions.
 MAX_TOKENS = 512

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from crowdtext.aggregation.text import split_words
+from crowdtext.aggregation.text.normalising import split_words
 from crowdtext.errors import InputError
 
 MOST_WORDS = 100_000

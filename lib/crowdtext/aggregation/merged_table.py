@@ -6,7 +6,7 @@ import pandas as pd
 
 from crowdtext.aggregation.best import Best
 from crowdtext.aggregation.fast import Fast
-from crowdtext.aggregation.readers import read_answers
+from crowdtext.aggregation.readers.files import read_answers
 from crowdtext.errors import InputError
 
 METHODS = {"fast": Fast, "best": Best}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
-from crowdtext.aggregation.text import lower, normalise, split_words
+from crowdtext.aggregation.text.normalising import lower, normalise, split_words
 from crowdtext.errors import InputError
 
 # How two files come to name one task differently, and what undoes it.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crowdtext.cli.parser import build_parser
 from crowdtext.errors import InputError
-from crowdtext.files import write_text
+from crowdtext.runtime.files import write_text
 
 
 def _check_output(options: argparse.Namespace, option: str) -> None:

@@ -6,14 +6,14 @@ from collections.abc import Callable
 import pandas as pd
 
 from crowdtext.aggregation import Bart, Best, Fast, Hrrasa, Majority, RandomChoice, Rover
-from crowdtext.aggregation.bart import KIND as BART_KIND
+from crowdtext.aggregation.bart.aggregator import KIND as BART_KIND
 from crowdtext.aggregation.base import Aggregator
 from crowdtext.aggregation.fast import KIND as FAST_KIND
 from crowdtext.cli.inputs import about, answers_and_truths, check_scheduler
 from crowdtext.errors import InputError
-from crowdtext.files import write_text
-from crowdtext.saved_model import kind_of
-from crowdtext.spreadsheets import format_csv
+from crowdtext.exports.spreadsheets import format_csv
+from crowdtext.runtime.files import write_text
+from crowdtext.runtime.models.saved_model import kind_of
 
 METHODS: dict[str, Callable[..., Aggregator]] = {
     "fast": Fast,

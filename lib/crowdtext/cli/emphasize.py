@@ -9,10 +9,10 @@ import pandas as pd
 from crowdtext.emphasis import EmphasisModel, Word, read_semeval
 from crowdtext.emphasis.marking import Marking
 from crowdtext.emphasis.model import SHIPPED
+from crowdtext.emphasis.readers.semeval import format_semeval, looks_like_semeval, sentences_of
 from crowdtext.emphasis.rendering import ScoredText, to_html, to_json, to_markdown, to_terminal
-from crowdtext.emphasis.semeval import format_semeval, looks_like_semeval, sentences_of
 from crowdtext.errors import InputError
-from crowdtext.files import read_text
+from crowdtext.runtime.files import read_text
 
 RENDERERS = {"terminal": to_terminal, "json": to_json, "markdown": to_markdown, "html": to_html}
 FORMAT_BY_ENDING = {".json": "json", ".md": "markdown", ".html": "html", ".tsv": "semeval"}

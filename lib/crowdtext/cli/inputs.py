@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from crowdtext.aggregation.columns import Columns
-from crowdtext.aggregation.readers import read_export, read_truths
-from crowdtext.cluster import connected
+from crowdtext.aggregation.readers.columns import Columns
+from crowdtext.aggregation.readers.files import read_export, read_truths
 from crowdtext.emphasis import read_highlights
 from crowdtext.errors import InputError
+from crowdtext.runtime.cluster import connected
 
 
 def check_scheduler(options: Namespace) -> None:

@@ -7,8 +7,8 @@ from crowdtext.aggregation.fast import KIND
 from crowdtext.cli.inputs import about, answers_and_truths, check_scheduler
 from crowdtext.errors import InputError
 from crowdtext.exports.containers import KINDS
-from crowdtext.saved_model import kind_of
-from crowdtext.spreadsheets import format_csv
+from crowdtext.exports.spreadsheets import format_csv
+from crowdtext.runtime.models.saved_model import kind_of
 
 
 def run(options: Namespace) -> str:

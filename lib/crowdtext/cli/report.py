@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from crowdtext.aggregation import Best, Fast
 from crowdtext.cli.inputs import about, answers_and_truths, highlights
-from crowdtext.emphasis.readers import holds_highlights
+from crowdtext.emphasis.readers.files import holds_highlights
 from crowdtext.errors import InputError
 from crowdtext.report.emphasis import EmphasisReport
 from crowdtext.report.notes import noted

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from crowdtext.aggregation.metrics import awacc, error_counts, wer
-from crowdtext.aggregation.readers import read_texts, read_truths
+from crowdtext.aggregation.readers.files import read_texts, read_truths
 from crowdtext.emphasis import match, read_semeval
 from crowdtext.emphasis.metrics import match_by_sentence
 from crowdtext.errors import InputError

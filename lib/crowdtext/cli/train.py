@@ -4,14 +4,14 @@ from argparse import Namespace
 
 from crowdtext.cli.inputs import about, answers_and_truths, highlights
 from crowdtext.errors import InputError
-from crowdtext.saved_model import check_destination
+from crowdtext.runtime.models.saved_model import check_destination
 
 
 def run(options: Namespace) -> str:
     check_destination(options.folder)
     if options.task == "aggregation":
         answers, truths = answers_and_truths(options)
-        from crowdtext.aggregation.own_training import train_aggregation
+        from crowdtext.aggregation.training.own_data import train_aggregation
 
         with about(options.file):
             return str(train_aggregation(answers, truths, options.folder))
@@ -19,7 +19,7 @@ def run(options: Namespace) -> str:
     if options.sigma is not None and not options.crowd_layer:
         raise InputError("--sigma is the crowd layer's noise. Add --crowd-layer, or leave it out.")
     words = highlights(options)
-    from crowdtext.emphasis.own_training import train_emphasis
+    from crowdtext.emphasis.tuned.own_data import train_emphasis
 
     settings = {name: vars(options)[name] for name in ("crowd_layer", "sigma", "epochs", "encoder")}
     with about(options.file):

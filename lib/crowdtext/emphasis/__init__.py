@@ -3,7 +3,7 @@
 from crowdtext.emphasis.metrics import match
 from crowdtext.emphasis.model import EmphasisModel
 from crowdtext.emphasis.raw_text import Word
-from crowdtext.emphasis.readers import read_highlights
-from crowdtext.emphasis.semeval import read_semeval
+from crowdtext.emphasis.readers.files import read_highlights
+from crowdtext.emphasis.readers.semeval import read_semeval
 
 __all__ = ["EmphasisModel", "Word", "match", "read_highlights", "read_semeval"]

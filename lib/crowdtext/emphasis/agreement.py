@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 from scipy import sparse
 
-from crowdtext.emphasis.semeval import MISSING
+from crowdtext.emphasis.readers.semeval import MISSING
 from crowdtext.errors import InputError
 
 Ints = npt.NDArray[np.int64]

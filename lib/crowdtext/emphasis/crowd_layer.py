@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from crowdtext.emphasis.agreement import UNDEFINED, lights_kappa
-from crowdtext.emphasis.semeval import MISSING
+from crowdtext.emphasis.readers.semeval import MISSING
 from crowdtext.errors import InputError
 
 ActsOn = Literal["log_probabilities", "probabilities", "logits"]

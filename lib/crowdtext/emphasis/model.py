@@ -11,14 +11,14 @@ import numpy.typing as npt
 
 from crowdtext.emphasis.raw_text import Word, training_tokens, word_spans
 from crowdtext.emphasis.rendering import ScoredText, ScoredTexts
-from crowdtext.saved_model import loading, saving
+from crowdtext.runtime.models.saved_model import loading, saving
 
 # torch is imported inside the methods, so that reading and scoring files starts quickly.
 if TYPE_CHECKING:
-    from crowdtext.emphasis.features import WordEncoder
-    from crowdtext.emphasis.network import EmphasisNetwork
+    from crowdtext.emphasis.paper.features import WordEncoder
+    from crowdtext.emphasis.paper.network import EmphasisNetwork
     from crowdtext.emphasis.pieces import WordPieces
-    from crowdtext.emphasis.tagger import Tagger
+    from crowdtext.emphasis.tuned.tagger import Tagger
 
 KIND, TUNED_KIND = "emphasis", "tuned emphasis"
 ADAPTER = "adapter.safetensors"
@@ -56,17 +56,17 @@ class EmphasisModel:
             >>> model = EmphasisModel.load(precision="float32")  # doctest: +SKIP
         """
         with loading(Path(folder), KIND, TUNED_KIND) as manifest:
-            from crowdtext.hardware import pick_device, wants_bfloat16
+            from crowdtext.runtime.models.devices import pick_device, wants_bfloat16
 
             if manifest["kind"] == TUNED_KIND:
-                from crowdtext.emphasis.tagger import Design, Tagger
+                from crowdtext.emphasis.tuned.tagger import Design, Tagger
 
                 design = Design(**manifest["design"])
                 return TunedModel(Tagger.load(design, Path(folder, ADAPTER), wants_bfloat16(precision)))
 
             from safetensors.torch import load_file
 
-            from crowdtext.emphasis.network import Architecture, EmphasisNetwork
+            from crowdtext.emphasis.paper.network import Architecture, EmphasisNetwork
 
             networks = []
             for number, member in enumerate(manifest["networks"]):
@@ -85,7 +85,7 @@ class EmphasisModel:
         Example:
             >>> EmphasisModel.load().save("my-model")  # doctest: +SKIP
         """
-        from crowdtext.checkpoint import save_tensors
+        from crowdtext.runtime.models.checkpoint import save_tensors
 
         members = [
             {
@@ -102,7 +102,7 @@ class EmphasisModel:
 
     @cached_property
     def _encoder(self) -> "WordEncoder":
-        from crowdtext.emphasis.features import WordEncoder
+        from crowdtext.emphasis.paper.features import WordEncoder
 
         return WordEncoder(self._encoder_name, self._pooling)
 

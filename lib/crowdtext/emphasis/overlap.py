@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crowdtext.emphasis.agreement import AnnotatorPairs, Ints
-from crowdtext.emphasis.semeval import OUTSIDE, TAGS
+from crowdtext.emphasis.readers.semeval import OUTSIDE, TAGS
 
 RESAMPLES = 200
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from crowdtext.errors import InputError
 from crowdtext.exports.table import HEADER_SEARCH_ROWS, HeaderRating, NoHeaderError, Row, Table, names_of
-from crowdtext.files import read_text
+from crowdtext.runtime.files import read_text
 
 DELIMITERS = ",\t;|"
 LONGEST_HEADER = 2**17

@@ -10,7 +10,7 @@ import pandas as pd
 
 from crowdtext.errors import InputError
 from crowdtext.exports.table import NOT_TEXT
-from crowdtext.files import read_text
+from crowdtext.runtime.files import read_text
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crowdtext.errors import InputError
-from crowdtext.packs import in_packs
-from crowdtext.progress import progress
-from crowdtext.spreadsheets import unguard
+from crowdtext.exports.spreadsheets import unguard
+from crowdtext.runtime.chunks import in_chunks
+from crowdtext.runtime.progress import progress
 
 HEADER_SEARCH_ROWS = 30
 # Stands for a list, an object or bytes, which only a column that isn't read may hold.
@@ -50,10 +50,10 @@ class Table:
         self.padded = padded or self.header != header
         kept = filter(self._holds_data, progress(rows, "Reading rows"))
         # Packed, a row takes about a quarter of the memory of its Python objects.
-        numbers, self._packs = [], []
-        for some in in_packs(kept):
+        numbers, self._chunks = [], []
+        for some in in_chunks(kept):
             numbers.append(np.array([number for number, _ in some]))
-            self._packs.append(pa.array([cells for _, cells in some], pa.large_list(pa.large_string())))
+            self._chunks.append(pa.array([cells for _, cells in some], pa.large_list(pa.large_string())))
         if not numbers:
             raise InputError(f"{path}: has no rows of data. Export the data again.")
         self.numbers = pd.Index(np.concatenate(numbers))
@@ -68,7 +68,9 @@ class Table:
         return f"{self.path}, {self.unit} {number}"
 
     def rows(self) -> Iterator[Row]:
-        return zip(self.numbers, chain.from_iterable(pack.to_pylist() for pack in self._packs), strict=True)
+        return zip(
+            self.numbers, chain.from_iterable(chunk.to_pylist() for chunk in self._chunks), strict=True
+        )
 
     def take(self, positions: Mapping[str, int], verbatim: Collection[int] = ()) -> pd.DataFrame:
         """These columns, indexed by the rows' numbers. All are stripped but those at `verbatim`."""
@@ -88,15 +90,15 @@ class Table:
 
     def _column(self, at: int, verbatim: bool = False) -> "pd.Series[str]":
         pieces: list[pd.Series[str]] = []
-        for pack in self._packs:
-            cells = pc.list_slice(pack, at, at + 1, return_fixed_size_list=True).flatten().fill_null("")
+        for chunk in self._chunks:
+            cells = pc.list_slice(chunk, at, at + 1, return_fixed_size_list=True).flatten().fill_null("")
             texts = cells.to_pylist() if verbatim and not self.padded else map(str.strip, cells.to_pylist())
             # Only text files are written with the guard, so elsewhere such an apostrophe was typed.
             pieces.append(pd.Series(list(texts if verbatim and self.unit != "line" else map(unguard, texts))))
         return pd.concat(pieces).set_axis(self.numbers)
 
     def _check_widths(self, last_wanted: int) -> None:
-        widths = np.concatenate([pc.list_value_length(pack) for pack in self._packs])
+        widths = np.concatenate([pc.list_value_length(chunk) for chunk in self._chunks])
         named, usual = len(self.names), max(len(self.header), widths.min())
         for number, cells in self.rows() if (widths != named).any() else ():
             if len(cells) == named:

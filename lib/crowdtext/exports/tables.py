@@ -18,7 +18,7 @@ from crowdtext.exports.table import (
     Table,
     names_of,
 )
-from crowdtext.packs import row_packs
+from crowdtext.runtime.chunks import row_chunks
 
 logger = logging.getLogger(__name__)
 
@@ -106,7 +106,7 @@ def _read_parquet(path: Path) -> Table:
     table = table.reset_index([name for name in table.index.names if name and name not in table])
     # Whole numbers with a gap among them are stored as floats, and 12.0 would be another id than 12.
     table = table.convert_dtypes()
-    packs = (table.iloc[rows] for rows in row_packs(len(table)))
-    values = (pack.astype(object).where(pack.notna(), None).to_numpy().tolist() for pack in packs)
+    chunks = (table.iloc[rows] for rows in row_chunks(len(table)))
+    values = (chunk.astype(object).where(chunk.notna(), None).to_numpy().tolist() for chunk in chunks)
     rows = (list(map(as_cell, row)) for row in chain.from_iterable(values))
     return Table(path, list(map(str, table.columns)), enumerate(rows, start=1), "row")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pooch
 
 from crowdtext.errors import InputError
-from crowdtext.files import sha256
+from crowdtext.runtime.files import sha256
 
 HOST = "https://raw.githubusercontent.com"
 _SEMEVAL = "RiTUAL-UH/SemEval2020_Task10_Emphasis_Selection/83afe550782bb28a353a4c02a04fab92890d647b"

@@ -13,17 +13,17 @@ from typing import Any
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from crowdtext.cache import Step, current_commit
 from crowdtext.errors import InputError
-from crowdtext.files import sha256, write_json, write_text
-from crowdtext.hardware import describe_hardware
 from crowdtext.lab.datasets import locate
 from crowdtext.lab.parameters import checked_parameters
 from crowdtext.lab.plots import use_style
 from crowdtext.lab.project import PROFILES, PROVENANCE, project_root, runs_folder
-from crowdtext.revisions import loaded
+from crowdtext.runtime.cache import Step, current_commit
+from crowdtext.runtime.files import sha256, write_json, write_text
+from crowdtext.runtime.models.devices import describe_hardware
+from crowdtext.runtime.models.revisions import loaded
+from crowdtext.runtime.models.saved_model import add_notice
 from crowdtext.sample import sample_for
-from crowdtext.saved_model import add_notice
 
 LIBRARIES = ("crowdtext", "torch", "transformers", "crowd-kit", "pandas", "numpy")
 DEMO_NOTICE = "Synthetic, model-written sample: these scores claim nothing"
@@ -88,6 +88,13 @@ class Experiment:
         table = table.round(decimals)
         write_text(self._results / f"{name}.csv", table.to_csv(lineterminator="\n"))
         return table
+
+    def records(self, name: str, rows: pd.DataFrame) -> pd.DataFrame:
+        """Save a costly run's numbers item by item, with no outside text, and return them as saved."""
+        path = self._results / "records" / f"{name}.csv"
+        path.parent.mkdir(exist_ok=True)
+        write_text(path, rows.round(4).to_csv(index=False, lineterminator="\n"))
+        return pd.read_csv(path, dtype={"task": str})
 
     def figure(self, name: str) -> None:
         """Save the current figure, and show it."""

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from crowdtext.lab.intervals import Interval
+from crowdtext.evaluation.intervals import Interval
 
 HOLDS, DIFFERS, UNCHECKED = "holds", "differs", "can't be checked"
 

@@ -9,8 +9,8 @@ import regex
 
 from crowdtext.aggregation import Fast, awacc, wer
 from crowdtext.aggregation.metrics import word_accuracy, word_errors
-from crowdtext.aggregation.text import lower, normalise, split_words
-from crowdtext.aggregation.tokens import to_keys
+from crowdtext.aggregation.text.normalising import lower, normalise, split_words
+from crowdtext.aggregation.text.tokens import to_keys
 from crowdtext.defaults import REVIEW_BELOW
 from crowdtext.errors import InputError
 from crowdtext.report.page import Report
@@ -22,7 +22,7 @@ DOUBTFUL_BELOW = 0.9
 SPAMMER_SKILL, SPAMMER_ANSWERS = 0.5, 3
 
 
-class Doubt(NamedTuple):
+class QueuedTask(NamedTuple):
     """A task in the review queue.
 
     `words` has what stands before each word, the word and its confidence. `answers` has each worker, and
@@ -99,7 +99,7 @@ class TranscriptionReport(Report):
             "The share that the confidences predicted": 100 * self.merger.confidences_[truths.index].mean(),
         }
 
-    def doubts(self) -> Iterator[Doubt]:
+    def doubts(self) -> Iterator[QueuedTask]:
         """The first of the queued tasks, from the one with the most expected errors."""
         errors = self.merger.tasks_["expected_errors"]
         tasks = errors[self.queued].sort_values(ascending=False, kind="stable").index[:LONGEST_QUEUE]
@@ -108,7 +108,7 @@ class TranscriptionReport(Report):
             own, typed = words[words["task"] == task], answers[answers["task"] == task]
             text = self.merger.texts_[task]
             chosen = set(split_words(lower(text)))
-            yield Doubt(
+            yield QueuedTask(
                 task,
                 self.merger.confidences_[task],
                 errors[task],
@@ -122,7 +122,7 @@ class TranscriptionReport(Report):
 
 
 def _placed(text: str, words: list[str], confidences: list[float]) -> Iterator[tuple[str, str, float]]:
-    """The whole text, as `Doubt.words`. A word that was respelt or recased since is left unmarked."""
+    """The whole text, as `QueuedTask.words`. A word that was respelt or recased since is left unmarked."""
     done = 0
     for word, confidence in zip(words, confidences, strict=True):
         if (at := text.find(word, done, done + len(word) + LONGEST_GAP)) >= 0:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from crowdtext.files import read_text
+from crowdtext.runtime.files import read_text
 from crowdtext.sample import FOLDER
 
 FIRST_NAMES = ["Ann", "Amir", "Chidi", "Elin", "Femi", "Goran", "Hana", "Jun", "Kofi", "Mark", "Rose", "Will"]

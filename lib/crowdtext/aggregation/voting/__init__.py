@@ -1,1 +1,1 @@
-"""The parts of `Fast` and `Best`. Answers pass through `trust`, `lattice`, `features` and `network`."""
+"""`Fast`: worker reliability, a confusion network, and the choice of each word. Start at `pipeline`."""

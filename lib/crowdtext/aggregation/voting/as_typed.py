@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from crowdtext.aggregation.casing import cased_like
-from crowdtext.aggregation.text import join_words
-from crowdtext.aggregation.tokens import split_typed
-from crowdtext.aggregation.voting.alignment import GAP
+from crowdtext.aggregation.text.casing import cased_like
+from crowdtext.aggregation.text.normalising import join_words
+from crowdtext.aggregation.text.tokens import split_typed
+from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
+from crowdtext.aggregation.voting.alignment.progressive import GAP
+from crowdtext.aggregation.voting.alignment.short_forms import unifying_edits
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, Strings, starts_of
-from crowdtext.aggregation.voting.lattice import Lattice
-from crowdtext.aggregation.voting.reading import Reading
-from crowdtext.aggregation.voting.spoken import unifying_edits
+from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis
 
 _AROUND_SPACE = re.compile(r"(\S*)(\s*)(.*)", re.DOTALL)
 
@@ -30,23 +30,25 @@ class _ShortForm(NamedTuple):
 class _Cells:
     """(slots, answers) arrays: each word's `form`, and what its worker typed `before` and `after` it."""
 
-    def __init__(self, lattice: Lattice) -> None:
-        pieces, spelt = self._pieces(lattice)
-        slot, voter = np.nonzero(lattice.grid != GAP)
-        answer = lattice.slot_task[slot] * lattice.voters + voter
+    def __init__(self, confusion_net: ConfusionNetwork) -> None:
+        pieces, spelt = self._pieces(confusion_net)
+        slot, voter = np.nonzero(confusion_net.grid != GAP)
+        answer = confusion_net.slot_task[slot] * confusion_net.voters + voter
         order = np.argsort(answer, kind="stable")
         slot, voter, answer = slot[order], voter[order], answer[order]
         # Two keys share a cell where another worker joined them.
-        sizes = np.array([word.count(" ") + 1 for word in lattice.words.tolist()])[lattice.grid[slot, voter]]
+        sizes = np.array([word.count(" ") + 1 for word in confusion_net.words.tolist()])[
+            confusion_net.grid[slot, voter]
+        ]
         starts = 2 * starts_of(sizes) + answer + 1
         forms = pieces[starts]
         for cell in np.flatnonzero(sizes > 1):
             forms[cell] = "".join(pieces[starts[cell] : starts[cell] + 2 * sizes[cell] - 1])
-        self.form, self.before, self.after = np.full((3, *lattice.grid.shape), "", dtype=object)
+        self.form, self.before, self.after = np.full((3, *confusion_net.grid.shape), "", dtype=object)
         self.form[slot, voter] = forms
         self.before[slot, voter], self.after[slot, voter] = pieces[starts - 1], pieces[starts + 2 * sizes - 1]
 
-        self.short_forms, self.is_spelt_out = [], np.zeros(lattice.grid.shape, dtype=bool)
+        self.short_forms, self.is_spelt_out = [], np.zeros(confusion_net.grid.shape, dtype=bool)
         for first, last, form in spelt:
             cells = slice(np.searchsorted(starts, first, "right") - 1, np.searchsorted(starts, last, "right"))
             own, stop = cells.start, cells.stop - 1
@@ -55,9 +57,9 @@ class _Cells:
                 self.short_forms.append(_ShortForm(tuple(slot[cells].tolist()), voter[own], form))
 
     @staticmethod
-    def _pieces(lattice: Lattice) -> tuple[Strings, list[tuple[int, int, str]]]:
+    def _pieces(confusion_net: ConfusionNetwork) -> tuple[Strings, list[tuple[int, int, str]]]:
         """All answers' `split_typed`, with a form for each key. Then where each short form was spelt out."""
-        answers, voters = lattice.crowd.answers, lattice.voters
+        answers, voters = confusion_net.crowd.answers, confusion_net.voters
         texts, typed = answers["text"].tolist(), answers["typed"].tolist()
         pieces: list[str] = []
         spelt = []
@@ -79,21 +81,21 @@ class _Cells:
 
 
 def _elect(values: Strings, votes: Floats | Bools) -> Strings:
-    """For each row, the value with the most votes. A tie goes to the most trusted answer, which is first."""
+    """For each row, the value with the most votes. A tie goes to the most reliable answer, which is first."""
     ids = pd.factorize(values.ravel())[0].reshape(values.shape)
     totals = ((ids[:, :, None] == ids[:, None, :]) * votes[:, None, :]).sum(2) * (votes > 0)
     return np.asarray(values[np.arange(len(values)), totals.argmax(1)])
 
 
-def write_as_typed(reading: Reading) -> tuple[list[str], Strings]:
+def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings]:
     """Each task's text, and each slot's part of it without the punctuation around it."""
-    lattice, cells = reading.lattice, _Cells(reading.lattice)
-    slots = np.flatnonzero(reading.words != "")
-    task, grid = lattice.slot_task[slots], lattice.grid[slots]
+    confusion_net, cells = hypothesis.confusion_net, _Cells(hypothesis.confusion_net)
+    slots = np.flatnonzero(hypothesis.words != "")
+    task, grid = confusion_net.slot_task[slots], confusion_net.grid[slots]
     is_first, is_last = np.diff(task, prepend=-1) != 0, np.diff(task, append=-1) != 0
-    has_word, agrees = grid != GAP, lattice.words[grid] == reading.words[slots, None]
+    has_word, agrees = grid != GAP, confusion_net.words[grid] == hypothesis.words[slots, None]
     # Whether the worker's word comes straight after theirs in the slot that was chosen before.
-    typed_so_far = np.cumsum(lattice.grid != GAP, axis=0)
+    typed_so_far = np.cumsum(confusion_net.grid != GAP, axis=0)
     follows = has_word & np.roll(has_word, 1, 0) & (np.diff(typed_so_far[slots], axis=0, prepend=0) == 1)
     follows[is_first] = False
 
@@ -102,7 +104,7 @@ def write_as_typed(reading: Reading) -> tuple[list[str], Strings]:
     forms = _elect(cells.form[slots], agrees * say * (1 + follows / 1000))
     for at in np.flatnonzero(~agrees.any(1)):
         like = _elect(cells.form[slots[[at]]], has_word[[at]])[0]
-        forms[at] = cased_like(reading.words[slots[at]], like)
+        forms[at] = cased_like(hypothesis.words[slots[at]], like)
 
     # Nothing between two tokens is right for those tokens alone, as for a tag and its word.
     may_part = follows & ((cells.before[slots] != "") | (agrees & np.roll(agrees, 1, 0)))
@@ -113,12 +115,12 @@ def write_as_typed(reading: Reading) -> tuple[list[str], Strings]:
         gaps[at] = _bridge(forms[at - 1], after, before, forms[at])
     _restore_short_forms(cells.short_forms, slots, agrees, forms, gaps)
 
-    gaps[is_first], endings = _margins(lattice, cells, slots[is_first], slots[is_last])
-    texts, written = [""] * len(lattice.tasks), (gaps + forms).tolist()
+    gaps[is_first], endings = _margins(confusion_net, cells, slots[is_first], slots[is_last])
+    texts, written = [""] * len(confusion_net.tasks), (gaps + forms).tolist()
     bounds = zip(np.flatnonzero(is_first), np.flatnonzero(is_last), endings, strict=True)
     for first, last, ending in bounds:
         texts[task[first]] = "".join(written[first : last + 1]) + ending
-    by_slot = np.full(len(lattice.grid), "", dtype=object)
+    by_slot = np.full(len(confusion_net.grid), "", dtype=object)
     by_slot[slots] = forms
     return texts, by_slot
 
@@ -154,20 +156,22 @@ def _restore_short_forms(
             gaps[rows.start], forms[rows.start] = gap, votes.most_common(1)[0][0]
 
 
-def _margins(lattice: Lattice, cells: _Cells, firsts: Ints, lasts: Ints) -> tuple[Strings, Strings]:
+def _margins(
+    confusion_net: ConfusionNetwork, cells: _Cells, firsts: Ints, lasts: Ints
+) -> tuple[Strings, Strings]:
     """What stands before a text and after it, by the vote of the answers that reach as far as it does."""
-    starts, task = [slots.start for slots in lattice.task_slots], lattice.slot_task[firsts]
-    place, is_word = np.arange(len(lattice.grid))[:, None], lattice.grid != GAP
+    starts, task = [slots.start for slots in confusion_net.task_slots], confusion_net.slot_task[firsts]
+    place, is_word = np.arange(len(confusion_net.grid))[:, None], confusion_net.grid != GAP
     own_first = np.minimum.reduceat(np.where(is_word, place, len(place)), starts)[task]
     own_last = np.maximum.reduceat(np.where(is_word, place, -1), starts)[task]
-    voter = np.arange(lattice.voters)
+    voter = np.arange(confusion_net.voters)
     return (
         _elect(
             cells.before[own_first, voter],
-            (own_first <= firsts[:, None]) * (1e-3 + lattice.votes[own_first, voter]),
+            (own_first <= firsts[:, None]) * (1e-3 + confusion_net.votes[own_first, voter]),
         ),
         _elect(
             cells.after[own_last, voter],
-            (own_last >= lasts[:, None]) * (1e-3 + lattice.votes[own_last, voter]),
+            (own_last >= lasts[:, None]) * (1e-3 + confusion_net.votes[own_last, voter]),
         ),
     )

@@ -1,0 +1,77 @@
+"""A pretrained encoder-decoder, BART or T5, that reads joined answers and writes one text."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoModelForSeq2SeqLM, GenerationConfig
+
+from crowdtext.aggregation.bart.orders import join_answers
+from crowdtext.errors import InputError
+from crowdtext.runtime.batching import batches_within
+from crowdtext.runtime.models.devices import batch_scale, mixed_precision
+from crowdtext.runtime.models.pretrained import load_pretrained
+
+IGNORED_LABEL = -100
+TOKENS_TO_ENCODE = 1500
+_KEPT_FROM_CHECKPOINT = ("bos", "eos", "pad", "decoder_start", "forced_bos")
+
+
+class Seq2Seq:
+    def __init__(self, name: str | Path, bfloat16: bool = False) -> None:
+        self.bfloat16 = bfloat16
+        self.tokenizer, self.model = load_pretrained(AutoModelForSeq2SeqLM, name)
+        # Checkpoints come with rules for summaries, such as a least length and no repeated trigram,
+        # which would damage a transcript. Only their token ids are kept.
+        ids = [f"{token}_token_id" for token in _KEPT_FROM_CHECKPOINT]
+        self.model.generation_config = GenerationConfig(
+            **{name: getattr(self.model.generation_config, name) for name in ids}
+        )
+        # T5's positions are relative, so it has no limit of its own; this one bounds its memory.
+        self.max_tokens: int = getattr(self.model.config, "max_position_embeddings", 1024)
+
+    def in_its_precision(self) -> torch.autocast:
+        return mixed_precision(self.model.device, self.bfloat16)
+
+    def tokenise(self, texts: list[str]) -> list[list[int]]:
+        # After a space, a first word gets the same pieces as it does anywhere else, so it can be copied.
+        spaced = [" " + text for text in texts]
+        return list(self.tokenizer(spaced, verbose=False)["input_ids"]) if texts else []
+
+    def check_lengths(self, answers: Mapping[Any, list[str]]) -> None:
+        """Refuse a task that is too long for the model, rather than cut it."""
+        sources = self.tokenise([join_answers(each) for each in answers.values()])
+        for task, length in zip(answers, map(len, sources), strict=True):
+            if length > self.max_tokens:
+                raise InputError(
+                    f"Task {task!r}: its answers make {length} tokens; the model reads {self.max_tokens}. "
+                    "Split the recording into shorter tasks, or use the method rover."
+                )
+
+    def pad(self, rows: list[list[int]], value: int) -> torch.Tensor:
+        padded = pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=value)
+        return padded.to(self.model.device)
+
+    def inputs(self, rows: list[list[int]]) -> dict[str, torch.Tensor]:
+        return {
+            "input_ids": self.pad(rows, self.tokenizer.pad_token_id),
+            "attention_mask": self.pad([[1] * len(row) for row in rows], 0),
+        }
+
+    def encode(self, sources: list[list[int]]) -> list[torch.Tensor]:
+        """Each source's states, from batches so small that they need almost no padding."""
+        states: dict[int, torch.Tensor] = {}
+        budget = TOKENS_TO_ENCODE * batch_scale(self.model.device)
+        for batch in batches_within(list(map(len, sources)), budget):
+            padded = self.model.get_encoder()(**self.inputs([sources[index] for index in batch]))[0]
+            states |= {index: own[: len(sources[index])] for index, own in zip(batch, padded, strict=True)}
+        return [states[index] for index in range(len(sources))]
+
+    def loss(self, sources: list[list[int]], targets: list[list[int]]) -> torch.Tensor:
+        """Mean cross-entropy over the targets' tokens."""
+        labels = self.pad(targets, IGNORED_LABEL)
+        with self.in_its_precision():
+            loss: torch.Tensor = self.model(**self.inputs(sources), labels=labels, use_cache=False).loss
+        return loss

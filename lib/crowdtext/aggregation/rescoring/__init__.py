@@ -1,0 +1,1 @@
+"""`Best`: a language model rescores the uncertain spans of `Fast`'s hypothesis."""

@@ -1,0 +1,1 @@
+"""What makes the weights of `Fast` and `Best`. Merging never imports it."""

@@ -1,0 +1,42 @@
+"""Tuning the shipped `Fast` on a user's answers and true texts."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from crowdtext.aggregation.base import clean_answers
+from crowdtext.aggregation.fast import WEIGHTS, save_fast
+from crowdtext.aggregation.metrics import accuracy_by_task
+from crowdtext.aggregation.text.normalising import normalise
+from crowdtext.aggregation.text.tokens import to_plain_keys
+from crowdtext.aggregation.training.fast import fewer_answers, make_batches, tune_fast
+from crowdtext.aggregation.voting.merging import Merger
+from crowdtext.aggregation.voting.pipeline import merge_answers
+from crowdtext.aggregation.voting.reliability.crowd import crowd_of
+from crowdtext.aggregation.weights import SHIPPED, load_model
+from crowdtext.errors import InputError
+from crowdtext.evaluation.held_out import Comparison, hash_order
+
+LEAST_TASKS = 20
+
+
+def train_aggregation(answers: pd.DataFrame, truths: "pd.Series[str]", folder: Path) -> Comparison:
+    """A fifth of the tasks that have true texts give the scores. Every answer helps to weigh the workers."""
+    answers = answers[answers["text"].map(normalise) != ""]
+    tasks = hash_order(truths.index.intersection(answers["task"].unique()))
+    if len(tasks) < LEAST_TASKS:
+        raise InputError(
+            f"{len(tasks)} of its answered tasks have a true text, and training needs {LEAST_TASKS}. "
+            "Give more with --gold, under the same task ids."
+        )
+    held_out, train = truths[tasks[: len(tasks) // 5]], truths[tasks[len(tasks) // 5 :]]
+    # The thinner view keeps the model useful on tasks with fewer answers than these have.
+    whole, thin = crowd_of(answers), crowd_of(fewer_answers(answers, [2, 3, 4, 5], np.random.default_rng(0)))
+    shipped = load_model(SHIPPED / WEIGHTS)
+    tuned = tune_fast(shipped, make_batches([whole], train) * 2 + make_batches([thin], train))
+    clean = clean_answers(answers, any_order=True, normaliser=to_plain_keys)
+    merged = (merge_answers(clean, Merger(model), model is tuned, None) for model in (shipped, tuned))
+    scores = [accuracy_by_task(held_out, each.tasks["text"]) for each in merged]
+    save_fast(tuned, folder)
+    return Comparison("AWAcc", "tasks", 2, *(np.asarray(each, dtype=np.float64) for each in scores))

@@ -1,0 +1,1 @@
+"""Choosing one word in each slot of a confusion network."""

@@ -1,0 +1,125 @@
+"""Who has the last word in a slot: the learned model, or the vote."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from rapidfuzz import fuzz
+from rapidfuzz.process import cpdist
+
+from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
+from crowdtext.aggregation.voting.alignment.progressive import GAP
+from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis, likeliest_hypothesis
+from crowdtext.aggregation.voting.english import comparable
+from crowdtext.aggregation.voting.reliability.mace import FOR_WORDS, Ballots, vote
+
+CLEAR_MAJORITY = 0.75
+LEANING = 3.0
+# In percent, for two words, and as a share of the rivals. On the real crowds that share is 0.6 to 0.7.
+ALIKE, LEAST_ALIKE = 50, 0.4
+
+
+def voted_hypotheses(confusion_nets: Sequence[ConfusionNetwork]) -> list[Hypothesis]:
+    """By the vote alone. The confusion networks share their workers' records."""
+    word_ids = pd.factorize(np.concatenate([each.words for each in confusion_nets]))[0]
+    slots, candidates, answers, words, parts = 0, [0], 0, 0, []
+    for confusion_net in confusion_nets:
+        slot, first = confusion_net.candidates
+        number = np.zeros(confusion_net.grid.shape, dtype=np.int64)
+        number[slot, first] = candidates[-1] + np.arange(len(slot))
+        at, voter = np.nonzero(confusion_net.votes)
+        parts.append(
+            (
+                slots + slot,
+                word_ids[words + confusion_net.grid[slot, first]],
+                number[at, confusion_net.firsts[at, voter]],
+                answers + confusion_net.slot_task[at] * confusion_net.voters + voter,
+                confusion_net.crowd.answers["worker"].to_numpy(dtype=np.int64),
+            )
+        )
+        slots, words = slots + len(confusion_net.grid), words + len(confusion_net.words)
+        answers += len(confusion_net.crowd.answers)
+        candidates.append(candidates[-1] + len(slot))
+    # These weights know how like its rivals each answer is, and each worker's record in the whole file.
+    leaning = LEANING * np.concatenate([each.shares[each.candidates] for each in confusion_nets])
+    probability = vote(Ballots(*map(np.concatenate, zip(*parts, strict=True))), leaning, FOR_WORDS)
+    return list(map(likeliest_hypothesis, confusion_nets, np.split(probability, candidates[1:-1])))
+
+
+def label_hypothesis(confusion_net: ConfusionNetwork) -> Hypothesis:
+    """Every answer here is the label that won. Its words share its risk equally."""
+    probability = confusion_net.crowd.answers["label_probability"].to_numpy(dtype=float)[
+        :: confusion_net.voters
+    ]
+    by_word = probability ** (1 / np.bincount(confusion_net.slot_task))
+    return Hypothesis(
+        confusion_net, confusion_net.words[confusion_net.grid[:, 0]], by_word[confusion_net.slot_task]
+    )
+
+
+def are_misheard(confusion_nets: Sequence[ConfusionNetwork]) -> bool:
+    """Whether rival words tend to look or sound alike, as those on which the model was trained do."""
+    alike: list[bool] = []
+    for confusion_net in confusion_nets:
+        slot, answer = confusion_net.candidates
+        word, leader = confusion_net.grid[slot, answer], confusion_net.leaders[slot]
+        is_rival = (word != leader) & (word != GAP) & (leader != GAP)
+        pairs = (list(map(comparable, confusion_net.words[each[is_rival]])) for each in (word, leader))
+        alike += (cpdist(*pairs, scorer=fuzz.ratio) >= ALIKE).tolist() if is_rival.any() else []
+    # A few rivals say little, and so do those of a crowd that mostly drops or adds words.
+    if 5 * len(alike) <= sum(np.count_nonzero(each.firsts.any(1)) for each in confusion_nets):
+        return True
+    return bool(np.mean(alike) + 0.75 / np.sqrt(len(alike)) >= LEAST_ALIKE)
+
+
+def held_to_the_vote(learned: Hypothesis) -> Hypothesis:
+    """The learned choice, unless it overrules a large majority, or a number or tag that several typed.
+
+    The model has never seen a gap mark, so it has no say where one abstains.
+    """
+    confusion_net, slots = learned.confusion_net, np.arange(len(learned.words))
+    counts = (confusion_net.same & confusion_net.votes[:, None, :]).sum(2) * confusion_net.votes
+    leader = (counts + confusion_net.shares / 2).argmax(1)
+    word, typists = confusion_net.grid[slots, leader], counts[slots, leader]
+    is_clear = (typists > CLEAR_MAJORITY * confusion_net.voters) | (
+        ~confusion_net.is_wording[word] & (typists > 1)
+    )
+    is_voted = (is_clear & (learned.words != confusion_net.words[word])) | ~confusion_net.votes.all(1)
+    sureness = typists / (confusion_net.votes.sum(1) + 0.25)
+    return Hypothesis(
+        confusion_net,
+        np.where(is_voted, confusion_net.words[word], learned.words),
+        np.where(is_voted, sureness, learned.sureness),
+    )
+
+
+def without_splices(hypothesis: Hypothesis) -> Hypothesis:
+    """Where one worker's number or tag stands against several words of another, one worker's tokens win."""
+    confusion_net, words = hypothesis.confusion_net, hypothesis.words.copy()
+    for slots in _contested(confusion_net):
+        typed = confusion_net.words[confusion_net.grid[slots]]
+        agrees = typed == words[slots, None]
+        if not agrees.all(0).any():
+            words[slots] = typed[
+                :, (hypothesis.sureness[slots] @ agrees * confusion_net.votes[slots].all(0)).argmax()
+            ]
+    return Hypothesis(confusion_net, words, hypothesis.sureness)
+
+
+def _contested(confusion_net: ConfusionNetwork) -> list[slice]:
+    """The slot of each whole token that not all typed, with the neighbouring slots that its typist lacks."""
+    grid, found = confusion_net.grid, {}
+    is_whole = (
+        ~confusion_net.is_wording[grid]
+        & ~confusion_net.same.all(2)
+        & confusion_net.votes.all(1, keepdims=True)
+    )
+    for slot, voter in zip(*np.nonzero(is_whole), strict=True):
+        task, start, stop = confusion_net.task_slots[confusion_net.slot_task[slot]], slot, slot + 1
+        while start > task.start and grid[start - 1, voter] == GAP and slot - start < 4:
+            start -= 1
+        while stop < task.stop and grid[stop, voter] == GAP and stop - slot < 5:
+            stop += 1
+        if stop - start > 1:
+            found[start, stop] = slice(start, stop)
+    return [found[key] for key in sorted(found)]

@@ -1,0 +1,95 @@
+"""Which answers vote, and how much each counts, from the file alone."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdtext.aggregation.base import clean_answers
+from crowdtext.aggregation.text.tokens import to_plain_keys
+from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, places_in, spread
+from crowdtext.aggregation.voting.reliability.bags import Bags
+from crowdtext.aggregation.voting.reliability.domain import Kind, are_spelt_out, english_tasks, sentence_tasks
+from crowdtext.aggregation.voting.reliability.junk import find_junk
+from crowdtext.aggregation.voting.reliability.labels import vote_on_labels
+from crowdtext.aggregation.voting.reliability.peers import Peers
+from crowdtext.aggregation.voting.reliability.traits import Reliability
+from crowdtext.runtime.chunks import map_chunked, release_memory
+
+MOST_VOTERS, MOST_FOR_THE_MODEL = 100, 15
+# By the share of an answer's words that its task makes likely.
+UNRELATED, CENTRAL = 0.2, 0.7
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """The answers that vote, sorted by task and then from the most reliable.
+
+    Attributes:
+        answers: `task`, a number for the `worker`, the keys as `text`, the answer as `typed`, and `weight`.
+            The same throughout a task are `english`, its `kind`, and whether numbers are `spelt_out`.
+            Of a label's answers only the winners are here, with its `label_probability`.
+        traits: One row an answer. The first is how far its worker's other answers err.
+        tasks_with: For each word, the number of the file's tasks in which someone typed it.
+    """
+
+    answers: pd.DataFrame
+    traits: Floats
+    trait_names: list[str]
+    tasks_with: Counter[str]
+
+    def rows(self, chosen: Bools | Ints | slice) -> "Crowd":
+        return replace(self, answers=self.answers.iloc[chosen], traits=self.traits[chosen])
+
+    def only(self, tasks: pd.Index) -> "Crowd":
+        return self.rows(self.answers["task"].isin(tasks).to_numpy())
+
+
+def estimate_reliability(answers: pd.DataFrame, own_model: bool = False) -> Crowd:
+    """`answers` has `task`, `worker`, the keys as `text`, and `typed`, and holds copies side by side.
+
+    A user's `own_model` has been tuned on their kind of text, so it gets every task but the labels.
+    """
+    task, worker, text = (pd.factorize(answers[name])[0] for name in ("task", "worker", "text"))
+    release_memory()
+    bags, peers = Bags(task, answers["text"]), Peers(task, answers["text"])
+    is_ascii = map_chunked(answers["text"], str.isascii, "Finding junk").to_numpy()
+    junk, is_proven_junk = find_junk(task, worker, text, peers, bags, is_ascii)
+    reliability = Reliability(task, worker, bags, peers, junk)
+    weight, likely_share, lengths = reliability.weight, reliability.likely_share, bags.lengths
+    traits, is_english = reliability.traits(answers["typed"]), english_tasks(task, bags, weight)
+    tasks_with = bags.tasks_with
+    del bags, peers, reliability  # In a large file they take as much memory as all that follows.
+
+    order = np.lexsort((-weight.round(9), task))
+    is_sentence = sentence_tasks(task, lengths, is_english, answers["text"], order) | own_model
+    is_label, label_probability = vote_on_labels(task, worker, text, ~is_proven_junk, answers["text"])
+    kind = np.select([is_label, is_sentence], [Kind.LABEL, Kind.SENTENCE], Kind.TEXT).astype(np.int8)
+    is_sentence &= ~is_label
+    spelt_out = is_sentence & (is_sentence.any() and are_spelt_out(task, answers["text"]))
+
+    # An answer to some other recording has nothing to add, and the model has seen too few to ignore it.
+    is_unrelated = (likely_share < UNRELATED) & (spread(task, (likely_share > CENTRAL) & ~junk) > 1)
+    # The vote learns how often workers guess, so it must see those of one word.
+    junk = np.select(
+        [is_label, is_sentence],
+        [label_probability == 0, junk | is_unrelated],
+        is_proven_junk | (junk & (lengths > 1)),
+    )
+    is_kept = (~junk | (spread(task, ~junk) == 0))[order]
+    places = places_in(np.bincount(task[is_kept]))
+    voters = order[is_kept][places < np.where(kind == Kind.TEXT, MOST_VOTERS, MOST_FOR_THE_MODEL)[is_kept]]
+    columns: dict[str, Any] = {
+        "worker": worker.astype(np.int32),
+        "weight": weight,
+        "english": is_english,
+        "kind": kind,
+    }
+    columns |= {"spelt_out": spelt_out, "label_probability": label_probability}
+    return Crowd(answers[["task", "text", "typed"]].assign(**columns), *traits, tasks_with).rows(voters)
+
+
+def crowd_of(data: pd.DataFrame) -> Crowd:
+    return estimate_reliability(clean_answers(data, any_order=True, normaliser=to_plain_keys))

@@ -1,0 +1,129 @@
+"""The paper's network: a bidirectional GRU from word vectors to IOB logits, with or without a crowd layer.
+
+Glocker and Wright (2020), "Tëxtmarkers at SemEval-2020 Task 10: Emphasis selection with agreement dependent
+crowd layers", section 3.
+"""
+
+from typing import Literal
+
+import pandas as pd
+import torch
+from pydantic import Field
+from torch import nn
+from torch.nn.functional import cross_entropy
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
+
+from crowdtext.emphasis.crowd_layer import ActsOn, CrowdLayer
+from crowdtext.emphasis.readers.semeval import OUTSIDE, TAGS
+from crowdtext.runtime.batching import sorted_batches
+from crowdtext.runtime.models.devices import batch_scale, mixed_precision
+from crowdtext.runtime.settings import Settings
+
+GRU_LAYERS = 2
+PREDICTION_BATCH = 64
+
+
+class Architecture(Settings):
+    """The defaults are the paper's."""
+
+    head: Literal["majority", "crowd"] = "crowd"
+    attention: bool = False
+    sigma: float = Field(default=0.0, ge=0)
+    shared_noise: bool = False
+    acts_on: ActsOn = "log_probabilities"
+    gru_size: int = Field(default=250, gt=0)
+    feed_forward_size: int = Field(default=150, gt=0)
+    input_dropout: float = Field(default=0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
+
+
+class Attention(nn.Module):
+    """Equations 1 and 2: scale each word by its Bahdanau score against the sentence's mean."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.word = nn.Linear(size, size, bias=False)
+        self.mean = nn.Linear(size, size, bias=False)
+        self.score = nn.Linear(size, 1, bias=False)
+
+    def forward(self, states: torch.Tensor, is_word: torch.Tensor) -> torch.Tensor:
+        """`states` is (sentences, longest, size), and `is_word` (sentences, longest) is false on padding."""
+        is_word = is_word.unsqueeze(-1)
+        mean = (states * is_word).sum(1, keepdim=True) / is_word.sum(1, keepdim=True)
+        scores: torch.Tensor = self.score(torch.tanh(self.word(states) + self.mean(mean)))
+        return states * scores.masked_fill(~is_word, -torch.inf).softmax(1)
+
+
+class EmphasisNetwork(nn.Module):
+    def __init__(self, architecture: Architecture, input_size: int, annotators: int, seed: int = 0) -> None:
+        super().__init__()
+        self.architecture, self.input_size, self.annotators = architecture, input_size, annotators
+        hidden, size, dropout = architecture.gru_size, architecture.feed_forward_size, architecture.dropout
+
+        def block(inputs: int) -> list[nn.Module]:
+            return [nn.Tanh(), nn.LayerNorm(inputs), nn.Dropout(dropout), nn.Linear(inputs, size)]
+
+        self.input_dropout = nn.Dropout(architecture.input_dropout)
+        self.gru = nn.GRU(input_size, hidden, GRU_LAYERS, dropout=dropout, bidirectional=True)
+        self.initial_state = nn.Parameter(torch.zeros(2 * GRU_LAYERS, 1, hidden))
+        self.feed_forward = nn.Sequential(
+            *block(2 * hidden), *block(size), nn.LayerNorm(size), nn.Dropout(dropout), nn.ReLU()
+        )
+        self.projection = nn.Linear(size, len(TAGS))
+        self.attention = Attention(size) if architecture.attention else None
+        self.crowd_layer = None
+        if architecture.head == "crowd":
+            options = architecture.model_dump(include={"sigma", "shared_noise", "acts_on"})
+            self.crowd_layer = CrowdLayer(annotators, len(TAGS), seed=seed, **options)
+
+    def forward(self, sentences: list[torch.Tensor]) -> torch.Tensor:
+        """Sentences of shape (words, input size) to shared logits (all their words, 3)."""
+        device = self.initial_state.device
+        lengths = torch.tensor([len(sentence) for sentence in sentences])
+        packed = pack_padded_sequence(pad_sequence(sentences).to(device), lengths, enforce_sorted=False)
+        packed = packed._replace(data=self.input_dropout(packed.data))
+        with mixed_precision(device, False):  # A recurrence's rounding errors would add up.
+            packed, _ = self.gru(packed, self.initial_state.expand(-1, len(sentences), -1).contiguous())
+        packed = packed._replace(data=self.feed_forward(packed.data))
+        states, _ = pad_packed_sequence(packed, batch_first=True)
+        is_word = (torch.arange(states.shape[1]) < lengths.unsqueeze(1)).to(device)
+        if self.attention is not None:
+            states = self.attention(states, is_word)
+        logits: torch.Tensor = self.projection(states[is_word])
+        return logits.to(self.initial_state.dtype)
+
+    def loss(self, logits: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
+        """Cross-entropy against `tags` (words, annotators): summed over words, averaged over annotators."""
+        tags = tags.to(logits.device)
+        if self.crowd_layer is None:
+            return cross_entropy(logits, majority_tags(tags), reduction="sum")
+        return self.crowd_layer.summed_loss(logits, tags) / tags.shape[1]
+
+    @torch.no_grad()
+    def logits(self, sentences: list[torch.Tensor]) -> torch.Tensor:
+        """`forward` for any number of sentences, without dropout."""
+        self.eval()
+        lengths = [len(sentence) for sentence in sentences]
+        results: dict[int, torch.Tensor] = {}
+        for batch in sorted_batches(lengths, PREDICTION_BATCH * batch_scale(self.initial_state.device)):
+            logits = self([sentences[index] for index in batch])
+            results.update(zip(batch, logits.split([lengths[index] for index in batch]), strict=True))
+        return torch.cat([results[index] for index in range(len(sentences))])
+
+    @torch.no_grad()
+    def read_out(self, logits: torch.Tensor) -> pd.DataFrame:
+        """One row a word: the shared probabilities of `B`, `I` and `O`, and `emphasis`, which is B + I.
+
+        A crowd layer adds `annotator_emphasis`: B + I after each annotator's matrix, averaged over them.
+        """
+        table = pd.DataFrame(logits.cpu().double().softmax(-1).numpy(), columns=list(TAGS))
+        table["emphasis"] = table["B"] + table["I"]
+        if self.crowd_layer is not None:
+            by_annotator = self.crowd_layer(logits).cpu().double().softmax(-1)
+            table["annotator_emphasis"] = 1 - by_annotator[..., OUTSIDE].mean(1).numpy()
+        return table
+
+
+def majority_tags(tags: torch.Tensor) -> torch.Tensor:
+    """Each word's most frequent tag. A tie goes to the first of B, I and O."""
+    return torch.stack([(tags == tag).sum(1) for tag in range(len(TAGS))], dim=1).argmax(1)

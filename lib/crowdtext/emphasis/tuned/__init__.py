@@ -1,0 +1,1 @@
+"""Our method: a fine-tuned encoder that learns each word's share of the votes."""

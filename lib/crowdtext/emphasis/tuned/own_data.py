@@ -1,0 +1,74 @@
+"""Tuning the shipped emphasis model, or another encoder, on a user's highlights."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from crowdtext.emphasis import model
+from crowdtext.emphasis.crowd_layer import noise_for
+from crowdtext.emphasis.metrics import match, match_contributions
+from crowdtext.emphasis.overlap import Agreement
+from crowdtext.emphasis.readers.semeval import sentences_of
+from crowdtext.emphasis.tuned.tagger import Design, splitter_with
+from crowdtext.emphasis.tuned.tuning import Tuning, tune
+from crowdtext.errors import InputError
+from crowdtext.evaluation.held_out import Comparison, hash_order
+from crowdtext.runtime.models.devices import wants_bfloat16
+from crowdtext.runtime.models.pretrained import load_tokenizer
+from crowdtext.runtime.models.saved_model import loading
+
+LEAST_TEXTS = 10
+RATE_FROM_SHIPPED, RATE_FROM_ENCODER = 3e-4, 1e-3
+
+
+def train_emphasis(
+    words: pd.DataFrame,
+    folder: Path,
+    *,
+    crowd_layer: bool,
+    sigma: float | None,
+    epochs: int,
+    encoder: str | None,
+) -> Comparison:
+    """Of the distinct texts, a fifth give the scores, a tenth choose the epoch, and the rest train."""
+    train, select, held_out = _split(words)
+    tuning = Tuning(
+        labels="crowd" if crowd_layer else "soft",
+        sigma=noise_for(Agreement(words).kappa) if crowd_layer and sigma is None else sigma or 0.0,
+        epochs=epochs,
+        learning_rate=RATE_FROM_ENCODER if encoder else RATE_FROM_SHIPPED,
+        bfloat16=wants_bfloat16("auto"),
+    )
+    with loading(model.SHIPPED, model.TUNED_KIND) as manifest:
+        design = Design(**manifest["design"]).but(encoder=encoder or manifest["design"]["encoder"])
+    splitter = splitter_with(load_tokenizer(design.encoder))
+
+    def in_parts(own: pd.DataFrame) -> pd.DataFrame:
+        sizes = [len(part) for sentence in sentences_of(own) for part in splitter.parts(sentence)]
+        return own.assign(sentence=np.repeat(np.arange(len(sizes)), sizes))
+
+    with tempfile.TemporaryDirectory() as cache:
+        start = None if encoder else model.SHIPPED / model.ADAPTER
+        run = tune(design, tuning, in_parts(train), in_parts(select), Path(cache), start)
+        trained = model.TunedModel(run.tagger())
+    sentences = sentences_of(held_out)
+    after, before = trained.predict(sentences), model.EmphasisModel.load(model.SHIPPED).predict(sentences)
+    trained.save(folder)
+    return Comparison("Match", "texts", 4, *(match_contributions(held_out, each) for each in (before, after)))
+
+
+def _split(words: pd.DataFrame) -> list[pd.DataFrame]:
+    texts = words.groupby("sentence")["word"].transform(" ".join).str.lower()
+    order = hash_order(texts)
+    if len(order) < LEAST_TEXTS:
+        raise InputError(f"has {len(order)} different texts, and training needs {LEAST_TEXTS}. Label more.")
+    fifth, tenth = len(order) // 5, len(order) // 10
+    parts = [
+        words[texts.isin(own)]
+        for own in (order[fifth + tenth :], order[fifth : fifth + tenth], order[:fifth])
+    ]
+    if any(np.isnan(match(part, part["emphasis"])) for part in parts):
+        raise InputError("too many of its texts are one word long to be scored. Label longer ones.")
+    return parts

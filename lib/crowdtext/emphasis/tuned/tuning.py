@@ -1,0 +1,196 @@
+"""Fine-tuning a `Tagger` on the cached output of its frozen layers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+import torch
+from pydantic import Field
+from safetensors.torch import load_file
+from torch.nn.functional import cross_entropy
+
+from crowdtext.emphasis.crowd_layer import CrowdLayer
+from crowdtext.emphasis.metrics import match
+from crowdtext.emphasis.model import ADAPTER
+from crowdtext.emphasis.overlap import tags_by_text
+from crowdtext.emphasis.paper.network import majority_tags
+from crowdtext.emphasis.readers.semeval import MISSING, TAGS, sentences_of
+from crowdtext.emphasis.tuned.losses import ranking_loss, tag_shares, teacher_loss
+from crowdtext.emphasis.tuned.tagger import Design, Tagger
+from crowdtext.runtime.batching import shuffled_batches
+from crowdtext.runtime.cache import Step, code_behind, fingerprint
+from crowdtext.runtime.files import sha256
+from crowdtext.runtime.models.checkpoint import (
+    finish_training,
+    history_of,
+    resume,
+    save_checkpoint,
+    save_tensors,
+)
+from crowdtext.runtime.progress import progress
+from crowdtext.runtime.settings import Settings
+
+BATCHES_IN_A_POOL = 16
+WARMUP_SHARE = 0.08
+
+
+class Tuning(Settings):
+    """`labels` says what is learnt from the tags, and `ranking` weighs the ranking loss beside that.
+
+    "annotators" draws one annotator's tags for a sentence each time it comes up. "teacher" learns from a
+    column `teacher` of probabilities instead. `sigma` is the crowd layer's initial noise.
+    """
+
+    labels: Literal["majority", "soft", "crowd", "annotators", "teacher"] = "soft"
+    ranking: float = Field(default=0.0, ge=0)
+    sigma: float = Field(default=0.0, ge=0)
+    epochs: int = Field(default=3, gt=0)
+    learning_rate: float = Field(default=1e-3, gt=0)
+    batch_size: int = Field(default=16, gt=0)
+    bfloat16: bool = False
+    seed: int = Field(default=0, ge=0)
+
+
+def _lower_states(tagger: Tagger, sentences: list[list[str]], cache: Path) -> list[torch.Tensor]:
+    key = {"encoder": tagger.design.encoder, "layers": tagger.frozen_layers, "bfloat16": tagger.in_bfloat16}
+    step = Step(cache, "frozen-layers", key | {"data": fingerprint(sentences)}, code_behind(_lower_states))
+    if not step.finished:
+        states = tagger.lower_states(sentences)
+        save_tensors(step.folder / "states.safetensors", {str(at): each for at, each in enumerate(states)})
+        step.finish()
+    saved = load_file(step.folder / "states.safetensors")
+    return [saved[str(at)].to(tagger.encoder.device) for at in range(len(sentences))]
+
+
+@dataclass(frozen=True)
+class TunedRun:
+    """A finished run. Its adapter is that of the epoch with the highest Match on the select sentences."""
+
+    step: Step
+
+    @property
+    def select_matches(self) -> list[float]:
+        """After each epoch."""
+        return history_of(self.step)["select_match"].tolist()
+
+    def tagger(self) -> Tagger:
+        key = self.step.record["key"]
+        return Tagger.load(Design(**key["design"]), self.step.folder / ADAPTER, key["tuning"]["bfloat16"])
+
+    def scores(self, words: pd.DataFrame) -> npt.NDArray[np.float64]:
+        sentences = sentences_of(words)
+        path = self.step.folder / f"scores-{fingerprint(sentences)}.safetensors"
+        if not path.exists():
+            tagger = self.tagger()
+            scores = tagger.scores(sentences, _lower_states(tagger, sentences, self.step.folder.parent))
+            save_tensors(path, {"scores": torch.from_numpy(scores)})
+        return load_file(path)["scores"].numpy()
+
+
+def tune(
+    design: Design,
+    tuning: Tuning,
+    train: pd.DataFrame,
+    select: pd.DataFrame,
+    cache: Path,
+    start: Path | None = None,
+) -> TunedRun:
+    """`train` and `select` are from `read_semeval` or `read_highlights`, and `start` is an adapter.
+
+    A stopped run resumes from its last epoch.
+    """
+    columns = ["sentence", "word", "tags", "annotators", "teacher"]
+    data = [part.filter(columns).to_numpy().tolist() for part in (train, select)]
+    key = {"design": design.model_dump(), "tuning": tuning.model_dump(), "data": fingerprint(data)}
+    step = Step(cache, "tagger", key | {"start": start and sha256(start)})
+    if not step.finished:
+        torch.manual_seed(tuning.seed)
+        _fit(step, Tagger.with_adapter(design, start) if start else Tagger(design), tuning, train, select)
+    return TunedRun(step)
+
+
+class _Objective(torch.nn.Module):
+    """A tagger's loss on some of the training sentences."""
+
+    def __init__(self, tagger: Tagger, tuning: Tuning, train: pd.DataFrame, cache: Path) -> None:
+        super().__init__()
+        self.tagger, self.tuning, self.sentences = tagger, tuning, sentences_of(train)
+        self.lower = _lower_states(tagger, self.sentences, cache)
+        device, sizes = tagger.encoder.device, list(map(len, self.sentences))
+        self.annotators, tags = zip(*tags_by_text(train), strict=True)
+        self.tags = [torch.from_numpy(each).to(device) for each in tags]
+        truth = train["teacher" if tuning.labels == "teacher" else "emphasis"]
+        self.emphasis = torch.tensor(truth.to_numpy(), dtype=torch.float32, device=device).split(sizes)
+        self.crowd_layer = CrowdLayer(
+            int(max(map(max, self.annotators))) + 1, len(TAGS), tuning.sigma, seed=tuning.seed
+        ).to(device)
+
+    def forward(self, batch: Sequence[int], rng: np.random.Generator) -> torch.Tensor:
+        sentences = [self.sentences[index] for index in batch]
+        logits = self.tagger(sentences, [self.lower[index] for index in batch])
+        loss = self._label_loss(logits, batch, rng)
+        if self.tuning.ranking:
+            for index, own in zip(batch, logits.split(list(map(len, sentences))), strict=True):
+                loss = loss + self.tuning.ranking * ranking_loss(own, self.emphasis[index])
+        return loss
+
+    def _label_loss(
+        self, logits: torch.Tensor, batch: Sequence[int], rng: np.random.Generator
+    ) -> torch.Tensor:
+        tags = [self.tags[index] for index in batch]
+        match self.tuning.labels:
+            case "teacher":
+                return teacher_loss(logits, torch.cat([self.emphasis[index] for index in batch]))
+            case "crowd":
+                return len(logits) * self.crowd_layer.loss(logits, torch.cat(list(map(self._of_all, batch))))
+            case "annotators":
+                target = torch.cat([each[:, rng.integers(each.shape[1])] for each in tags])
+            case "majority":
+                target = torch.cat(list(map(majority_tags, tags)))
+            case "soft":
+                target = torch.cat(list(map(tag_shares, tags)))
+        return cross_entropy(logits, target, reduction="sum")
+
+    def _of_all(self, sentence: int) -> torch.Tensor:
+        """Its tags with a column for every annotator, even those who didn't see it."""
+        tags = self.tags[sentence].new_full(
+            (len(self.tags[sentence]), len(self.crowd_layer.matrices)), MISSING
+        )
+        tags[:, self.annotators[sentence].tolist()] = self.tags[sentence]
+        return tags
+
+
+def _fit(step: Step, tagger: Tagger, tuning: Tuning, train: pd.DataFrame, select: pd.DataFrame) -> None:
+    if tuning.bfloat16:
+        tagger.use_bfloat16()
+    cache, select_sentences = step.folder.parent, sentences_of(select)
+    objective = _Objective(tagger, tuning, train, cache)
+    select_states = _lower_states(tagger, select_sentences, cache)
+    weights = [weight for weight in objective.parameters() if weight.requires_grad]
+    optimizer = torch.optim.AdamW(weights, tuning.learning_rate, fused=True)
+    history = resume(step, objective, optimizer)
+    lengths = list(map(len, objective.lower))
+    # A fixed divisor weighs every word alike, whether its batch holds short sentences or long ones.
+    words_in_a_batch = tuning.batch_size * len(train) / len(lengths)
+
+    for epoch in range(len(history), tuning.epochs):
+        rng = np.random.default_rng([tuning.seed, epoch])  # By epoch, so that a resumed run repeats exactly.
+        batches = shuffled_batches(lengths, tuning.batch_size, BATCHES_IN_A_POOL, rng)
+        for number, batch in enumerate(progress(batches, f"{tagger.design.encoder}, epoch {epoch + 1}")):
+            done = (epoch + (number + 0.5) / len(batches)) / tuning.epochs
+            optimizer.param_groups[0]["lr"] = tuning.learning_rate * min(done / WARMUP_SHARE, 1 - done)
+            (objective(batch, rng) / words_in_a_batch).backward()
+            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            optimizer.step()
+            optimizer.zero_grad()
+        score = match(select, tagger.scores(select_sentences, select_states))
+        if all(score >= row["select_match"] for row in history):
+            tagger.save(step.folder / ADAPTER)
+        history.append({"select_match": score})
+        save_checkpoint(step, objective, optimizer, history)
+
+    finish_training(step, history)

@@ -1,0 +1,1 @@
+"""What every method needs to run: the cache, files, progress, other cores and other machines."""

@@ -1,0 +1,123 @@
+"""Costly steps, each kept in a folder named after its settings, data, seed and code."""
+
+import hashlib
+import json
+import subprocess
+import sys
+import time
+from functools import cache
+from importlib import import_module
+from inspect import isclass, isfunction, ismodule
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from crowdtext.runtime.files import remove_abandoned_scratch, replacing, write_json
+from crowdtext.runtime.models.revisions import PINNED, models_in, revisions_of
+from crowdtext.runtime.source_code import SourceCode
+
+RECORD = "step.json"
+_PACKAGE = __name__.partition(".")[0]
+_SOURCE = SourceCode(Path(import_module(_PACKAGE).__path__[0]))
+
+
+def fingerprint(value: object) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def code_behind(*things: Any) -> str:
+    """A fingerprint of the library's code that these functions, classes or modules can reach.
+
+    Comments, docstrings and the places of files don't count. Nor does the cache's own bookkeeping.
+    """
+    names = (
+        each.__name__ if ismodule(each) else f"{each.__module__}.{each.__qualname__.partition('.')[0]}"
+        for each in things
+    )
+    reached = _SOURCE.reached_from(name for name in names if name.partition(".")[0] == _PACKAGE)
+    return fingerprint(sorted(reached - _SOURCE.reached_from([__name__])))
+
+
+def _code_of_caller(namespace: dict[str, Any]) -> str:
+    """A module of the library fills its own steps. A notebook may do so with anything that it imported."""
+    if namespace.get("__name__", "").partition(".")[0] == _PACKAGE:
+        return code_behind(sys.modules[namespace["__name__"]])
+    return code_behind(
+        *(each for each in namespace.values() if isfunction(each) or isclass(each) or ismodule(each))
+    )
+
+
+@cache
+def current_commit() -> str:
+    """The commit of the checkout that this package runs from, with `-dirty` after local edits."""
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
+    try:
+        return subprocess.check_output(
+            command, cwd=Path(__file__).parent, text=True, stderr=subprocess.DEVNULL
+        ).strip()
+    except (OSError, subprocess.CalledProcessError):
+        return "unknown"
+
+
+class Step:
+    """A folder for one result, and a record of what made it and how long that took over all attempts.
+
+    Args:
+        cache_folder: Where the step's folder goes.
+        name: The kind of step.
+        key: Its settings, data and seed. An entry `model` or `encoder` names a pretrained model.
+        code: `code_behind` whatever fills the step. By default, the calling module.
+    """
+
+    def __init__(self, cache_folder: Path, name: str, key: dict[str, Any], code: str | None = None) -> None:
+        code = code or _code_of_caller(sys._getframe(1).f_globals)
+        pins = sorted(PINNED.get(model, "") for model in models_in(key))
+        self.folder = cache_folder / f"{name}-{fingerprint([key, code, pins])}"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        remove_abandoned_scratch(self.folder)
+        self.record: dict[str, Any] = {"step": name, "key": key, "code": code, "commit": current_commit()}
+        self.record |= {"models": {}, "seconds": 0.0, "finished": False}
+        self.reread()
+
+    def reread(self) -> None:
+        """Take up what an earlier attempt or another process has recorded."""
+        if (self.folder / RECORD).exists():
+            self.record = json.loads((self.folder / RECORD).read_text(encoding="utf-8"))
+        self.start_clock()
+
+    def start_clock(self) -> None:
+        """Count from now, on top of the time that is already logged."""
+        self._started = time.perf_counter() - self.record["seconds"]
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.record["finished"])
+
+    def log_time(self) -> None:
+        self.record["seconds"] = round(time.perf_counter() - self._started, 1)
+        self.record["models"] = revisions_of(models_in(self.record["key"]))
+        write_json(self.folder / RECORD, self.record)
+
+    def finish(self) -> None:
+        self.record["finished"] = True
+        self.log_time()
+
+    def packed(self) -> "PackedStep":
+        files = (path for path in self.folder.iterdir() if path.is_file() and path.name != RECORD)
+        return PackedStep(self.record, {path.name: path.read_bytes() for path in files})
+
+
+class PackedStep(NamedTuple):
+    """A step on its way to another machine."""
+
+    record: dict[str, Any]
+    files: dict[str, bytes]
+
+    def unpack(self, cache_folder: Path) -> Step:
+        step = Step(cache_folder, self.record["step"], self.record["key"], self.record["code"])
+        for name, content in self.files.items():
+            with replacing(step.folder / name) as scratch:
+                scratch.write_bytes(content)
+        step.record = self.record
+        write_json(step.folder / RECORD, self.record)  # Last, since it may say that the step is finished.
+        return step

@@ -1,0 +1,1 @@
+"""Devices, pretrained models, checkpoints and saved models."""

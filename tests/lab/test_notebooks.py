@@ -1,0 +1,146 @@
+"""The notebooks' parameters and stored outputs. nbval runs the notebooks themselves."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import papermill
+import pytest
+import yaml
+from papermill.translators import PythonTranslator
+
+from crowdtext import InputError
+from crowdtext.aggregation.bart.fine_tuning import Recipe
+from crowdtext.emphasis.paper.network import Architecture
+from crowdtext.emphasis.paper.training import Schedule
+from crowdtext.lab.parameters import checked_parameters
+from crowdtext.lab.project import PROFILES, notebook_names
+from crowdtext.lab.stored_outputs import arithmetic_fingerprint, outputs_fingerprint
+from crowdtext.sample import FOLDER
+
+ROOT = Path(__file__).parents[2]
+
+
+def code_cells(name):
+    return [
+        cell for cell in nbformat.read(ROOT / f"notebooks/{name}.ipynb", 4).cells if cell.cell_type == "code"
+    ]
+
+
+def profile_file(profile, name):
+    return yaml.safe_load((ROOT / f"params/{profile}/{name}.yaml").read_text())
+
+
+def parameters_after_injecting(name, injected):
+    (defaults,) = (cell.source for cell in code_cells(name) if "parameters" in cell.metadata.get("tags", []))
+    namespace = {"In": ["", defaults, PythonTranslator.codify(injected)]}
+    for source in namespace["In"]:
+        exec(source, namespace)
+    return checked_parameters(namespace)
+
+
+@pytest.mark.parametrize("name", notebook_names())
+def test_every_profile_sets_every_parameter_and_the_defaults_are_the_demos(name):
+    assert parameters_after_injecting(name, {}) == profile_file("demo", name)
+    for profile in PROFILES:
+        values = profile_file(profile, name)
+        assert parameters_after_injecting(name, values) == values
+        assert values["profile"] == profile
+        assert set(papermill.inspect_notebook(str(ROOT / f"notebooks/{name}.ipynb"))) == set(values)
+
+
+def test_the_paper_profile_has_the_published_settings():
+    # Neither paper states a precision.
+    for name in ("02_emphasis_training", "03_crowd_init_ablation"):
+        assert Architecture.picked_from(profile_file("paper", name)) == Architecture()
+        assert Schedule.picked_from(profile_file("paper", name)) == Schedule(precision="auto")
+    values = profile_file("paper", "05_bart_aggregation")
+    assert Recipe.picked_from(values) == Recipe(precision="auto")
+    assert (values["protocol"], values["beams"], values["orders"]) == ("official", 5, 20)
+
+
+@pytest.mark.parametrize(
+    ("injected", "message"),
+    [
+        ({"epoch": 2}, "Unknown parameter 'epoch'. Did you mean 'epochs'?"),
+        (yaml.safe_load("learning_rate: 4e-6"), "must be float, but is '4e-6'. YAML reads"),
+        ({"dropout": "false"}, "must be bool"),
+        ({"epochs": True}, "must be int"),
+        ({"beams": 2.5}, "must be int"),
+    ],
+)
+def test_a_wrong_parameter_is_named(injected, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        parameters_after_injecting("05_bart_aggregation", injected)
+
+
+def test_a_value_out_of_range_is_named():
+    with pytest.raises(InputError, match="batch_size is 0: Input should be greater than 0"):
+        Schedule(batch_size=0)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [({"resample": 3}, "Unknown parameter"), ({}, "Run notebooks/02_emphasis_training")],
+)
+def test_papermill_stops_on_a_misspelt_parameter_or_a_missing_input(
+    tmp_path, monkeypatch, parameters, message
+):
+    monkeypatch.setenv("CROWDTEXT_RUNS", str(tmp_path))
+    with pytest.raises(papermill.PapermillExecutionError) as stopped:
+        papermill.execute_notebook(ROOT / "notebooks/04_length_vs_score.ipynb", None, parameters)
+    assert message in stopped.value.evalue
+
+
+@pytest.mark.parametrize("name", notebook_names())
+def test_every_stored_output_is_compared_and_holds_no_path_or_time(name):
+    cells = code_cells(name)
+    assert all(cell.execution_count for cell in cells)
+    assert sum(bool(cell.outputs) for cell in cells) > len(cells) / 2
+    for cell in cells:
+        assert not (cell.outputs and re.search("nbval", str(cell.metadata) + cell.source, re.IGNORECASE))
+        assert set(cell.metadata) <= {"tags"}
+        assert not any(output.get("name") == "stderr" for output in cell.outputs)
+
+
+def test_nbval_fails_on_a_changed_number(tmp_path):
+    shutil.copy(ROOT / "notebooks/conftest.py", tmp_path)
+    stored = [("0.7123", []), ("0.7124", []), ("0.7124", ["trained"]), ("0.8123", ["trained"]), (None, [])]
+    cells = [
+        nbformat.v4.new_code_cell(
+            "print(0.7123)",
+            execution_count=text and 1,
+            metadata={"tags": tags},
+            outputs=[nbformat.v4.new_output("stream", text=f"{text}\n")] if text else [],
+        )
+        for text, tags in stored
+    ]
+    as_stored = outputs_fingerprint(nbformat.v4.new_notebook(cells=cells))
+    stamps = {
+        "here": {"arithmetic": arithmetic_fingerprint(), "outputs": as_stored},
+        "elsewhere": {"arithmetic": "other", "outputs": as_stored},
+        "edited": {"arithmetic": "other", "outputs": "other"},
+    }
+    for name, stamp in stamps.items():
+        notebook = nbformat.v4.new_notebook(cells=cells, metadata={"crowdtext": stamp})
+        (tmp_path / f"{name}.ipynb").write_text(json.dumps(notebook))
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-rp"]
+    report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert re.findall(r"PASSED (\w+).ipynb::Cell (\d)", report) == [
+        ("edited", "0"),
+        ("elsewhere", "0"),
+        ("elsewhere", "2"),
+        ("here", "0"),
+    ]
+    assert "8 failed, 4 passed, 3 errors" in report
+
+
+@pytest.mark.parametrize("name", ["answers.csv", "emphasis_dev.tsv"])
+def test_notebook_08_writes_the_page_that_the_command_does(tmp_path, cli, name):
+    parameters = {"file": str(FOLDER / name), "output": str(tmp_path)}
+    papermill.execute_notebook(ROOT / "notebooks/08_your_own_data.ipynb", None, parameters)
+    assert (tmp_path / "report.html").read_text(encoding="utf-8") == cli("report", FOLDER / name)[1]

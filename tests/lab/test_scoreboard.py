@@ -1,0 +1,60 @@
+import json
+from math import nan
+
+import papermill
+import pytest
+
+from crowdtext.evaluation.intervals import Interval
+from crowdtext.lab.project import SCOREBOARD_NOTEBOOK, project_root
+from crowdtext.lab.verdicts import DIFFERS, HOLDS, UNCHECKED, counted, gained, measured
+from crowdtext.runtime.files import sha256
+from tools.headline import current_readme
+
+ROOT = project_root()
+PUBLISHED = ROOT / "figures" / SCOREBOARD_NOTEBOOK
+
+
+@pytest.mark.parametrize(
+    ("finding", "verdict"),
+    [
+        (counted(960, 960), HOLDS),
+        (counted(960, 961), DIFFERS),
+        (counted(6.18, 6.188, 2), HOLDS),
+        (counted(6.18, 6.19, 2), DIFFERS),
+        (counted(6.18, 6.172, 2), DIFFERS),
+        (measured(0.75, Interval(0.74, 0.73, 0.746), 2), HOLDS),
+        (measured(0.75, Interval(0.74, 0.73, 0.746), 4), DIFFERS),
+        (measured(0.72, Interval(0.74, 0.73, 0.746), 2), DIFFERS),
+        (measured(0.28, Interval(0.284, nan, nan), 2), HOLDS),
+        (measured(0.13, Interval(0.154, nan, nan), 2), UNCHECKED),
+        (gained(Interval(2, 1, 3), 9), HOLDS),
+        (gained(Interval(-2, -3, -1)), DIFFERS),
+        (gained(Interval(0, -1, 1), 2), DIFFERS),
+        (gained(Interval(0, -1, 1), 0.5), UNCHECKED),
+        (gained(Interval(1, 0, 2)), UNCHECKED),
+        (gained(Interval(5, nan, nan), 5), UNCHECKED),
+    ],
+)
+def test_verdicts_on_worked_examples(finding, verdict):
+    assert finding.verdict == verdict
+
+
+def test_the_published_scoreboard_is_what_the_notebook_makes_of_figures(tmp_path, monkeypatch):
+    monkeypatch.setenv("CROWDTEXT_RUNS", str(tmp_path))
+    papermill.execute_notebook(ROOT / f"notebooks/{SCOREBOARD_NOTEBOOK}.ipynb", None)
+    fresh, published = (
+        {path.name: path.read_text(encoding="utf-8") for path in folder.glob("*.csv")}
+        for folder in (tmp_path / "demo" / SCOREBOARD_NOTEBOOK / "results", PUBLISHED)
+    )
+    assert fresh == published, "Run make scoreboard."
+
+
+def test_the_readmes_table_is_the_scoreboards():
+    assert (ROOT / "README.md").read_text(encoding="utf-8") == current_readme(), "Run make scoreboard."
+
+
+def test_the_readmes_figure_was_drawn_from_todays_tables():
+    assert f"figures/{SCOREBOARD_NOTEBOOK}/scoreboard.png" in (ROOT / "README.md").read_text(encoding="utf-8")
+    used = json.loads((PUBLISHED / "provenance.json").read_text())["inputs_sha256"]
+    assert used
+    assert used == {name: sha256(ROOT / name) for name in used}, "Run make scoreboard."

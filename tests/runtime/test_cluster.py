@@ -1,0 +1,154 @@
+"""A real Dask scheduler and two worker processes, on loopback."""
+
+import os
+import socket
+from copy import copy
+
+import pandas as pd
+import pytest
+from distributed import Client
+
+from crowdtext import InputError
+from crowdtext.aggregation import Best, Fast, read_answers
+from crowdtext.aggregation.voting import merging
+from crowdtext.aggregation.voting.alignment import confusion_network as confusion_net
+from crowdtext.emphasis.paper import sweeps
+from crowdtext.emphasis.paper.network import Architecture
+from crowdtext.emphasis.paper.training import Schedule
+from crowdtext.runtime import cluster
+from crowdtext.sample import FOLDER
+from tools.bench.loopback import loopback_cluster
+
+ANSWERS = read_answers(FOLDER / "answers.csv")
+
+
+@pytest.fixture(autouse=True)
+def _many_small_parts(monkeypatch):
+    monkeypatch.setattr(confusion_net, "CHARACTERS_IN_A_LATTICE", 500)
+
+
+@pytest.fixture(scope="module")
+def steady():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CROWDTEXT_DEVICE", "cpu")
+        with loopback_cluster() as started:
+            yield started
+
+
+@pytest.fixture(params=["steady", "one worker killed"])
+def address(request, monkeypatch):
+    """The second kills a worker that has jobs, once the first result is back."""
+    if request.param == "steady":
+        yield request.getfixturevalue("steady").address
+        return
+
+    def with_a_kill(*arguments):
+        results = cluster.on_cluster(*arguments)
+        yield next(results)
+        jobs, held = watcher.processing(), watcher.has_what()
+        busy = max(pids, key=lambda worker: (len(jobs[worker]), len(held[worker])))
+        assert jobs[busy] or len(held[busy]) > 1
+        next(each for each in started.workers if each.pid == pids[busy]).kill()
+        yield from results
+
+    with loopback_cluster() as started, Client(started.address, set_as_default=False) as watcher:
+        pids = watcher.run(os.getpid)
+        for module in (merging, sweeps):
+            monkeypatch.setattr(module, "on_cluster", with_a_kill)
+        yield started.address
+        assert sorted(worker.poll() or 0 for worker in started.workers) == [-9, 0]
+
+
+def assert_same(one, other, **tolerance):
+    pd.testing.assert_series_equal(one.texts_, other.texts_)
+    pd.testing.assert_series_equal(
+        one.confidences_, other.confidences_, check_exact=not tolerance, **tolerance
+    )
+    pd.testing.assert_frame_equal(one.words_, other.words_, check_exact=not tolerance, **tolerance)
+    pd.testing.assert_frame_equal(one.workers_, other.workers_, check_exact=True)
+
+
+def test_fast_gives_the_local_texts_confidences_and_skills(address, monkeypatch):
+    local = Fast().fit(ANSWERS)
+    monkeypatch.setattr(merging, "read_crowd", None)
+    assert_same(Fast(scheduler=address).fit(ANSWERS), local)
+
+
+def test_a_sweep_gives_the_local_runs_and_keeps_them(address, corpora, tmp_path):
+    designs = {sigma: Architecture(gru_size=8, feed_forward_size=8, sigma=sigma) for sigma in (0.0, 0.5)}
+    settings = designs, Schedule(learning_rate=0.03, batch_size=16, max_epochs=3), [0, 1, 2, 3], *corpora
+    local = sweeps.train_networks(*settings, tmp_path / "local")
+    remote = sweeps.train_networks(*settings, tmp_path, scheduler=address)
+    assert list(remote) == list(local)
+    for key, run in remote.items():
+        assert run.step.finished
+        pd.testing.assert_frame_equal(run.history, local[key].history, atol=1e-4)
+        network = run.network()
+        predictions = network.read_out(network.logits(corpora[1].vectors()))
+        pd.testing.assert_frame_equal(predictions, local[key].dev_predictions, atol=1e-4)
+
+
+def test_best_gives_the_local_results(steady):
+    some = ANSWERS[ANSWERS["task"].isin(ANSWERS["task"].unique()[:2])]
+    local, remote = (Best(precision="float32", scheduler=each).fit(some) for each in (None, steady.address))
+    assert_same(remote, local, atol=1e-3)
+
+
+def test_the_command_takes_an_address(steady, cli, monkeypatch):
+    local = cli("aggregate", FOLDER / "answers.csv")[:2]
+    monkeypatch.setattr(merging, "read_crowd", None)
+    assert cli("aggregate", FOLDER / "answers.csv", "--scheduler", steady.address)[:2] == local
+
+
+def test_a_worker_with_another_release_is_named(steady, monkeypatch):
+    monkeypatch.setattr(cluster, "RELEASE", "0.0.1")
+    with pytest.raises(InputError, match=r"tcp://127\.0\.0\.1:\d+ lacks crowdtext 0\.0\.1"):
+        Fast(scheduler=steady.address).fit(ANSWERS)
+
+
+def test_an_address_where_no_scheduler_listens_is_named(cli, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        status, _, error = cli(
+            "aggregate", "absent.csv", "--scheduler", f"127.0.0.1:{unused.getsockname()[1]}"
+        )
+    assert (status, "No Dask scheduler answers" in error) == (2, True)
+
+
+def test_losing_the_scheduler_is_an_error_not_a_wait(monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
+    with loopback_cluster(workers=1) as started:
+        results = cluster.on_cluster(started.address, abs, range(50))
+        next(results)
+        started.scheduler.kill()
+        with pytest.raises(InputError, match="Check that it is running"):
+            list(results)
+
+
+def test_a_run_that_loses_every_worker_says_so_and_waits(monkeypatch, caplog):
+    with loopback_cluster(workers=1) as started:
+        results = cluster.on_cluster(started.address, abs, range(50))
+        next(results)
+        started.workers[0].kill()
+        monkeypatch.setattr(Client, "wait_for_workers", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            list(results)
+    assert "has no workers" in caplog.text
+
+
+def test_best_travels_without_its_language_model():
+    rescorer = Best()._merger.choose
+    assert rescorer._language_model is rescorer._language_model
+    assert set(vars(copy(rescorer))) == {"model", "precision"}
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_processes_and_small_packs_change_no_result(ending, tmp_path, monkeypatch):
+    whole, file = Fast().fit(ANSWERS), tmp_path / f"answers.{ending}"
+    getattr(ANSWERS, f"to_{ending}")(file, index=False)
+    monkeypatch.setattr(merging, "ANSWERS_FOR_PROCESSES", 1)
+    monkeypatch.setattr(merging, "read_crowd", None)
+    for name in ("ROWS_IN_A_CHUNK", "TASKS_IN_A_CHUNK"):
+        monkeypatch.setattr(f"crowdtext.runtime.chunks.{name}", 7)
+    assert_same(Fast().fit(read_answers(file)), whole)
