@@ -50,7 +50,8 @@ def test_only_training_and_the_command_for_it_import_training():
 
 def test_merging_loads_no_training_code_and_no_old_module():
     script = (
-        "import sys, crowdtext; from crowdtext.sample import FOLDER; crowdtext.merge(FOLDER / 'answers.csv'); "
+        "import sys, crowdtext; from crowdtext.sample import FOLDER; "
+        "crowdtext.merge(FOLDER / 'answers.csv'); "
         "print(*(name for name, each in sys.modules.items() if 'training' in name or 'fine_tuning' in name "
         "or name == 'torch' or name.startswith('crowdtext') and not hasattr(each, '__file__')))"
     )

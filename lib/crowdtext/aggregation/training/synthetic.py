@@ -25,10 +25,14 @@ DONORS_TRIED = 30
 
 @dataclass(frozen=True)
 class _Donor:
-    """A real task: its workers, and for each slot the true word and what each of them typed."""
+    """A real task: its workers, and for each slot the true word and what each of them typed.
+
+    `junk` has the other workers, whose answers got no vote, and those answers.
+    """
 
     workers: list[str]
     slots: list[tuple[str, list[str]]]
+    junk: list[tuple[str, str]]
 
     @property
     def truth(self) -> list[str]:
@@ -47,17 +51,22 @@ class ErrorPatterns:
         self._confusions: dict[str, list[str]] = defaultdict(list)
         answers = clean_answers(tasks.answers, any_order=True, normaliser=to_plain_keys)
         truths = tasks.truths.map(to_plain_keys).to_dict()
-        for part in parts(estimate_reliability(answers)):
+        crowd, junk = estimate_reliability(answers), defaultdict(list)
+        for task, worker, text in answers.drop(crowd.answers.index)[["task", "worker", "typed"]].to_numpy():
+            junk[task].append((worker, text))
+        for part in parts(crowd):
             confusion_net = build_confusion_network(*part, truths)
             workers = (
                 answers["worker"][confusion_net.crowd.answers.index]
                 .to_numpy()
                 .reshape(-1, confusion_net.voters)
             )
-            for own_workers, slots in zip(workers.tolist(), confusion_net.task_slots, strict=True):
+            for task, own_workers, slots in zip(
+                confusion_net.tasks, workers.tolist(), confusion_net.task_slots, strict=True
+            ):
                 true_words = confusion_net.words[confusion_net.truth[slots]].tolist()
                 typed = confusion_net.words[confusion_net.grid[slots]].tolist()
-                donor = _Donor(own_workers, list(zip(true_words, typed, strict=True)))
+                donor = _Donor(own_workers, list(zip(true_words, typed, strict=True)), junk[task])
                 self._donors[len(donor.truth)].append(donor)
                 for word, row in donor.slots:
                     self._confusions[word] += sorted({each for each in row if _is_slip(word, each)})
@@ -77,7 +86,7 @@ class ErrorPatterns:
             texts = (" ".join(filter(None, column)) for column in zip(*grid, strict=True))
             # Half begin with a capital, so that typing habits don't tell these tasks from real ones.
             texts = (self._rng.choice([text, text.capitalize(), text.capitalize() + "."]) for text in texts)
-            rows += [(task, worker, text) for worker, text in zip(donor.workers, texts, strict=True)]
+            rows += [(task, *answer) for answer in [*zip(donor.workers, texts, strict=True), *donor.junk]]
         return Tasks(
             pd.DataFrame(rows, columns=["task", "worker", "text"]),
             pd.Series([" ".join(words) for words in truths]),
