@@ -4,6 +4,7 @@ The answers are aligned into a confusion network as in ROVER (Fiscus, 1997), and
 MACE (Hovy and others, 2013).
 """
 
+import logging
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +18,7 @@ from crowdtext.aggregation.text.normalising import normalise, split_words
 from crowdtext.aggregation.text.tokens import to_keys, to_plain_keys
 from crowdtext.aggregation.voting.merging import Merger
 from crowdtext.aggregation.voting.pipeline import merge_answers
+from crowdtext.aggregation.voting.reliability.collusion import find_colluders, without_colluders
 from crowdtext.aggregation.weights import SHIPPED, Model, load_model, save_model
 from crowdtext.defaults import REVIEW_BELOW
 from crowdtext.errors import InputError
@@ -24,6 +26,8 @@ from crowdtext.runtime.models.saved_model import loading, saving
 from crowdtext.runtime.progress import progress
 
 KIND, WEIGHTS = "fast aggregation", "fast.safetensors"
+
+logger = logging.getLogger(__name__)
 
 
 class Fast(Aggregator):
@@ -59,10 +63,20 @@ class Fast(Aggregator):
         self.model, self.scheduler, self.as_typed = model, scheduler, as_typed
         weights = load_model(SHIPPED / WEIGHTS) if model is None else _load_own(Path(model))
         self._merger = Merger(weights, as_typed=as_typed)
+        self._truths: dict[Any, str] = {}
+        self._colluders: set[Any] = set()
 
-    def fit(self, data: pd.DataFrame) -> Self:
+    def fit(self, data: pd.DataFrame, true_texts: "pd.Series[str] | None" = None) -> Self:
+        """Merge `data`, which has one answer a row in the columns `task`, `text` and, optionally, `worker`.
+
+        `true_texts`, by task, judge the workers: skill is measured against them, and those whom they show
+        to share wrong answers lose their vote. Their own tasks are merged like any other.
+        """
         answers = clean_answers(data, any_order=True, normaliser=to_keys if self.as_typed else to_plain_keys)
-        self._result = merge_answers(answers, self._merger, self.model is not None, self.scheduler)
+        self._truths = _truths_for(data, true_texts)
+        self._colluders = _colluders(answers, self._truths)
+        voting = without_colluders(answers, self._colluders)
+        self._result = merge_answers(voting, self._merger, self.model is not None, self.scheduler)
         texts = self._result.tasks["text"].to_dict()
         if self.as_typed:
             texts = _wordless(data, texts) | texts
@@ -91,8 +105,10 @@ class Fast(Aggregator):
         """By `worker`: the number of `answers`, and `skill`, their mean likeness to the merged texts.
 
         Skill runs from 0 to 1. A task's only answer doesn't count, so a worker with no other has NaN.
+        A true text stands in for its task's merged one, and true texts add the column `colluding`.
         """
         answers, merged = self._answers, self._result.tasks["text"].to_dict()
+        merged |= {task: text if self.as_typed else normalise(text) for task, text in self._truths.items()}
         split = (lambda text: to_keys(text).split()) if self.as_typed else split_words
         split_merged, split_answer = lru_cache(1)(split), str.split if self.as_typed else split_words
         pairs = zip(answers["task"], answers["text"], strict=True)
@@ -100,9 +116,11 @@ class Fast(Aggregator):
             Levenshtein.normalized_distance(split_answer(text), split_merged(merged[task]))
             for task, text in progress(pairs, "Scoring workers", len(answers))
         ]
-        accuracy = np.where(answers["task"].duplicated(keep=False), 1 - np.array(errors), np.nan)
+        counts = answers["task"].duplicated(keep=False) | answers["task"].isin(list(self._truths))
+        accuracy = np.where(counts, 1 - np.array(errors), np.nan)
         named = answers.assign(accuracy=accuracy)[answers["named"]].infer_objects()
-        return named.groupby("worker").agg(answers=("task", "size"), skill=("accuracy", "mean"))
+        table = named.groupby("worker").agg(answers=("task", "size"), skill=("accuracy", "mean"))
+        return table.assign(colluding=table.index.isin(self._colluders)) if self._truths else table
 
     @property
     def skills_(self) -> "pd.Series[float]":
@@ -114,6 +132,32 @@ class Fast(Aggregator):
         if not 0 <= below <= 1:
             raise InputError(f"below is {below}: give a probability from 0 to 1.")
         return self.confidences_[self.confidences_ < below].sort_values(kind="stable").index
+
+
+def _truths_for(data: pd.DataFrame, true_texts: "pd.Series[str] | None") -> dict[Any, str]:
+    """By the answers' own ids, which may be numbers where those of the true texts are text."""
+    if true_texts is None or true_texts.empty:
+        return {}
+    given = {str(task): text for task, text in as_text(true_texts.dropna()).items()}
+    truths = {task: given[str(task)] for task in data["task"].unique().tolist() if str(task) in given}
+    if given and len(data) and not truths:
+        raise InputError(
+            f"No true text is for a task of the answers: their ids are like {next(iter(given))!r} and "
+            f"{str(data['task'].iloc[0])!r}. Use the same ids, or choose other ones with --task-column."
+        )
+    return truths
+
+
+def _colluders(answers: pd.DataFrame, truths: dict[Any, str]) -> set[Any]:
+    found = (
+        find_colluders(answers, {task: to_keys(text) for task, text in truths.items()}) if truths else set()
+    )
+    if found:
+        logger.warning(
+            f"The true texts show that {len(found)} worker(s), such as {min(map(str, found))!r}, hand in the "
+            "same wrong answers. They have no vote where anyone else answered."
+        )
+    return found
 
 
 def _wordless(data: pd.DataFrame, texts: dict[Any, str]) -> dict[Any, str]:

@@ -1,10 +1,14 @@
 """Reports as one self-contained page, or section by section in Jupyter. Users' text stays text."""
 
+import base64
+import hashlib
+import json
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 _TEMPLATES = Environment(
     loader=PackageLoader("crowdtext.report"),
@@ -13,7 +17,19 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+
+
+def _as_json(value: object) -> Markup:
+    """With no "<", nothing in it can end its element."""
+    return Markup(json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c"))
+
+
+def _script_hash(script: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
 _TEMPLATES.filters["figure"] = lambda value, form=".2f": "–" if pd.isna(value) else format(value, form)
+_TEMPLATES.filters |= {"json": _as_json, "script_hash": _script_hash}
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,10 +45,11 @@ class Section:
 
 
 class Report:
-    """`template` has a macro for each of the `titles`, which is given the report."""
+    """`template` has a macro for each of the `titles`, which is given the report. `layout` is the page."""
 
     template: ClassVar[str]
     titles: ClassVar[dict[str, str]]
+    layout: ClassVar[str] = "page.html"
 
     def section(self, name: str) -> Section:
         macros: Any = _TEMPLATES.get_template(self.template).module
@@ -40,5 +57,4 @@ class Report:
 
     def page(self, title: str, notes: list[str]) -> str:
         """`notes` are what the readers had to say about the file."""
-        sections = {heading: self.section(name) for name, heading in self.titles.items()}
-        return _TEMPLATES.get_template("page.html").render(title=title, notes=notes, sections=sections) + "\n"
+        return _TEMPLATES.get_template(self.layout).render(title=title, notes=notes, report=self) + "\n"

@@ -2,58 +2,72 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 import regex
 
 from crowdtext.aggregation import Fast, awacc, wer
-from crowdtext.aggregation.metrics import word_accuracy, word_errors
+from crowdtext.aggregation.metrics import word_errors
+from crowdtext.aggregation.review.corrections import corrected, matched, true_texts
+from crowdtext.aggregation.review.workers import judge_workers, true_accuracies
 from crowdtext.aggregation.text.normalising import lower, normalise, split_words
-from crowdtext.aggregation.text.tokens import to_keys
 from crowdtext.defaults import REVIEW_BELOW
 from crowdtext.errors import InputError
 from crowdtext.report.page import Report
+from crowdtext.report.passages import pieces_of, uncertain_spans
+from crowdtext.report.review import review_data
 from crowdtext.writing_systems import UNSPACED
 
-LONGEST_QUEUE = 300
-LONGEST_GAP = 200  # In characters, between two words.
-DOUBTFUL_BELOW = 0.9
-SPAMMER_SKILL, SPAMMER_ANSWERS = 0.5, 3
+LONGEST_QUEUE = 300  # In a notebook. The page has every task.
 
 
 class QueuedTask(NamedTuple):
     """A task in the review queue.
 
-    `words` has what stands before each word, the word and its confidence. `answers` has each worker, and
-    their text in pieces, each with whether the merged text lacks it.
+    `pieces` are the merged text's, and an uncertain one comes with its confidence. `answers` has each worker,
+    and their text in pieces, each with whether the merged text lacks it.
     """
 
     task: str
     confidence: float
     expected_errors: float
-    words: list[tuple[str, str, float]]
+    pieces: list[str | tuple[str, float]]
     answers: list[tuple[str, list[tuple[str, bool]]]]
 
 
 class TranscriptionReport(Report):
-    """On `answers`, to which `merger` has been fitted. Tasks with a confidence under `below` are queued."""
+    """On `answers`, to which `merger` has been fitted.
 
-    template = "transcriptions.html"
-    titles: ClassVar = {
-        "summary": "Summary",
-        "queue": "Review queue",
-        "workers": "Workers",
-        "scores": "Scores",
-        "answers": "Answers",
-    }
-    doubtful_below, spammer_skill, spammer_answers = DOUBTFUL_BELOW, SPAMMER_SKILL, SPAMMER_ANSWERS
+    Args:
+        truths: True texts by task, which score the merged texts and the workers. It may be empty.
+        below: Tasks with a confidence under this are queued.
+        task_columns: The user's own columns by task, where a recording's address may be.
+        corrections: Final texts by task.
+    """
+
+    template, layout = "transcriptions.html", "review.html"
+    titles: ClassVar = {"summary": "Summary", "queue": "Review", "workers": "Workers", "scores": "Scores"}
 
     def __init__(
-        self, answers: pd.DataFrame, merger: Fast, truths: "pd.Series[str]", below: float = REVIEW_BELOW
+        self,
+        answers: pd.DataFrame,
+        merger: Fast,
+        truths: "pd.Series[str]",
+        below: float = REVIEW_BELOW,
+        *,
+        task_columns: pd.DataFrame | None = None,
+        corrections: "pd.Series[str] | None" = None,
     ) -> None:
-        self.answers = answers.reindex(columns=["task", "worker", "text"], fill_value="")
-        self.merger, self.below, self.queued = merger, below, merger.needs_another(below)
+        self.answers = answers.reindex(columns=["task", "worker", "text"], fill_value="").reset_index(
+            drop=True
+        )
+        self.merger, self.below = merger, below
+        self.task_columns = pd.DataFrame() if task_columns is None else task_columns
+        self.corrections = matched(
+            truths.iloc[:0] if corrections is None else corrections, merger.texts_.index
+        )
+        self.queued = merger.needs_another(below).drop(self.corrections.index, errors="ignore")
         self.truths = truths[truths.index.isin(merger.texts_.index)]
         if len(truths) and self.truths.empty:
             raise InputError(
@@ -64,26 +78,30 @@ class TranscriptionReport(Report):
     @cached_property
     def merged(self) -> pd.DataFrame:
         table = self.merger.tasks_ if self.merger.as_typed else self.merger.tasks_[["text", "confidence"]]
+        if len(self.corrections):
+            table = corrected(table, self.corrections, self.answers)
         return table.assign(truth=self.truths if self.merger.as_typed else self.truths.map(normalise))
 
     @cached_property
     def workers(self) -> pd.DataFrame:
-        """From the least skilled. `accuracy` is against the true texts, where there are any."""
-        named = self.answers[self.answers["worker"] != ""]
-        is_blank = named["text"].map(to_keys if self.merger.as_typed else normalise) == ""
-        table = is_blank.groupby(named["worker"]).sum().to_frame("empty").join(self.merger.workers_)
-        table["answers"] = table["answers"].fillna(0).astype(int)
-        table["accuracy"] = self._accuracies.groupby(self.answers["worker"]).mean().reindex(table.index)
-        is_far_off = table["skill"] < SPAMMER_SKILL * table["skill"].median()
-        is_mostly_blank = (table["empty"] > table["answers"]) & (table["empty"] >= SPAMMER_ANSWERS)
-        table["spammer"] = (is_far_off & (table["answers"] >= SPAMMER_ANSWERS)) | is_mostly_blank
-        return table.sort_values(["spammer", "skill"], ascending=[False, True], kind="stable")
+        """The flagged first, then from the least skilled. `accuracy` is on true texts and corrections."""
+        return judge_workers(self.answers, self.merger, true_texts(self.truths, self.corrections))
 
     @cached_property
-    def _accuracies(self) -> "pd.Series[float]":
-        known = self.answers[self.answers["task"].isin(self.truths.index)]
-        scores = map(word_accuracy, self.truths[known["task"]], known["text"])
-        return pd.Series(list(scores), known.index, dtype=float)
+    def review(self) -> dict[str, Any]:
+        """Every task, from the one with the most expected errors."""
+        tasks = self.merged.reindex(columns=["text", "confidence", "truth"])
+        is_corrected = tasks.index.isin(self.corrections.index)
+        tasks = tasks.assign(
+            expected_errors=self.merger.tasks_["expected_errors"].mask(is_corrected, 0.0),
+            queued=tasks.index.isin(self.queued),
+            corrected=is_corrected,
+        )
+        # With no answer there is no word to be wrong, yet all of the text is missing.
+        rank = tasks["expected_errors"].mask(tasks["confidence"] == 0, float("inf")).mask(is_corrected, -1)
+        tasks = tasks.loc[rank.sort_values(ascending=False, kind="stable").index]
+        columns = self.task_columns.to_dict("index")
+        return review_data(tasks, self.merger.words_, self.answers, self.workers.index, columns)
 
     @cached_property
     def scores(self) -> dict[str, float]:
@@ -91,7 +109,8 @@ class TranscriptionReport(Report):
         is_right = [errors == 0 for errors, _ in map(word_errors, truths, texts.loc[truths.index])]
         return {
             "Word accuracy of the merged texts (AWAcc)": awacc(truths, texts),
-            "Word accuracy of one worker's answer": self._accuracies.groupby(self.answers["task"])
+            "Word accuracy of one worker's answer": true_accuracies(self.answers, truths)
+            .groupby(self.answers["task"])
             .mean()
             .mean(),
             "Word error rate of the merged texts": wer(truths, texts),
@@ -108,28 +127,18 @@ class TranscriptionReport(Report):
             own, typed = words[words["task"] == task], answers[answers["task"] == task]
             text = self.merger.texts_[task]
             chosen = set(split_words(lower(text)))
+            spans = uncertain_spans(text, zip(own["word"], own["confidence"], strict=True))
             yield QueuedTask(
                 task,
                 self.merger.confidences_[task],
                 errors[task],
-                list(_placed(text, own["word"].tolist(), own["confidence"].tolist())),
+                pieces_of(text, spans, 0, len(text)),
                 [
                     (worker, _pieces(text, chosen))
                     for worker, text in zip(typed["worker"], typed["text"], strict=True)
                     if worker or text
                 ],
             )
-
-
-def _placed(text: str, words: list[str], confidences: list[float]) -> Iterator[tuple[str, str, float]]:
-    """The whole text, as `QueuedTask.words`. A word that was respelt or recased since is left unmarked."""
-    done = 0
-    for word, confidence in zip(words, confidences, strict=True):
-        if (at := text.find(word, done, done + len(word) + LONGEST_GAP)) >= 0:
-            yield text[done:at], word, confidence
-            done = at + len(word)
-    if text[done:]:
-        yield text[done:], "", 1.0
 
 
 def _pieces(text: str, chosen: set[str]) -> list[tuple[str, bool]]:

@@ -1,0 +1,1 @@
+"""What comes back from a review: corrected texts, and workers to leave out."""
