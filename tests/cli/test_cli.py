@@ -66,8 +66,6 @@ def test_score_match_pairs_words_by_id(cli, write):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["merge", "absent.csv", "-o", "out.XLSX"], "merge writes CSV, not .XLSX"),
-        (["merge", "absent.csv", "-o", "out.tsv"], "merge writes CSV, not .tsv"),
         (["merge", "absent.csv", "--model", "."], "has no crowdtext.json"),
         (["merge", "answers.csv", "-o", "answers.csv"], "is the input file too"),
         (["aggregate", "absent.csv"], "absent.csv: No such file"),

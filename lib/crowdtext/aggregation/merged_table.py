@@ -1,35 +1,69 @@
 """The one call that most users need: answers in, and each task's text as people typed it out."""
 
+from collections.abc import Collection, Iterable, Mapping
+from os import PathLike
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from crowdtext.aggregation.best import Best
 from crowdtext.aggregation.fast import Fast
-from crowdtext.aggregation.readers.files import read_answers
+from crowdtext.aggregation.readers.batches import Export, read_batches
+from crowdtext.aggregation.readers.columns import Columns
+from crowdtext.aggregation.readers.fields import by_field, joined_fields
+from crowdtext.aggregation.review.corrections import corrected, matched, read_corrections
+from crowdtext.aggregation.review.workers import read_excluded, without_workers
 from crowdtext.errors import InputError
 
 METHODS = {"fast": Fast, "best": Best}
+ANSWER_COLUMNS = [
+    "task",
+    "text",
+    "worker",
+    "field",
+    "assignment",
+    "recogniser",
+    "times",
+    "channel",
+    "recording",
+]
+
+
+class Merged(NamedTuple):
+    """The `table` of `merge`, what was `fitted` to which `answers`, and the `truths` that judged workers."""
+
+    table: pd.DataFrame
+    fitted: Fast
+    answers: pd.DataFrame
+    truths: "pd.Series[str]"
 
 
 def merge(
-    answers: pd.DataFrame | str | Path,
+    answers: pd.DataFrame | str | Path | Iterable[str | Path],
     method: str = "fast",
     *,
     model: str | Path | None = None,
     scheduler: str | None = None,
+    corrections: "pd.Series[str] | Mapping[Any, str] | str | Path | None" = None,
+    exclude: Iterable[Any] | Path = (),
 ) -> pd.DataFrame:
     """Merge each task's answers into one text, with the case, punctuation and digits that workers typed.
 
     Args:
-        answers: An export's path, or one answer a row in the columns `task`, `text` and, if known, `worker`.
+        answers: One answer a row in the columns `task`, `text` and, if known, `worker`. Or the path of an
+            export, or several paths: batches, or a file or folder for each speech recogniser.
         method: "fast", or "best", which adds a language model for English sentences.
         model: A folder from `crowdtext train aggregation`, in place of the shipped model.
         scheduler: The address of a Dask scheduler, whose workers then do the merging.
+        corrections: Final texts by task, or the path of a table of them. Like an export's gold answers, they
+            count as true texts when workers are judged.
+        exclude: The ids of workers to leave out, or the `Path` of a file that lists them.
 
     Returns:
         One row a task: `task`, `text`, the `confidence` that its words are exactly right, the
         `expected_errors` in words, the number of `answers`, and how many of them are `agreeing` with it.
+        Then `corrected` if corrections were given, any fields, and the input's own columns for each task.
 
     >>> typed = ["Take .5 mg, twice.", "Take .5 mg, twice.", "take 5 mg twice"]
     >>> merge(pd.DataFrame({"task": "a", "text": typed}))[["task", "text", "answers", "agreeing"]]
@@ -38,6 +72,94 @@ def merge(
     """
     if method not in METHODS:
         raise InputError(f"method is {method!r}: choose fast or best.")
-    aggregator = METHODS[method](model=model, scheduler=scheduler, as_typed=True)
-    table = read_answers(answers, verbatim=True) if isinstance(answers, str | Path) else answers
-    return aggregator.fit(table).tasks_.reset_index()
+    if isinstance(exclude, str):
+        raise InputError(
+            f"exclude is {exclude!r}: give a list of workers' ids, or the Path of a file of them."
+        )
+    excluded = read_excluded(exclude) if isinstance(exclude, Path) else set(map(str, exclude))
+    final = None if corrections is None else _as_corrections(corrections)
+    return merge_export(
+        _as_export(answers), method, model=model, scheduler=scheduler, corrections=final, excluded=excluded
+    ).table
+
+
+def merge_export(
+    export: Export,
+    method: str,
+    *,
+    model: str | Path | None,
+    scheduler: str | None,
+    corrections: "pd.Series[str] | None",
+    excluded: Collection[str],
+) -> Merged:
+    """`merge`, once everything has been read."""
+    answers, truths = by_field(without_workers(export.answers, excluded)), export.truths
+    if corrections is not None:
+        corrections = matched(corrections, pd.Index(answers["task"].unique()))
+        truths = pd.concat([truths[~truths.index.isin(corrections.index)], corrections])
+    fitted = merger_for(answers, method, model=model, scheduler=scheduler, as_typed=True).fit(answers, truths)
+    table = fitted.tasks_.reset_index()
+    if corrections is not None:
+        table = corrected(table, corrections, answers)
+    table = _with_task_columns(joined_fields(table, export.answers), export.task_columns)
+    return Merged(table, fitted, answers, truths)
+
+
+def merger_for(answers: pd.DataFrame, method: str, **settings: Any) -> Fast:
+    """Speech recognisers err unlike a crowd, so they have a method of their own."""
+    if "recogniser" not in answers or not answers["recogniser"].eq(True).all():
+        return METHODS[method](**settings)
+    if method != "fast" or settings.pop("model", None) or settings.pop("scheduler", None):
+        raise InputError(
+            "Speech recognisers are merged by a method of their own, on one machine. "
+            "Leave out --method, --model and --scheduler."
+        )
+    from crowdtext.aggregation.recognisers.merging import Recognisers
+
+    return Recognisers(**settings)
+
+
+def _as_corrections(given: "pd.Series[str] | Mapping[Any, str] | str | Path") -> "pd.Series[str]":
+    if isinstance(given, str | PathLike):
+        return read_corrections(given)
+    if isinstance(given, pd.DataFrame):
+        raise InputError("corrections is a table. Give its texts by task: table.set_index('task')['text'].")
+    texts = pd.Series(given).dropna()
+    if texts.index.has_duplicates:
+        task = texts.index[texts.index.duplicated()][0]
+        raise InputError(f"Task {str(task)!r} has several corrections. Keep one a task.")
+    return texts
+
+
+def _as_export(answers: pd.DataFrame | str | Path | Iterable[str | Path]) -> Export:
+    if not isinstance(answers, pd.DataFrame):
+        paths = [answers] if isinstance(answers, str | PathLike) else answers
+        return read_batches(list(map(Path, paths)), Columns(), verbatim=True)
+    if missing := [column for column in ("task", "text") if column not in answers]:
+        raise InputError(f"The answers lack the column {missing[0]!r}. They have {list(answers.columns)}.")
+    # A `field` that never changes within a task is one of the user's own columns, such as a field of study.
+    others = [name for name in answers if name not in ANSWER_COLUMNS or name == "field"]
+    own = [name for name in others if _is_constant_by_task(answers, name)]
+    task_columns = (
+        answers[["task", *own]].drop_duplicates("task").set_index("task") if own else pd.DataFrame()
+    )
+    return Export(answers.drop(columns=own), pd.Series(dtype=str), task_columns)
+
+
+def _is_constant_by_task(answers: pd.DataFrame, name: Any) -> bool:
+    pairs = answers[["task", name]].astype({name: str})  # A cell may hold a list, which has no hash.
+    return bool(pairs.drop_duplicates()["task"].is_unique)
+
+
+def _with_task_columns(table: pd.DataFrame, task_columns: pd.DataFrame) -> pd.DataFrame:
+    """A name that is taken, in any case, gets " (input)": spreadsheets and databases ignore case."""
+    if task_columns.columns.empty:
+        return table
+    taken, names = {str(name).lower() for name in table}, []
+    for name in map(str, task_columns.columns):
+        while name.lower() in taken:
+            name += " (input)"
+        taken.add(name.lower())
+        names.append(name)
+    own = task_columns.reindex(table["task"]).set_axis(table.index).set_axis(names, axis="columns")
+    return pd.concat([table, own], axis="columns")

@@ -5,19 +5,18 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from crowdtext.aggregation import Bart, Best, Fast, Hrrasa, Majority, RandomChoice, Rover
+from crowdtext.aggregation import Bart, Fast, Hrrasa, Majority, RandomChoice, Rover
 from crowdtext.aggregation.bart.aggregator import KIND as BART_KIND
 from crowdtext.aggregation.base import Aggregator
 from crowdtext.aggregation.fast import KIND as FAST_KIND
-from crowdtext.cli.inputs import about, answers_and_truths, check_scheduler
+from crowdtext.aggregation.merged_table import merger_for
+from crowdtext.aggregation.readers.fields import by_field
+from crowdtext.cli.inputs import about, check_names_workers, check_scheduler, transcriptions
 from crowdtext.errors import InputError
-from crowdtext.exports.spreadsheets import format_csv
-from crowdtext.runtime.files import write_text
+from crowdtext.exports.writers import write_table
 from crowdtext.runtime.models.saved_model import kind_of
 
-METHODS: dict[str, Callable[..., Aggregator]] = {
-    "fast": Fast,
-    "best": Best,
+PAPERS_METHODS: dict[str, Callable[..., Aggregator]] = {
     "bart": Bart,
     "rover": Rover,
     "hrrasa": Hrrasa,
@@ -26,7 +25,7 @@ METHODS: dict[str, Callable[..., Aggregator]] = {
 }
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> pd.DataFrame:
     method = options.method or "fast"
     if options.model and not options.method and kind_of(options.model, FAST_KIND, BART_KIND) == BART_KIND:
         method = "bart"
@@ -46,15 +45,19 @@ def run(options: Namespace) -> str:
             f"--method {method} runs on one machine. Use fast or best, or leave out --scheduler."
         )
     check_scheduler(options)
-    answers = answers_and_truths(options)[0]
-    if options.skills and not ("worker" in answers and (answers["worker"] != "").any()):
-        raise InputError(f"{options.file}: names no workers. Give --worker-column, or leave out --skills.")
-    style = {"keep_case": options.keep_case, "spelling": options.spelling}
-    given = {name: vars(options)[name] for name in ("model", "scheduler") if vars(options)[name]}
-    aggregator = METHODS[method](**style, **given)
-    with about(options.file):
+    answers = by_field(transcriptions(options).answers)  # With three columns, each field needs a row.
+    settings = {"keep_case": options.keep_case, "spelling": options.spelling}
+    settings |= {name: vars(options)[name] for name in ("model", "scheduler") if vars(options)[name]}
+    if options.skills:
+        with about(options.files):
+            check_names_workers(answers, "--skills")
+    aggregator = (
+        PAPERS_METHODS[method](**settings)
+        if method in PAPERS_METHODS
+        else merger_for(answers, method, **settings)
+    )
+    with about(options.files):
         aggregator.fit(answers)
     if options.skills and isinstance(aggregator, Fast):
-        write_text(options.skills, format_csv(aggregator.workers_.reset_index()))
-    table = pd.DataFrame({"text": aggregator.texts_, "confidence": aggregator.confidences_})
-    return format_csv(table.reset_index())
+        write_table(aggregator.workers_[["answers", "skill"]].reset_index(), options.skills)
+    return pd.DataFrame({"text": aggregator.texts_, "confidence": aggregator.confidences_}).reset_index()

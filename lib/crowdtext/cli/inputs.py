@@ -1,17 +1,21 @@
-"""Reading the export that a command's options describe."""
+"""Reading the files that a command's options describe."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
+from crowdtext.aggregation.readers.batches import Export, read_batches
 from crowdtext.aggregation.readers.columns import Columns
-from crowdtext.aggregation.readers.files import read_export, read_truths
+from crowdtext.aggregation.readers.files import read_truths
+from crowdtext.aggregation.review.corrections import read_corrections
+from crowdtext.aggregation.review.workers import read_excluded
 from crowdtext.emphasis import read_highlights
 from crowdtext.errors import InputError
 from crowdtext.runtime.cluster import connected
+from crowdtext.runtime.files import STANDARD_INPUT
 
 
 def check_scheduler(options: Namespace) -> None:
@@ -21,23 +25,42 @@ def check_scheduler(options: Namespace) -> None:
             pass
 
 
-def answers_and_truths(
-    options: Namespace, *, verbatim: bool = False
-) -> tuple[pd.DataFrame, "pd.Series[str]"]:
+def transcriptions(options: Namespace, *, verbatim: bool = False) -> Export:
+    """--gold takes the place of the export's own true texts."""
     columns = Columns(options.task_column, options.text_column or (), options.worker_column)
-    answers, truths = read_export(options.file, columns, verbatim=verbatim)
-    return answers, read_truths(options.gold, columns.task) if vars(options).get("gold") else truths
+    export = read_batches(options.files, columns, verbatim=verbatim)
+    gold = vars(options).get("gold")
+    return export._replace(truths=read_truths(gold, columns.task)) if gold else export
+
+
+def review(options: Namespace) -> tuple["pd.Series[str] | None", set[str]]:
+    """The corrections, and the workers to leave out. They are small, so read them before the answers."""
+    paths = [*options.files, options.corrections, options.exclude, vars(options).get("gold")]
+    if paths.count(STANDARD_INPUT) > 1:
+        raise InputError("-: standard input is given twice. Give a file's path for one of them.")
+    corrections = read_corrections(options.corrections) if options.corrections else None
+    return corrections, read_excluded(options.exclude) if options.exclude else set()
 
 
 def highlights(options: Namespace) -> pd.DataFrame:
     field = options.text_column[-1] if options.text_column else None
-    return read_highlights(options.file, text_column=field, unmarked=options.unmarked)
+    return read_highlights(options.files[0], text_column=field, unmarked=options.unmarked)
+
+
+def check_names_workers(answers: pd.DataFrame, flag: str) -> None:
+    if not ("worker" in answers and (answers["worker"] != "").any()):
+        raise InputError(f"names no workers. Give --worker-column, or leave out {flag}.")
+
+
+def listed(names: Sequence[object]) -> str:
+    """A shell's pattern may stand for hundreds of files."""
+    return ", ".join(map(str, names)) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
 
 
 @contextmanager
-def about(file: Path) -> Iterator[None]:
-    """Name the file in the errors of code that has only its contents."""
+def about(files: Sequence[Path]) -> Iterator[None]:
+    """Name the files in the errors of code that has only their contents."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{file}: {error}") from error
+        raise InputError(f"{listed(files)}: {error}") from error

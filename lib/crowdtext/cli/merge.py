@@ -1,25 +1,70 @@
 """`crowdtext merge`."""
 
 from argparse import Namespace
+from pathlib import Path
+from types import SimpleNamespace
+from typing import cast
 
-from crowdtext import merge
-from crowdtext.aggregation.fast import KIND
-from crowdtext.cli.inputs import about, answers_and_truths, check_scheduler
-from crowdtext.errors import InputError
-from crowdtext.exports.containers import KINDS
-from crowdtext.exports.spreadsheets import format_csv
+import pandas as pd
+
+from crowdtext.aggregation.fast import KIND, Fast
+from crowdtext.aggregation.merged_table import merge_export
+from crowdtext.aggregation.readers.batches import Export
+from crowdtext.aggregation.readers.fields import by_field
+from crowdtext.aggregation.recognisers.timed import ENDINGS as TIMED
+from crowdtext.aggregation.recognisers.timed import check_timed, format_timed
+from crowdtext.aggregation.review.workers import worker_table
+from crowdtext.cli.inputs import about, check_names_workers, check_scheduler, review, transcriptions
+from crowdtext.cli.outputs import check_ending
+from crowdtext.exports.writers import WRITERS, check_fits, write_table
 from crowdtext.runtime.models.saved_model import kind_of
 
 
-def run(options: Namespace) -> str:
-    if options.output and options.output.suffix.lower() in (*KINDS, ".tsv"):
-        raise InputError(
-            f"{options.output}: merge writes CSV, not {options.output.suffix}. Give a name that ends in .csv."
-        )
+def run(options: Namespace) -> str | pd.DataFrame:
+    check_ending(options.output, [*WRITERS, *TIMED])
+    check_ending(options.workers, WRITERS)
     if options.model:
         kind_of(options.model, KIND)  # A wrong folder fails here, where the answers aren't blamed.
     check_scheduler(options)
-    answers = answers_and_truths(options, verbatim=True)[0]
-    with about(options.file):
-        table = merge(answers, method=options.method, model=options.model, scheduler=options.scheduler)
-    return format_csv(table)
+    corrections, excluded = review(options)
+    export = transcriptions(options, verbatim=True)
+    if options.output:
+        _check_can_hold(options.output, export)
+    with about(options.files):
+        if options.workers:
+            check_names_workers(export.answers, "--workers")
+        merged = merge_export(
+            export,
+            options.method,
+            model=options.model,
+            scheduler=options.scheduler,
+            corrections=corrections,
+            excluded=excluded,
+        )
+    if options.workers:
+        write_table(worker_table(by_field(export.answers), merged.fitted, merged.truths), options.workers)
+    if options.output and (ending := options.output.suffix.lower()) in TIMED:
+        with about([options.output]):
+            return format_timed(_final(merged.fitted, corrections), merged.answers, ending)
+    return merged.table
+
+
+def _final(fitted: Fast, corrections: "pd.Series[str] | None") -> Fast:
+    """The texts and words that `format_timed` reads, with the corrections in their place."""
+    if corrections is None:
+        return fitted
+    final, words = corrections[corrections.index.isin(fitted.texts_.index)], fitted.words_
+    rows = [(task, word, 1.0) for task, text in final.items() for word in text.split()]
+    own = pd.DataFrame(rows, columns=["task", "word", "confidence"])
+    words = pd.concat([words[~words["task"].isin(final.index)], own], ignore_index=True)
+    return cast(Fast, SimpleNamespace(texts_=final.combine_first(fitted.texts_), words_=words))
+
+
+def _check_can_hold(output: Path, export: Export) -> None:
+    """As far as can be known before the merge. An answer that the format can't hold may yet be outvoted."""
+    if output.suffix.lower() in TIMED:
+        with about([output]):
+            check_timed(export.answers, output.suffix.lower())
+    if output.suffix.lower() == ".xlsx":
+        tasks = pd.Index(export.answers["task"].unique(), name="task")
+        check_fits(export.task_columns.reindex(tasks).reset_index(allow_duplicates=True), output)

@@ -8,7 +8,12 @@ from typing import Any
 from crowdtext.defaults import REVIEW_BELOW
 
 Parser = argparse.ArgumentParser
-TRANSCRIPTIONS = "a table of answers, or an export from Toloka, MTurk or Label Studio"
+TRANSCRIPTIONS = "a table of answers, or an export from Toloka, MTurk, Label Studio, Prodigy or Zooniverse"
+BATCHES = (
+    "tables of answers, crowd platforms' exports, or one file or folder for each speech recogniser; "
+    "- is standard input"
+)
+TABLES = ".csv, .tsv, .xlsx, .jsonl or .parquet"
 SPANS = "a SemEval file, or an export from Label Studio, doccano or Prodigy"
 GOLD = "true texts, as a table with task and text; default: those in the export"
 
@@ -23,12 +28,22 @@ def build_parser() -> Parser:
     return parser
 
 
-def _add_output(command: Parser) -> None:
-    command.add_argument("-o", "--output", type=Path, metavar="OUT", help="default: standard output")
+def _add_output(command: Parser, what: str = "default: standard output") -> None:
+    command.add_argument("-o", "--output", type=Path, metavar="OUT", help=what)
 
 
-def _add_export(command: Parser, what: str, *, transcriptions: bool, spans: bool) -> None:
-    command.add_argument("file", type=Path, help=what)
+def _add_review(group: Any) -> None:
+    group.add_argument(
+        "--corrections", type=Path, metavar="FILE", help="final texts, as a table with task and text"
+    )
+    group.add_argument("--exclude", type=Path, metavar="FILE", help="workers to leave out, one id a line")
+
+
+def _add_export(
+    command: Parser, what: str, *, transcriptions: bool, spans: bool, several: bool = False
+) -> None:
+    count, name = ("+", "FILE_OR_FOLDER") if several else (1, "file")
+    command.add_argument("files", type=Path, nargs=count, metavar=name, help=what)
     group = command.add_argument_group("where the export is ambiguous")
     repeat = "; repeat it for a table with one column a worker" if transcriptions else ""
     group.add_argument("--text-column", action="append", metavar="NAME", help=f"what holds the text{repeat}")
@@ -46,29 +61,34 @@ def _add_export(command: Parser, what: str, *, transcriptions: bool, spans: bool
 
 def _add_merge(commands: Any) -> None:
     merge = commands.add_parser("merge", help="merge each task's transcriptions into one, written as typed")
-    _add_export(merge, TRANSCRIPTIONS, transcriptions=True, spans=False)
+    _add_export(merge, BATCHES, transcriptions=True, spans=False, several=True)
     merge.add_argument("--method", choices=["fast", "best"], default="fast", help="default: fast")
     merge.add_argument("--model", type=Path, metavar="DIR", help="from crowdtext train aggregation")
     merge.add_argument("--scheduler", metavar="ADDRESS", help="merge on this Dask scheduler's workers")
-    _add_output(merge)
+    _add_output(
+        merge, f"{TABLES}; from timed inputs also .ctm, .srt or .vtt; default: CSV on standard output"
+    )
+    group = merge.add_argument_group("with a review (see crowdtext report)")
+    _add_review(group)
+    group.add_argument(
+        "--workers", type=Path, metavar="FILE", help="write each worker's reliability and flags here"
+    )
 
 
 def _add_aggregate(commands: Any) -> None:
     aggregate = commands.add_parser("aggregate", help="merge them into plain lower-case words, by any method")
-    _add_export(aggregate, TRANSCRIPTIONS, transcriptions=True, spans=False)
+    _add_export(aggregate, BATCHES, transcriptions=True, spans=False, several=True)
     aggregate.add_argument(
         "--method",
         choices=["fast", "best", "bart", "rover", "hrrasa", "majority", "random"],
         help="default: fast, or the method that --model is for",
     )
     aggregate.add_argument("--model", type=Path, metavar="DIR", help="from crowdtext train or notebook 05")
-    aggregate.add_argument(
-        "--skills", type=Path, metavar="FILE", help="write the workers' skills here, as CSV"
-    )
+    aggregate.add_argument("--skills", type=Path, metavar="FILE", help="write the workers' skills here")
     aggregate.add_argument("--spelling", choices=["american"], help="respell British words")
     aggregate.add_argument("--keep-case", action="store_true", help="keep the workers' capitals")
     aggregate.add_argument("--scheduler", metavar="ADDRESS", help="merge on this Dask scheduler's workers")
-    _add_output(aggregate)
+    _add_output(aggregate, f"{TABLES}; any other ending, and standard output, get CSV")
 
 
 def _add_emphasize(commands: Any) -> None:
@@ -94,11 +114,18 @@ def _add_emphasize(commands: Any) -> None:
 
 
 def _add_report(commands: Any) -> None:
-    report = commands.add_parser("report", help="write a page on an export's answers, doubts and workers")
-    _add_export(report, "an export of transcriptions or of marked spans", transcriptions=True, spans=True)
+    report = commands.add_parser("report", help="write a page in which to review the texts and the workers")
+    _add_export(
+        report,
+        "transcriptions as for merge, or one export of marked spans",
+        transcriptions=True,
+        spans=True,
+        several=True,
+    )
     _add_output(report)
     group = report.add_argument_group("for transcriptions")
     group.add_argument("--gold", type=Path, metavar="FILE", help=GOLD)
+    _add_review(group)
     group.add_argument("--method", choices=["fast", "best"], help="default: fast")
     group.add_argument("--model", type=Path, metavar="DIR", help="from crowdtext train aggregation")
     group.add_argument(

@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from crowdtext.cli.inputs import about, answers_and_truths, highlights
+from crowdtext.aggregation.readers.fields import by_field
+from crowdtext.cli.inputs import about, highlights, transcriptions
 from crowdtext.errors import InputError
 from crowdtext.runtime.models.saved_model import check_destination
 
@@ -10,11 +11,11 @@ from crowdtext.runtime.models.saved_model import check_destination
 def run(options: Namespace) -> str:
     check_destination(options.folder)
     if options.task == "aggregation":
-        answers, truths = answers_and_truths(options)
+        answers, truths, _ = transcriptions(options)
         from crowdtext.aggregation.training.own_data import train_aggregation
 
-        with about(options.file):
-            return str(train_aggregation(answers, truths, options.folder))
+        with about(options.files):
+            return str(train_aggregation(by_field(answers), truths, options.folder))
 
     if options.sigma is not None and not options.crowd_layer:
         raise InputError("--sigma is the crowd layer's noise. Add --crowd-layer, or leave it out.")
@@ -22,5 +23,5 @@ def run(options: Namespace) -> str:
     from crowdtext.emphasis.tuned.own_data import train_emphasis
 
     settings = {name: vars(options)[name] for name in ("crowd_layer", "sigma", "epochs", "encoder")}
-    with about(options.file):
+    with about(options.files):
         return str(train_emphasis(words, options.folder, **settings))
