@@ -10,3 +10,6 @@ worker_column: ""
 wide_columns: []
 unmarked: unseen
 output: ""
+corrections: ""
+exclude: ""
+delivery: ""

@@ -1,25 +1,16 @@
 """`crowdtext report`, as a real browser shows it."""
 
 import json
-import shutil
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
+from chromium import chromium  # noqa: F401
 
 from crowdtext.aggregation import Fast, awacc, read_answers, read_texts
+from crowdtext.report.transcriptions import TranscriptionReport
 from crowdtext.sample import FOLDER
 
 MARKUP = "<script>document.title='ran'</script><img src=x onerror=alert(1)> {{ 7*7 }} &amp;"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    if not (path := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
 
 @pytest.fixture
@@ -33,7 +24,7 @@ def show(browser, cli, tmp_path):
         page.goto((tmp_path / "report.html").as_uri())
         assert requests == [page.url]
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
-        assert page.locator("script, img").count() == 0
+        assert page.locator("img, audio").count() == 0
         return page
 
     return show
@@ -46,18 +37,34 @@ def cells(page, selector):
 def test_the_answers_scores_and_queue_are_the_librarys(show):
     page = show(FOLDER / "answers.csv", "--gold", FOLDER / "truths.csv")
     fast = Fast(as_typed=True).fit(read_answers(FOLDER / "answers.csv"))
-    assert {row[0]: row[1] for row in cells(page, "#answers tbody tr")} == fast.texts_.to_dict()
     assert cells(page, "#scores tr")[0][1] == f"{awacc(read_texts(FOLDER / 'truths.csv'), fast.texts_):.2f}"
-    queue = [text.split(",")[0] for text in page.locator("#queue p.id").all_inner_texts()]
-    assert queue == fast.tasks_.loc[fast.needs_another()].sort_values("expected_errors").index[::-1].tolist()
-    assert queue
+    ids, texts = [], []
+    for _ in range(3):
+        ids += page.locator(".task h3").all_inner_texts()
+        texts += page.locator(".task .merged").all_inner_texts()
+        page.locator("#next").dispatch_event("click")
+    assert dict(zip(ids, texts, strict=True)) == fast.texts_.to_dict()
+    assert fast.tasks_.loc[ids, "expected_errors"].is_monotonic_decreasing
+    page.select_option("#show", "unsure")
+    assert f"of {len(fast.needs_another())}," in page.inner_text("#found")
 
 
 def test_the_disputed_word_is_marked_beside_what_each_worker_typed(show, write):
     page = show(write("task,worker,text\n1,ann,We saw the cat.\n1,bo,we saw the dog\n"))
-    (chosen,) = page.locator("#queue article mark[title]").all_inner_texts()[-1:]
-    assert page.locator("#queue article u").all_inner_texts() == {"cat": ["dog"], "dog": ["cat."]}[chosen]
-    assert cells(page, "#queue tr") == [["ann", "We saw the cat."], ["bo", "we saw the dog"]]
+    (chosen,) = page.locator(".task mark").all_inner_texts()[-1:]
+    assert page.locator(".task u").all_inner_texts() == {"cat": ["dog"], "dog": ["cat."]}[chosen]
+    assert page.locator(".task .worker").all_inner_texts() == ["ann", "bo"]
+    assert page.locator(".task li .text").all_inner_texts() == ["We saw the cat.", "we saw the dog"]
+
+
+def test_a_notebook_gets_sections_with_no_script_also_for_plain_words():
+    answers = pd.DataFrame({"task": 1, "worker": [7, 8], "text": ["We saw a cat.", f"we {MARKUP}"]})
+    report = TranscriptionReport(answers, Fast().fit(answers), pd.Series({1: "We saw a cat!"}))
+    for name in ("summary", "queue", "workers", "scores", "answers"):
+        assert "<script" not in report.section(name)._repr_html_()
+    assert list(report.merged) == ["text", "confidence", "truth"]
+    assert report.workers.loc[7, "accuracy"] == 100
+    assert report.page("title", []).count("<script") == 2
 
 
 def test_a_spammer_is_named_first(show, write):
@@ -65,16 +72,13 @@ def test_a_spammer_is_named_first(show, write):
     spam = pd.DataFrame({"task": answers["task"].unique()[:5], "worker": "zed", "text": "i cannot hear it"})
     page = show(write(pd.concat([answers, spam]).to_csv(index=False)))
     # The sample's last worker gets four words in five wrong.
-    assert [row[0] for row in cells(page, "#workers tr.spammer")] == ["zed", "simulated-9"]
+    assert page.locator("#workers tr.spammer button").all_inner_texts() == ["zed", "simulated-9"]
 
 
 def test_a_worker_who_leaves_answers_empty_is_flagged_and_none_is_invented(show, write):
     rows = "".join(f"{task},{worker},{text},go\n" for task in "123" for worker, text in ("ag", "bg", "c."))
-    assert cells(show(write("task,worker,text,gold\n" + rows)), "#workers tr.spammer")[0][:3] == [
-        "c",
-        "0",
-        "3",
-    ]
+    (row,) = cells(show(write("task,worker,text,gold\n" + rows)), "#workers tr.spammer")
+    assert row[:2] == ["c\nMostly empty answers", "0"]
     assert "names no workers" in show(write("task,other,text,gold\n" + rows)).locator("#workers").inner_text()
 
 
@@ -82,7 +86,8 @@ def test_markup_in_answers_stays_text_and_the_readers_notes_are_shown(show, writ
     table = pd.DataFrame({"task": MARKUP, "worker": [MARKUP, "bo", "bo"], "text": [MARKUP, "other", "other"]})
     page = show(write(table.to_csv(index=False), "<b>.csv"))
     assert page.title() == "Report on <b>.csv"
-    assert cells(page, "#queue tr")[0] == [MARKUP, MARKUP]
+    for part in (".task h3", ".task .worker", ".task li .text", "#workers button"):
+        assert MARKUP in page.locator(part).all_inner_texts()
     assert "Each worker has one vote" in page.locator("#notes").inner_text()
     assert str(tmp_path) not in page.content()
 

@@ -43,7 +43,9 @@ def uncertain_spans(text: str, words: Iterable[tuple[str, float]]) -> Iterator[S
 def pieces_of(text: str, spans: Iterable[Span], start: int, stop: int) -> list[str | tuple[str, float]]:
     pieces: list[str | tuple[str, float]] = []
     for first, last, confidence in spans:
-        pieces += [text[start:first], (text[first : (start := min(last, stop))], confidence)]
+        if first < stop:
+            pieces += [text[start:first], (text[first : min(last, stop)], confidence)]
+            start = last
     return [piece for piece in [*pieces, text[start:stop]] if piece]
 
 

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 
 def read_corrections(path: str | Path) -> "pd.Series[str]":
-    """Each task's final text, exactly as typed, from a table of `task`, `text` and, if tasks have them, `field`.
+    """Each task's final text, exactly as typed, from a table of `task`, `text` and, optionally, `field`.
 
     >>> from crowdtext.sample import FOLDER
     >>> read_corrections(FOLDER / "truths.csv").index.name

@@ -162,7 +162,6 @@ class Card {
         this.status,
         !task.corrected && element("span", { className: "facts" }, facts),
       ),
-      this.playButton,
       element("div", { className: this.isLong ? "passages long" : "passages" }, ...this.passages),
       "truth" in task &&
         element("p", { className: "truth" }, element("b", {}, "True text "), element("bdi", { className: "text" }, task.truth)),
@@ -171,6 +170,7 @@ class Card {
         {},
         button("Accept", "accept primary", () => this.accept()),
         button("Edit", "edit", () => this.edit()),
+        this.playButton,
         this.isLong && button("Next uncertain passage", "onward", () => this.step(1)),
         this.undoButton,
       ),
@@ -298,7 +298,8 @@ class Card {
         player = audio;
       };
       this.node.focus({ preventScroll: true });
-      this.playButton.replaceWith(audio);
+      this.playButton.remove();
+      this.node.querySelector("header").after(audio);
     }
     if (this.audio.paused) this.audio.play().catch(() => {}); // onerror says why.
     else this.audio.pause();
