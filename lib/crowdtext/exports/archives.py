@@ -1,5 +1,6 @@
 """Compressed files, which are refused before they are unpacked if they would be too large."""
 
+import io
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -7,8 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from crowdtext.errors import InputError
-
-MOST_UNPACKED_BYTES = 10**9
+from crowdtext.runtime.files import MOST_UNPACKED_BYTES, read_bytes
 
 
 def check_unpacked_size(path: Path, size: int) -> None:
@@ -22,13 +22,14 @@ def check_unpacked_size(path: Path, size: int) -> None:
 @contextmanager
 def opened_zip(path: Path) -> Iterator[zipfile.ZipFile]:
     """zipfile reads no more than a member's declared size, so that size can be trusted."""
+    content = io.BytesIO(read_bytes(path))
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(content) as archive:
             check_unpacked_size(path, sum(member.file_size for member in archive.infolist()))
             yield archive
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}. Check the path.") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         raise InputError(
             f"{path}: can't be unpacked ({error}). Export it again, with no password."
         ) from error

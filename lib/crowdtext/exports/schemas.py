@@ -37,6 +37,9 @@ class StudioValue(Schema):
     # Seconds in a recording, or characters in a text. Markup has a path here instead.
     start: float | str = Field(default=0, union_mode="left_to_right")
     end: float | str = Field(default=0, union_mode="left_to_right")
+    # A region's corner in an image.
+    x: float = 0
+    y: float = 0
 
 
 class StudioResult(Schema):
@@ -55,6 +58,7 @@ class StudioResult(Schema):
 class StudioAnnotation(Schema):
     completed_by: str | Record = ""
     was_cancelled: bool = False
+    ground_truth: bool = False
     result: list[StudioResult] = []
 
     @property

@@ -17,6 +17,8 @@ from crowdtext.runtime.progress import progress
 HEADER_SEARCH_ROWS = 30
 # Stands for a list, an object or bytes, which only a column that isn't read may hold.
 NOT_TEXT = "\0not text"
+# Starts a cell that has no value, and goes on with its name and the cure. The same holds for it.
+NO_VALUE = "\0no value"
 Row = tuple[int, list[str]]
 # How much a row's lower-case names look like the wanted header: 0 for not at all.
 HeaderRating = Callable[[list[str]], int]
@@ -82,11 +84,14 @@ class Table:
                     f"{self.place(wanted.index[is_other][0])}: {self.header[at]} "
                     "holds a list, an object or bytes. Give one record an answer, with text in that field."
                 )
+            if self.unit == "row" and (lacks := wanted[column].str.startswith(NO_VALUE)).any():
+                raise InputError(f"{self.path}, {wanted[column][lacks].iloc[0].removeprefix(NO_VALUE)}")
         return wanted
 
     def optional(self, at: int) -> "pd.Series[str]":
         """A column that a row may stop short of."""
-        return self._column(at).replace(NOT_TEXT, "")
+        cells = self._column(at)
+        return cells.mask(cells.str.startswith((NOT_TEXT, NO_VALUE)), "")
 
     def _column(self, at: int, verbatim: bool = False) -> "pd.Series[str]":
         pieces: list[pd.Series[str]] = []

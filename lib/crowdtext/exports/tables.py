@@ -1,26 +1,24 @@
 """Opening a table of any supported kind."""
 
-import logging
+import io
+import json
 from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
 from crowdtext.errors import InputError
-from crowdtext.exports.archives import check_unpacked_size, opened_zip
+from crowdtext.exports.archives import check_unpacked_size
 from crowdtext.exports.containers import container_of
 from crowdtext.exports.delimited import read_delimited
 from crowdtext.exports.records import Record, as_cell, read_records
 from crowdtext.exports.table import (
-    HEADER_SEARCH_ROWS,
     HeaderRating,
-    NoHeaderError,
     Table,
-    names_of,
 )
+from crowdtext.exports.workbooks import read_workbook
 from crowdtext.runtime.chunks import row_chunks
-
-logger = logging.getLogger(__name__)
+from crowdtext.runtime.files import ending_of, read_bytes
 
 
 def read_table(path: Path, rate: HeaderRating, verbatim: bool = False) -> Table:
@@ -30,75 +28,35 @@ def read_table(path: Path, rate: HeaderRating, verbatim: bool = False) -> Table:
         case "json":
             return table_of_records(path, read_records(path))
         case "workbook":
-            return _read_workbook(path, rate)
+            return read_workbook(path, rate)
         case "parquet":
             return _read_parquet(path)
-    raise InputError(f"{path}: tables can't be read from {path.suffix} files. Save it as CSV or xlsx.")
+    raise InputError(f"{path}: tables can't be read from {ending_of(path)} files. Save it as CSV or xlsx.")
 
 
-def table_of_records(path: Path, records: list[Record]) -> Table:
+def table_of_records(path: Path, records: list[Record], *, as_json: bool = False) -> Table:
+    """With `as_json`, lists and objects are written as JSON, as in the same tool's CSV."""
     header = list(dict.fromkeys(key for record in records for key in record))
-    rows = ([as_cell(record.get(key)) for key in header] for record in records)
+    cell = _as_json_cell if as_json else as_cell
+    rows = ([cell(record.get(key)) for key in header] for record in records)
     return Table(path, header, enumerate(rows, start=1), "record")
 
 
-def _sheets(path: Path) -> dict[str, list[list[str]]]:
-    """A cell has its value or, if it has none, its formula: Excel takes "=hello" for one."""
-    from openpyxl.utils.escape import unescape
-
-    with opened_zip(path):
-        try:
-            values, formulas = (
-                pd.read_excel(
-                    path,
-                    None,
-                    header=None,
-                    dtype=str,
-                    keep_default_na=False,
-                    na_values=[""],
-                    engine="openpyxl",
-                    engine_kwargs={"data_only": data_only},
-                )
-                for data_only in (True, False)
-            )
-        except (KeyError, ValueError, SyntaxError, OSError) as error:
-            raise InputError(f"{path}: is not a whole workbook ({error}). Save it again as xlsx.") from error
-    return {
-        name: values[name].combine_first(sheet).fillna("").map(unescape).to_numpy().tolist()
-        for name, sheet in formulas.items()
-        if len(sheet)
-    }
-
-
-def _read_workbook(path: Path, rate: HeaderRating) -> Table:
-    cells = _sheets(path)
-    if not cells:
-        raise InputError(f"{path}: the file is empty. Export the data again.")
-    ratings = {
-        (name, at): rate(names_of(row))
-        for name, rows in cells.items()
-        for at, row in enumerate(rows[:HEADER_SEARCH_ROWS])
-    }
-    sheet, start = max(ratings, key=ratings.__getitem__)
-    if not ratings[sheet, start]:
-        raise NoHeaderError(path, cells[sheet][start])
-    if rivals := [key[0] for key, own in ratings.items() if key[0] != sheet and own == ratings[sheet, start]]:
-        raise InputError(
-            f"{path}: the sheets {sheet!r} and {rivals[0]!r} could each be the table. Save one by itself."
-        )
-    if others := [key[0] for key, own in ratings.items() if key[0] != sheet and own]:
-        logger.warning(f"{path}: read the sheet {sheet!r}. To read {others[0]!r}, save it by itself.")
-    return Table(path, cells[sheet][start], enumerate(cells[sheet][start + 1 :], start=start + 2), "row")
+def _as_json_cell(value: object) -> str:
+    if isinstance(value, list | dict):
+        return json.dumps(value) if value else ""
+    return as_cell(value)
 
 
 def _read_parquet(path: Path) -> Table:
     from pyarrow import ArrowException, parquet
 
+    content = io.BytesIO(read_bytes(path))
     try:
-        layout = parquet.read_metadata(path)
+        layout = parquet.read_metadata(content)
         groups = map(layout.row_group, range(layout.num_row_groups))
         check_unpacked_size(path, sum(group.total_byte_size for group in groups))
-        table = pd.read_parquet(path)
+        table = pd.read_parquet(content)
     except (ArrowException, OSError) as error:
         raise InputError(
             f"{path}: can't be read as Parquet ({error}). Check the path and the file."

@@ -1,25 +1,83 @@
 """Reading text, and writing files so that a killed process never leaves half of one."""
 
+import gzip
 import hashlib
 import io
 import json
 import os
 import shutil
+import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
+from typing import TextIO
 
 import psutil
 
 from crowdtext.errors import InputError
 
+STANDARD_INPUT = Path("-")
+MOST_UNPACKED_BYTES = 10**9
+
+
+def ending_of(path: Path) -> str:
+    """In lower case, and without gzip's.
+
+    >>> ending_of(Path("answers.CSV.gz"))
+    '.csv'
+    """
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+@lru_cache(maxsize=1)
+def _piped(stream: TextIO) -> bytes:
+    """Kept, since a pipe can be read only once."""
+    return stream.buffer.read()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[io.BufferedIOBase]:
+    if path == STANDARD_INPUT and sys.stdin is None:
+        raise InputError(f"{path}: standard input is closed. Pipe a file in, or give its path.")
+    try:
+        with (
+            io.BufferedReader(io.BytesIO(_piped(sys.stdin)))
+            if path == STANDARD_INPUT
+            else path.open("rb") as file
+        ):
+            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise InputError(f"{path}: can't be unpacked ({error}). Check that the file is whole.") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}. Check the path.") from error
+
+
+def read_start(path: Path) -> bytes:
+    with _opened(path) as file:
+        return file.read(1000)
+
+
+def read_bytes(path: Path) -> bytes:
+    """Unpacked, if they are gzip's. `Path("-")` is standard input."""
+    with _opened(path) as file:
+        if not isinstance(file, gzip.GzipFile):
+            return file.read()
+        # The size that a gzip file declares can't be trusted.
+        content = io.BytesIO()
+        while content.write(file.read(2**20)):
+            if content.tell() > MOST_UNPACKED_BYTES:
+                raise InputError(
+                    f"{path}: unpacks to more than the limit of {MOST_UNPACKED_BYTES / 1e9:.0f} GB. "
+                    "Unpack it yourself, or export fewer rows or columns."
+                )
+        return content.getvalue()
+
 
 def read_text(path: Path, *, verbatim: bool = False) -> str:
     """CR and CRLF become LF, unless `verbatim`."""
-    try:
-        return decode(path.read_bytes(), path, verbatim=verbatim)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
+    return decode(read_bytes(path), path, verbatim=verbatim)
 
 
 def decode(content: bytes, source: object, *, verbatim: bool = False) -> str:

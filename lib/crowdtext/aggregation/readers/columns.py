@@ -23,7 +23,22 @@ KNOWN = {
         "annotator",
     ],
     "status": ["assignment[:_ ]*status"],
+    "assignment": ["(assignment: ?)?assignment[ _]?id"],
+    "field": ["field([ _]?name)?"],
 }
+# The columns by which a tool's table is known, as `_bare` writes them.
+TOOLS = [
+    ("zooniverse", {"annotations", "subjectids"}),
+    ("zooniverse extracts", {"subjectid", "task", "datatext"}),
+    ("zooniverse extracts", {"subjectid", "task", "classificationid"}),
+    ("label studio", {"id", "annotationid", "annotator"}),
+    ("label studio", {"id", "leadtime", "annotator"}),
+    ("prodigy", {"answer", "inputhash"}),
+    ("prodigy", {"answer", "taskhash"}),
+    ("prodigy", {"answer", "transcript", "audio", "annotatorid"}),
+    ("prodigy", {"answer", "transcript", "audio", "sessionid"}),
+]
+_FILE = re.compile(r"(input[:.])?(.*[ _.])?(audio|image|video|recording|url|link|path|file(name)?|ocr)")
 FLAGS = ("", "0", "1", "true", "false")
 
 
@@ -32,13 +47,36 @@ def matching(names: Sequence[str], patterns: Sequence[str]) -> list[int]:
     return next(filter(None, found), [])
 
 
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name)
+
+
+def position(table: Table, name: str) -> int | None:
+    """Of a tool's column, whatever has become of the underscores in its name."""
+    return next((at for at, own in enumerate(table.names) if _bare(own) == _bare(name)), None)
+
+
+def tool_of(names: Sequence[str]) -> str | None:
+    """None for plain tables, and for Toloka's and MTurk's, whose names alone tell each column's role."""
+    bare = set(map(_bare, names))
+    return next((tool for tool, needed in TOOLS if needed <= bare), None)
+
+
+def names_a_file(name: str) -> bool:
+    return bool(_FILE.fullmatch(name.lower()))
+
+
 @dataclass(frozen=True)
 class Columns:
-    """The names that the user gave. Several `texts` make a wide table, with one column a worker."""
+    """The names that the user gave. Several `texts` are a task's fields, or a wide table's workers."""
 
     task: str | None = None
     texts: Sequence[str] = ()
     worker: str | None = None
+
+    @property
+    def are_named(self) -> bool:
+        return bool(self.task or self.texts or self.worker)
 
     def _given(self, role: str) -> list[str]:
         given = {"task": [self.task], "text": self.texts, "worker": [self.worker]}.get(role, [])
@@ -50,10 +88,13 @@ class Columns:
     def rate(self, names: list[str]) -> int:
         """For `read_table`: a long table's header is better than one that may be a wide table's."""
         has_task, has_text = (bool(matching(names, self._patterns(role))) for role in ("task", "text"))
-        return 2 if has_task and has_text else int(has_task and len(names) > 1)
+        return 2 if (has_task and has_text) or tool_of(names) else int(has_task and len(names) > 1)
 
     def candidates(self, table: Table, role: str) -> list[int]:
         return matching(table.names, self._patterns(role))
+
+    def named_texts(self, table: Table) -> list[int]:
+        return list(dict.fromkeys(Columns(texts=[name]).find(table, "text") or 0 for name in self.texts))
 
     def find(self, table: Table, role: str) -> int | None:
         """None if the table has no such column, and the user named none."""
@@ -81,8 +122,9 @@ def truth_column(table: Table, text: int | None) -> int | None:
     )
 
 
-def missing(table: Table, role: str) -> InputError:
+def missing(table: Table, role: str, rename: bool = True) -> InputError:
+    cure = f"Call it {role!r}, or give" if rename else "Give"
     return InputError(
         f"{table.path}: found no {role} column among {', '.join(table.header)[:300]}. "
-        f"Call it {role!r}, or give its name with --{role}-column."
+        f"{cure} its name with --{role}-column."
     )

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from crowdtext.aggregation.readers.answer_tables import answers_in, task_column, with_task_ids
-from crowdtext.aggregation.readers.columns import Columns, truth_column
+from crowdtext.aggregation.readers.answer_tables import field_column, task_column, with_task_ids
+from crowdtext.aggregation.readers.batches import read_batches
+from crowdtext.aggregation.readers.columns import Columns, tool_of, truth_column
+from crowdtext.aggregation.readers.fields import by_field
+from crowdtext.aggregation.readers.recognisers import are_recognisers
 from crowdtext.errors import InputError
-from crowdtext.exports.containers import container_of
 from crowdtext.exports.delimited import split_at_tabs
-from crowdtext.exports.records import read_records
 from crowdtext.exports.table import NoHeaderError, Table
-from crowdtext.exports.tables import read_table, table_of_records
-from crowdtext.runtime.files import read_text
+from crowdtext.exports.tables import read_table
+from crowdtext.runtime.files import ending_of, read_text
 
 ID_NAMES = ("id", "key", "name", "file", "filename", "path", "audio", "url")
 TEXT_NAMES = ("text", "sentence", "transcript", "transcription", "gold", "truth")
@@ -32,10 +33,13 @@ def read_answers(
 ) -> pd.DataFrame:
     """One answer a row, as typed: `task`, `text`, and `worker` if the file has it.
 
+    Where a task has several fields, each is a task of its own, with an id such as "s1 ▹ Date".
+
     Args:
-        path: A table, or an export from Toloka, MTurk or Label Studio.
+        path: A table, or an export from Toloka, MTurk, Label Studio, Prodigy or Zooniverse. It may be
+            gzipped, and "-" is standard input.
         task_column: What names the recording. Each column is recognised unless it is named here.
-        text_column: What holds the text. Several mean one a worker.
+        text_column: What holds the text. Several are a task's fields or, with no worker column, its workers.
         worker_column: What names the worker.
         verbatim: Keep each text's outer white space and inner line ends, and join Label Studio's lines with
             line feeds. A table whose header is padded with spaces is stripped all the same.
@@ -58,41 +62,20 @@ def read_export(
     >>> truths.empty
     True
     """
-    if container_of(path) == "json":
-        from crowdtext.aggregation.readers.label_studio import answers_in_studio
-        from crowdtext.exports.schemas import is_label_studio
-
-        records = read_records(path)
-        if is_label_studio(records):
-            answers = answers_in_studio(path, records, columns, verbatim)
-        else:
-            answers = answers_in(table_of_records(path, records), columns, verbatim)
-    else:
-        try:
-            answers = answers_in(read_table(path, columns.rate, verbatim), columns, verbatim)
-        except NoHeaderError as error:
-            raise InputError(
-                f"{error}, and it needs a header row with the columns {columns.task or 'task'} and "
-                f"{', '.join(columns.texts) or 'text'}. Name others with --task-column and --text-column."
-            ) from None
-    known = answers.reindex(columns=["task", "truth"], fill_value="")
-    truths = known[known["truth"] != ""].drop_duplicates().set_index("task")["truth"]
-    if (is_disputed := truths.index.duplicated(keep=False)).any():
-        logger.warning(
-            f"{path}: ignored true texts that differ, as for task {truths.index[is_disputed][0]!r}."
-        )
-        truths = truths[~is_disputed]
-    return answers.filter(["task", "text", "worker"]).reset_index(drop=True), truths.rename("text")
+    export = read_batches([path], columns, verbatim=verbatim)
+    return by_field(export.answers).filter(["task", "text", "worker"]), export.truths
 
 
 def read_texts(path: str | Path) -> "pd.Series[str]":
-    """One text a task, as typed, indexed by `task`, from the table at `path`.
+    """One text a task, as typed, indexed by `task`, from a table or a recogniser's file, such as `.trn`.
 
     >>> from crowdtext.sample import FOLDER
     >>> read_texts(FOLDER / "truths.csv").index.name
     'task'
     """
     table = _table_of_texts(Path(path), Columns())
+    if table is None:
+        return _one_a_task(Path(path), read_export(Path(path), Columns())[0])
     return _texts_in(table, Columns(), Columns().find(table, "text"))
 
 
@@ -100,6 +83,9 @@ def read_truths(path: Path, task: str | None = None) -> "pd.Series[str]":
     """As `read_texts`, but a column of true texts comes first, and so does the column `task`."""
     named = Columns(task)
     table = _table_of_texts(path, named)
+    if table is None:
+        answers, truths = read_export(path, Columns() if are_recognisers([path]) else named)
+        return truths if len(truths) else _one_a_task(path, answers)
     texts = named.candidates(table, "text")
     truth = truth_column(table, texts[0] if len(texts) == 1 else None)
     if truth is None and any(name.startswith("golden:") for name in table.names):
@@ -108,11 +94,72 @@ def read_truths(path: Path, task: str | None = None) -> "pd.Series[str]":
     return _texts_in(table, columns, named.find(table, "text") if truth is None else truth)
 
 
-def _table_of_texts(path: Path, columns: Columns) -> Table:
+def read_truths_for(answers: pd.DataFrame, path: Path, task: str | None = None) -> "pd.Series[str]":
+    """The true texts for `answers`, under the task ids of `by_field(answers)`. A message counts the rest.
+
+    Args:
+        answers: As `read_batches` gives them. If they have fields, the file may have a column for each.
+        path: As for `read_truths`.
+        task: The name of the answers' task column, which the file may use too.
+
+    >>> from crowdtext.sample import FOLDER
+    >>> len(read_truths_for(read_answers(FOLDER / "answers.csv"), FOLDER / "truths.csv")) > 0
+    True
+    """
+    truths = _truths_by_column(answers, path, task) if "field" in answers else None
+    truths = read_truths(path, task) if truths is None else truths
+    tasks = by_field(answers.filter(["task", "field"]))["task"]
+    is_matched = truths.index.isin(tasks.unique())
+    if not is_matched.all():
+        logger.warning(
+            f"{path}: left out {(~is_matched).sum()} of {len(truths)} true text(s), which match no task, "
+            f"such as {truths.index[~is_matched][0]!r}. The answers have ids like {tasks.iloc[0]!r}."
+        )
+    return truths[is_matched]
+
+
+def _truths_by_column(answers: pd.DataFrame, path: Path, task: str | None) -> "pd.Series[str] | None":
+    """None unless a column is named after a field. An empty cell is a text that isn't known."""
+    named = Columns(task)
+    if (table := _table_of_texts(path, named)) is None:
+        return None
+    columns = named if named.candidates(table, "task") else Columns()
+    fields = {field.lower(): field for field in answers["field"].unique()}
+    texts = [
+        _texts_in(table, columns, at).reset_index().assign(field=fields[name])
+        for at, name in enumerate(table.names)
+        if name in fields and not columns.candidates(table, "field")
+    ]
+    if not texts:
+        return None
+    truths = by_field(pd.concat(texts)).set_index("task")["text"]
+    return truths[truths != ""]
+
+
+def _table_of_texts(path: Path, columns: Columns) -> Table | None:
+    """None if the file is a recogniser's, or an export that only its tool's reader understands."""
+    if are_recognisers([path]):
+        return None
     try:
-        return read_table(path, lambda names: max(columns.rate(names), Columns().rate(names)))
+        table = read_table(path, lambda names: max(columns.rate(names), Columns().rate(names)))
     except NoHeaderError as error:
         return _without_header(path, error)
+    is_studios = "data" in table.names and {"annotations", "completions"} & set(table.names)
+    return None if is_studios or tool_of(table.names) else table
+
+
+def _one_a_task(path: Path, answers: pd.DataFrame) -> "pd.Series[str]":
+    texts = answers[["task", "text"]].drop_duplicates().set_index("task")["text"]
+    if texts.index.has_duplicates:
+        raise _second_text(str(path), texts.index[texts.index.duplicated()][0])
+    return texts
+
+
+def _second_text(place: str, task: str) -> InputError:
+    return InputError(
+        f"{place}: task {task!r} already has another text. "
+        "Keep one row a task; to merge workers' answers, run crowdtext merge."
+    )
 
 
 def _texts_in(table: Table, columns: Columns, text: int | None) -> "pd.Series[str]":
@@ -120,22 +167,22 @@ def _texts_in(table: Table, columns: Columns, text: int | None) -> "pd.Series[st
         raise InputError(
             f"{table.path}: has no text column among {', '.join(table.header)[:300]}. Call it 'text'."
         )
-    rows = with_task_ids(table, table.take({"task": task_column(table, columns), "text": text}))
+    positions = {"task": task_column(table, columns), "text": text}
+    if (field := field_column(table, positions["task"])) not in (None, text):
+        positions["field"] = field or 0
+    rows = by_field(with_task_ids(table, table.take(positions)))
     if table.names[text].startswith("golden:"):  # Toloka leaves it empty for all but the control tasks.
         rows = rows[rows["text"] != ""]
     rows = rows.drop_duplicates()
     repeated = rows[rows["task"].duplicated()]
     if not repeated.empty:
-        raise InputError(
-            f"{table.place(repeated.index[0])}: task {repeated['task'].iloc[0]!r} already has another text. "
-            "Keep one row a task; to merge workers' answers, run crowdtext merge."
-        )
+        raise _second_text(table.place(repeated.index[0]), repeated["task"].iloc[0])
     return rows.set_index("task")["text"]
 
 
 def _without_header(path: Path, error: NoHeaderError) -> Table:
     """Speech corpora list a clip, a tab and its text on each line."""
-    lines = read_text(path).split("\n") if path.suffix.lower() in (".txt", ".tsv") else []
+    lines = read_text(path).split("\n") if ending_of(path) in (".txt", ".tsv") else []
     rows = [(number, split_at_tabs(line)) for number, line in enumerate(lines, start=1) if line.strip()]
     if not rows or any(len(cells) != 2 for _, cells in rows):
         raise InputError(f"{error}, and it needs a header row with the columns task and text.") from None
