@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,8 @@ import pandas as pd
 import pytest
 
 import crowdtext
+from crowdtext.aggregation import Fast, read_answers, read_texts
+from crowdtext.sample import FOLDER
 
 STANDARD = ["task", "text", "confidence", "expected_errors", "answers", "agreeing"]
 ANSWERS = """task,worker,text,audio,Confidence,seconds
@@ -118,14 +121,21 @@ def test_aggregate_keeps_its_columns_and_gives_other_endings_csv(cli, ending):
         ("merge - --corrections -", "standard input is given twice"),
         ("merge other.csv --workers out.csv", "names no workers"),
         ("merge other.csv -o out.xlsx", "U+0007"),
+        ("aggregate other.csv -o out.xlsx", "U+0007"),
+        (
+            "merge busy.csv --workers out.xlsx",
+            "in worker 'W1', the column 'assignments' has 34,099 characters",
+        ),
     ],
     ids=lambda value: value[:60],
 )
 def test_a_bad_request_is_refused_before_the_work(cli, write, systems, monkeypatch, arguments, message):
     write("task,text\n1\a2,a\n", "other.csv")
+    rows = "".join(f"{n},W1,A{n:029},a\n" for n in range(1100))
+    write(f"HITId,WorkerId,AssignmentId,Answer.text\n{rows}", "busy.csv")
     Path("link.csv").symlink_to("answers.csv")
     Path("dangling.csv").symlink_to("absent/out.csv")
-    monkeypatch.setattr("crowdtext.aggregation.fast.Fast.fit", lambda *_: pytest.fail("It merged."))
+    monkeypatch.setattr(Fast, "fit", lambda *_: pytest.fail("It merged."))
     before = {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
     status, output, error = cli(*arguments.split())
     assert (status, output, error.count("\n")) == (2, "", 1)
@@ -227,16 +237,25 @@ def test_true_texts_judge_the_workers_in_merge(table, write, source):
     assert sorted(workers["assignments"][workers["flag"] != ""]) == ["page-bad1", "page-bad2", "page-bad3"]
 
 
-def test_a_report_never_scores_a_merge_that_saw_the_true_texts(cli, write, monkeypatch):
-    from crowdtext.aggregation import Fast
+@pytest.mark.parametrize("source", ["gold", "corrections"])
+def test_a_report_never_scores_a_merge_that_saw_the_true_texts(cli, write, source):
+    def scores(*arguments):
+        page = cli("report", *arguments)[1]
+        return re.findall(r"(?s)(?:AWAcc\)|rate of the merged texts).*?(\d+\.\d+)", page), page
 
-    fit, seen = Fast.fit, []
-    monkeypatch.setattr(
-        Fast, "fit", lambda self, data, known=None: seen.append(known) or fit(self, data, known)
-    )
-    write("task,text\n00.wav,the ship left on day 0\n11.wav,the ship left on day 11\n", "fixed.csv")
-    assert cli("report", write(toloka(True), "pool.tsv"), "--corrections", "fixed.csv")[0] == 0
-    assert [known.index.tolist() for known in seen] == [["11.wav"]]
+    write("task,text\n" + "".join(f"{n:02}.wav,the ship left on day {n}\n" for n in range(10)), "true.csv")
+    plain = [write(toloka(False), "plain.tsv"), "--gold", "true.csv"]
+    taught = [write(toloka(True), "pool.tsv")] if source == "gold" else [*plain, "--corrections", "true.csv"]
+    (blind, _), (shown, page) = scores(*plain), scores(*taught)
+    assert (shown, float(blind[0]) < 50, "second merge" in page) == (blind, True, True)
+
+
+def test_true_texts_that_expose_nobody_change_no_text():
+    """The report relies on this when it spares the second merge."""
+    answers, truths = read_answers(FOLDER / "answers.csv"), read_texts(FOLDER / "truths.csv")
+    taught = Fast(as_typed=True).fit(answers, truths)
+    assert not taught.workers_["colluding"].any()
+    pd.testing.assert_frame_equal(taught.tasks_, Fast(as_typed=True).fit(answers).tasks_)
 
 
 def test_fields_are_columns_in_merge_and_rows_in_aggregate(table, write):

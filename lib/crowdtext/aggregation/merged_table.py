@@ -12,7 +12,7 @@ from crowdtext.aggregation.fast import Fast
 from crowdtext.aggregation.readers.batches import Export, read_batches
 from crowdtext.aggregation.readers.columns import Columns
 from crowdtext.aggregation.readers.fields import by_field, joined_fields
-from crowdtext.aggregation.review.corrections import corrected, matched, read_corrections
+from crowdtext.aggregation.review.corrections import corrected, matched, read_corrections, true_texts
 from crowdtext.aggregation.review.workers import read_excluded, without_workers
 from crowdtext.errors import InputError
 
@@ -31,12 +31,16 @@ ANSWER_COLUMNS = [
 
 
 class Merged(NamedTuple):
-    """The `table` of `merge`, what was `fitted` to which `answers`, and the `truths` that judged workers."""
+    """The `table` of `merge`, and what was `fitted` to which `answers`.
+
+    `truths` judged the workers: the export's, and the `corrections` that are for these tasks.
+    """
 
     table: pd.DataFrame
     fitted: Fast
     answers: pd.DataFrame
     truths: "pd.Series[str]"
+    corrections: "pd.Series[str] | None"
 
 
 def merge(
@@ -96,13 +100,13 @@ def merge_export(
     answers, truths = by_field(without_workers(export.answers, excluded)), export.truths
     if corrections is not None:
         corrections = matched(corrections, pd.Index(answers["task"].unique()))
-        truths = pd.concat([truths[~truths.index.isin(corrections.index)], corrections])
+        truths = true_texts(truths, corrections)
     fitted = merger_for(answers, method, model=model, scheduler=scheduler, as_typed=True).fit(answers, truths)
     table = fitted.tasks_.reset_index()
     if corrections is not None:
         table = corrected(table, corrections, answers)
     table = _with_task_columns(joined_fields(table, export.answers), export.task_columns)
-    return Merged(table, fitted, answers, truths)
+    return Merged(table, fitted, answers, truths, corrections)
 
 
 def merger_for(answers: pd.DataFrame, method: str, **settings: Any) -> Fast:

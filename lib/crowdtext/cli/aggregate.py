@@ -13,7 +13,7 @@ from crowdtext.aggregation.merged_table import merger_for
 from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.cli.inputs import about, check_names_workers, check_scheduler, transcriptions
 from crowdtext.errors import InputError
-from crowdtext.exports.writers import write_table
+from crowdtext.exports.writers import check_fits, write_table
 from crowdtext.runtime.models.saved_model import kind_of
 
 PAPERS_METHODS: dict[str, Callable[..., Aggregator]] = {
@@ -46,6 +46,8 @@ def run(options: Namespace) -> pd.DataFrame:
         )
     check_scheduler(options)
     answers = by_field(transcriptions(options).answers)  # With three columns, each field needs a row.
+    if options.output and options.output.suffix.lower() == ".xlsx":
+        check_fits(answers[["task"]].drop_duplicates(), options.output)
     settings = {"keep_case": options.keep_case, "spelling": options.spelling}
     settings |= {name: vars(options)[name] for name in ("model", "scheduler") if vars(options)[name]}
     if options.skills:

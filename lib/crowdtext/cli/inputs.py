@@ -26,11 +26,12 @@ def check_scheduler(options: Namespace) -> None:
 
 
 def transcriptions(options: Namespace, *, verbatim: bool = False) -> Export:
-    """--gold takes the place of the export's own true texts."""
     columns = Columns(options.task_column, options.text_column or (), options.worker_column)
-    export = read_batches(options.files, columns, verbatim=verbatim)
-    gold = vars(options).get("gold")
-    return export._replace(truths=read_truths(gold, columns.task)) if gold else export
+    return read_batches(options.files, columns, verbatim=verbatim)
+
+
+def gold(options: Namespace, export: Export) -> "pd.Series[str]":
+    return read_truths(options.gold, options.task_column) if options.gold else export.truths
 
 
 def review(options: Namespace) -> tuple["pd.Series[str] | None", set[str]]:

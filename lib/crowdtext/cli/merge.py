@@ -30,9 +30,11 @@ def run(options: Namespace) -> str | pd.DataFrame:
     export = transcriptions(options, verbatim=True)
     if options.output:
         _check_can_hold(options.output, export)
-    with about(options.files):
-        if options.workers:
+    if options.workers:
+        with about(options.files):
             check_names_workers(export.answers, "--workers")
+        _check_can_hold_ids(options.workers, export.answers)
+    with about(options.files):
         merged = merge_export(
             export,
             options.method,
@@ -45,7 +47,7 @@ def run(options: Namespace) -> str | pd.DataFrame:
         write_table(worker_table(by_field(export.answers), merged.fitted, merged.truths), options.workers)
     if options.output and (ending := options.output.suffix.lower()) in TIMED:
         with about([options.output]):
-            return format_timed(_final(merged.fitted, corrections), merged.answers, ending)
+            return format_timed(_final(merged.fitted, merged.corrections), merged.answers, ending)
     return merged.table
 
 
@@ -53,11 +55,11 @@ def _final(fitted: Fast, corrections: "pd.Series[str] | None") -> Fast:
     """The texts and words that `format_timed` reads, with the corrections in their place."""
     if corrections is None:
         return fitted
-    final, words = corrections[corrections.index.isin(fitted.texts_.index)], fitted.words_
-    rows = [(task, word, 1.0) for task, text in final.items() for word in text.split()]
+    words = fitted.words_
+    rows = [(task, word, 1.0) for task, text in corrections.items() for word in text.split()]
     own = pd.DataFrame(rows, columns=["task", "word", "confidence"])
-    words = pd.concat([words[~words["task"].isin(final.index)], own], ignore_index=True)
-    return cast(Fast, SimpleNamespace(texts_=final.combine_first(fitted.texts_), words_=words))
+    words = pd.concat([words[~words["task"].isin(corrections.index)], own], ignore_index=True)
+    return cast(Fast, SimpleNamespace(texts_=corrections.combine_first(fitted.texts_), words_=words))
 
 
 def _check_can_hold(output: Path, export: Export) -> None:
@@ -68,3 +70,10 @@ def _check_can_hold(output: Path, export: Export) -> None:
     if output.suffix.lower() == ".xlsx":
         tasks = pd.Index(export.answers["task"].unique(), name="task")
         check_fits(export.task_columns.reindex(tasks).reset_index(allow_duplicates=True), output)
+
+
+def _check_can_hold_ids(output: Path, answers: pd.DataFrame) -> None:
+    """A busy worker's assignments may be too many for one cell."""
+    if output.suffix.lower() == ".xlsx" and "assignment" in answers:
+        ids = answers[["worker", "assignment"]].drop_duplicates().groupby("worker")["assignment"]
+        check_fits(ids.agg(" ".join).reset_index(name="assignments"), output)

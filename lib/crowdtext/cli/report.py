@@ -1,16 +1,12 @@
 """`crowdtext report`."""
 
+import logging
 from argparse import Namespace
 
-import pandas as pd
-
-from crowdtext.aggregation.fast import KIND
-from crowdtext.aggregation.merged_table import merger_for
-from crowdtext.aggregation.readers.fields import by_field
+from crowdtext.aggregation.fast import KIND, Fast
+from crowdtext.aggregation.merged_table import METHODS, merge_export, merger_for
 from crowdtext.aggregation.readers.recognisers import are_recognisers
-from crowdtext.aggregation.review.corrections import matched
-from crowdtext.aggregation.review.workers import without_workers
-from crowdtext.cli.inputs import about, highlights, listed, review, transcriptions
+from crowdtext.cli.inputs import about, gold, highlights, listed, review, transcriptions
 from crowdtext.emphasis.readers.files import holds_highlights
 from crowdtext.errors import InputError
 from crowdtext.report.emphasis import EmphasisReport
@@ -19,6 +15,8 @@ from crowdtext.report.page import Report
 from crowdtext.report.transcriptions import TranscriptionReport
 from crowdtext.runtime.files import STANDARD_INPUT
 from crowdtext.runtime.models.saved_model import kind_of
+
+logger = logging.getLogger(__name__)
 
 
 def run(options: Namespace) -> str:
@@ -29,7 +27,7 @@ def run(options: Namespace) -> str:
         is_emphasis = not are_recognisers(options.files) and holds_highlights(options.files[0])
         report = _on_emphasis(options) if is_emphasis else _on_transcriptions(options)
     names = ["standard input" if file == STANDARD_INPUT else file.absolute().name for file in options.files]
-    return report.page(listed(names), notes)
+    return report.page(listed(names), list(dict.fromkeys(notes)))
 
 
 def _on_emphasis(options: Namespace) -> Report:
@@ -49,19 +47,30 @@ def _on_transcriptions(options: Namespace) -> Report:
     if options.model:
         kind_of(options.model, KIND)  # A wrong folder fails here, where the answers aren't blamed.
     corrections, excluded = review(options)
-    answers, truths, task_columns = transcriptions(options, verbatim=True)
+    export = transcriptions(options, verbatim=True)
+    truths, method = gold(options, export), options.method or "fast"
     with about(options.files):
-        answers, known = by_field(without_workers(answers, excluded)), None
-        if corrections is not None:
-            corrections = matched(corrections, pd.Index(answers["task"].unique()))
-            # The page scores the merge against the true texts, so their tasks must teach it nothing.
-            known = corrections[~corrections.index.isin(truths.index)]
-        merger = merger_for(answers, options.method or "fast", model=options.model, as_typed=True)
-        return TranscriptionReport(
-            answers,
-            merger.fit(answers, known),
+        # The page shows the texts that `merge` would deliver.
+        merged = merge_export(
+            export, method, model=options.model, scheduler=None, corrections=corrections, excluded=excluded
+        )
+        report = TranscriptionReport(
+            merged.answers,
+            merged.fitted,
             truths,
             options.review_below,
-            task_columns=task_columns,
-            corrections=corrections,
+            task_columns=export.task_columns,
+            corrections=merged.corrections,
         )
+        is_scored = merged.truths.index.isin(truths.index)
+        if is_scored.any() and _may_be_swayed(merged.fitted):
+            logger.warning("The scores are of a second merge, which did not see the texts that score it.")
+            blind = merger_for(merged.answers, method, model=options.model, as_typed=True)
+            blind.fit(merged.answers, merged.truths[~is_scored])
+            report.scores = TranscriptionReport(merged.answers, blind, truths).scores
+    return report
+
+
+def _may_be_swayed(fitted: Fast) -> bool:
+    """True texts change a crowd's merge only where they expose colluders. They always weigh recognisers."""
+    return type(fitted) not in METHODS.values() or bool(fitted.workers_["colluding"].any())

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from crowdtext.aggregation.readers.fields import by_field
-from crowdtext.cli.inputs import about, highlights, transcriptions
+from crowdtext.cli.inputs import about, gold, highlights, transcriptions
 from crowdtext.errors import InputError
 from crowdtext.runtime.models.saved_model import check_destination
 
@@ -11,11 +11,12 @@ from crowdtext.runtime.models.saved_model import check_destination
 def run(options: Namespace) -> str:
     check_destination(options.folder)
     if options.task == "aggregation":
-        answers, truths, _ = transcriptions(options)
+        export = transcriptions(options)
+        answers, truths = by_field(export.answers), gold(options, export)
         from crowdtext.aggregation.training.own_data import train_aggregation
 
         with about(options.files):
-            return str(train_aggregation(by_field(answers), truths, options.folder))
+            return str(train_aggregation(answers, truths, options.folder))
 
     if options.sigma is not None and not options.crowd_layer:
         raise InputError("--sigma is the crowd layer's noise. Add --crowd-layer, or leave it out.")

@@ -1,6 +1,8 @@
 """CSV, TSV and workbooks whose text stays text when a spreadsheet opens them."""
 
+import io
 import re
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -86,12 +88,17 @@ def save_workbook(table: pd.DataFrame, path: Path) -> None:
     def as_cell(value: Any) -> Any:
         if not isinstance(value, str):
             return None if pd.isna(value) else value
+        if value[:1].isalpha():
+            return _spelt_out(value)
         cell = WriteOnlyCell(sheet, _spelt_out(value))
         # Neither a formula nor an error code, and 007 stays 007 when someone edits the cell.
         cell.data_type, cell.quotePrefix = "s", True
         return cell
 
-    rows = chain([table.columns], table.astype(object).itertuples(index=False, name=None))
-    for row in progress(rows, "Writing rows", len(table) + 1):
-        sheet.append(list(map(as_cell, row)))
-    book.save(path)
+    rows = chain([tuple(table.columns)], table.astype(object).itertuples(index=False, name=None))
+    # On a full disk, whatever openpyxl has left open prints a traceback when it is collected.
+    with closing(sheet):
+        for row in progress(rows, "Writing rows", len(table) + 1):
+            sheet.append(list(map(as_cell, row)))
+    book.save(packed := io.BytesIO())
+    path.write_bytes(packed.getbuffer())
