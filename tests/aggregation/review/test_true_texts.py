@@ -53,6 +53,12 @@ def test_five_true_texts_expose_a_colluding_majority(kind):
     assert set(after.tasks_["answers"]) == {7}
 
 
+def test_more_true_texts_expose_a_ring_that_is_often_honest():
+    answers, truths = crowd("codes", ring=3, honest=2, slips=0.02, tasks=120)
+    answers["text"] = answers["text"].mask(answers["task"] % 5 > 1, answers["task"].map(truths))
+    assert (Fast(as_typed=True).fit(answers, truths[:20]).texts_ == truths).mean() > 0.95
+
+
 def test_a_member_who_met_no_true_text_is_found_and_a_ring_alone_has_one_vote():
     answers, truths = crowd("codes", ring=4, honest=2)
     answers = answers[(answers["worker"] != "ring 3") | (answers["task"] >= 5)]

@@ -6,7 +6,7 @@ right.
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,28 @@ from crowdtext.aggregation.voting.reliability.peers import Peers
 
 # An answer sides with another if it lies this many times nearer to it than to the alternative.
 NEARER = 2
-# Each is a least number of answers, and the share of a worker's answers that they must exceed.
-SUSPECT, PROVEN, SIDING = (2, 0.49), (2, 0.66), (4, 0.6)
+LEAST_RING = 2
+STANDARD_ERRORS = 2
+
+
+class Case(NamedTuple):
+    """What makes a ring.
+
+    Attributes:
+        true_texts: On at least this many, a suspect shares an error, and a proven worker avoids it.
+        misled: The share of a suspect's telling answers to true texts that this must exceed.
+        better: The same for a proven worker.
+        siding: The share of the file in which a member clearly sides with suspects against proven workers.
+    """
+
+    true_texts: int
+    misled: float
+    better: float
+    siding: float
+
+
+# A few true texts expose a ring that always colludes. It takes more for one that often answers honestly.
+CASES = (Case(2, 0.49, 0.66, 0.6), Case(6, 0.66, 0.8, 0.25))
 
 
 def find_colluders(answers: pd.DataFrame, truths: Mapping[Any, str]) -> set[Any]:
@@ -27,32 +47,50 @@ def find_colluders(answers: pd.DataFrame, truths: Mapping[Any, str]) -> set[Any]
     is_known = answers["task"].isin(list(truths)).to_numpy()
     if not is_known.any():
         return set()
-
-    def mostly(rows: Bools, holds: Bools, among: Bools, bar: tuple[int, float]) -> Bools:
-        count, total = (np.bincount(worker[rows], each, len(names)) for each in (holds & among, among))
-        return np.asarray((count >= bar[0]) & (count > bar[1] * total))
-
-    known = answers[is_known]
-    error = np.array(list(map(Indel.normalized_distance, known["text"], map(truths.get, known["task"]))))
+    known, own = answers[is_known], worker[is_known]
+    error = np.array(
+        [
+            Indel.normalized_distance(text, truths[task])
+            for task, text in zip(known["task"], known["text"], strict=True)
+        ]
+    )
     peer, distance = _distances(known)
     exists = np.isfinite(distance)
     shares_error = NEARER * distance.min(1) < error
     is_misled = shares_error & (exists & (error[peer] < error[:, None])).any(1)
-    # An error that nobody avoided says nothing about those who made it.
-    is_suspect = mostly(is_known, is_misled, is_misled | ~shares_error, SUSPECT)
-    rivals = exists & is_misled[peer] & is_suspect[worker[is_known]][peer]
-    did_better = (rivals & (error[:, None] < error[peer])).any(1)
-    is_proven = mostly(is_known, did_better, rivals.any(1), PROVEN) & ~is_suspect
-    if not is_proven.any():
-        return set()
+    # An error that nobody avoided tells nothing, and nor does being right where nobody was misled.
+    is_telling = np.where(shares_error, is_misled, (error > 0) | (exists & is_misled[peer]).any(1))
 
+    def mostly(holds: Bools, among: Bools, least: int, share: float) -> Bools:
+        count, total = (np.bincount(own, each, len(names)) for each in (holds, among))
+        return np.asarray((count >= least) & (count > share * total))
+
+    found = set()
+    for case in CASES:
+        is_suspect = mostly(is_misled, is_telling, case.true_texts, case.misled)
+        rivals = exists & (is_misled & is_suspect[own])[peer]
+        did_better = (rivals & (error[:, None] < error[peer])).any(1)
+        is_proven = mostly(did_better, rivals.any(1), case.true_texts, case.better) & ~is_suspect
+        if is_proven.any():
+            is_member = _side_together(answers, worker, is_suspect, is_proven, case.siding)
+            found |= set(names[is_member]) if (is_member & is_suspect).sum() >= LEAST_RING else set()
+    return found
+
+
+def _side_together(
+    answers: pd.DataFrame, worker: Ints, is_suspect: Bools, is_proven: Bools, share: float
+) -> Bools:
+    """By worker. This also finds the members who never met a true text."""
     rows = answers["task"].isin(answers["task"][is_suspect[worker]].unique()).to_numpy()
-    peer, distance = _distances(answers[rows])
+    own, (peer, distance) = worker[rows], _distances(answers[rows])
     to_suspect, to_proven = (
-        np.where(each[worker[rows]][peer], distance, np.inf).min(1) for each in (is_suspect, is_proven)
+        np.where(each[own][peer], distance, np.inf).min(1) for each in (is_suspect, is_proven)
     )
     has_both = np.isfinite(to_suspect + to_proven)
-    return set(names[mostly(rows, NEARER * to_suspect < to_proven, has_both, SIDING) & ~is_proven])
+    sides = has_both & (NEARER * to_suspect < to_proven)
+    count, total = (np.bincount(own, each, len(is_suspect)) for each in (sides, has_both))
+    margin = STANDARD_ERRORS * np.sqrt(total * share * (1 - share))
+    return np.asarray((count > share * total + margin) & ~is_proven)
 
 
 def without_colluders(answers: pd.DataFrame, colluders: set[Any]) -> pd.DataFrame:
