@@ -1,9 +1,9 @@
 """The records that annotation tools write, as far as they are read here."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError, field_validator, model_validator
+from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
 from crowdtext.errors import InputError
 from crowdtext.exports.records import Record, as_cell
@@ -83,27 +83,3 @@ class StudioTask(Schema):
 
 def is_label_studio(records: list[Record]) -> bool:
     return any("data" in each and ("annotations" in each or "completions" in each) for each in records)
-
-
-class ProdigySpan(Schema):
-    start: int
-    end: int
-
-
-class ProdigyRow(Schema):
-    text: str
-    spans: list[ProdigySpan] = []
-    answer: Literal["accept", "reject", "ignore"]
-    key: str = Field("", validation_alias="_input_hash")
-    annotator: str = Field("", validation_alias=AliasChoices("_annotator_id", "_session_id"))
-
-    @field_validator("answer", mode="before")
-    @classmethod
-    def _in_any_case(cls, answer: Any) -> str:
-        return str(answer).strip().lower()
-
-
-class DoccanoRow(Schema):
-    id: str = ""
-    text: str = Field(validation_alias=AliasChoices("text", "data"))
-    label: list[tuple[int, int, str]] = Field(validation_alias=AliasChoices("label", "labels"))

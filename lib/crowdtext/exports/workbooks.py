@@ -15,7 +15,7 @@ from crowdtext.exports.table import HEADER_SEARCH_ROWS, NO_VALUE, HeaderRating, 
 from crowdtext.runtime.files import read_bytes
 
 # A reference or a function. Without either, a formula is text that began with "=", such as "=hello".
-_COMPUTES = re.compile(r"\b[A-Z]{1,3}\$?\d+\b|[A-Z]\(|\w\[")
+_COMPUTES = re.compile(r"\b[A-Z]{1,3}\$?\d+\b|\w\(|\w\[")
 AS_ERROR = "holds an error, and is read as empty. Mend it if it should hold text."
 AS_TYPED = "holds a formula with no result, and is read as typed. A spreadsheet can compute and save it."
 AS_PLAIN = (

@@ -59,7 +59,7 @@ def answers_in_studio(path: Path, records: list[Record], columns: Columns, verba
     answers = pd.DataFrame(rows, columns=["task", "text", "worker", "field", "truth", "is kept"])
     cells = [{key: as_cell(value) for key, value in task.data.items()} for _, task in tasks]
     own = pd.DataFrame(cells, index=pd.Index(names, name="task")).fillna("").replace(NOT_TEXT, "")
-    own = own.loc[:, (own.groupby("task").nunique() == 1).all() & (own.columns != columns.task)]
+    own = own.loc[:, (own.groupby(level="task").nunique() == 1).all() & (own.columns != columns.task)]
     return Batch(
         keeping_tasks(answers, answers.pop("is kept")), tidy_task_columns(own[~own.index.duplicated()])
     )
@@ -99,6 +99,8 @@ def answers_in_studio_table(table: Table, columns: Columns, verbatim: bool) -> B
     """CSV, TSV and JSON-MIN, in which the task's own fields and the controls are columns alike."""
     ids = position(table, "id") or 0
     task = columns.find(table, "task")
+    if task is not None and table.optional(ids).is_unique:  # Then they may number the rows, not the tasks.
+        ids = task
     if task is None or not (columns.task or is_constant(table.optional(ids), table.optional(task))):
         task = ids
     positions = {"task": task, "worker": columns.find(table, "worker") or 0}
@@ -112,6 +114,11 @@ def answers_in_studio_table(table: Table, columns: Columns, verbatim: bool) -> B
         cell if (lines := _lines_in_cell(cell, places)) is None else _joined(lines, verbatim)
         for cell, places in zip(answers["text"], drawn, strict=True)
     ]
+    if (is_json := answers["text"].str.startswith(_JSON_START)).any():
+        logger.warning(
+            f"{table.place(answers.index[is_json][0])}: an answer starts like JSON but holds no lines, and "
+            "is read as words. If nobody typed that, export the project as JSON."
+        )
     is_true, is_cancelled = (_flag(table, name, answers.index) for name in ("ground_truth", "was_cancelled"))
     answers["truth"] = answers["text"].str.strip().where(is_true & ~is_cancelled, answers.get("truth", ""))
     report_left_out(table.path, ["cancelled"] * answers.index[is_cancelled].nunique())

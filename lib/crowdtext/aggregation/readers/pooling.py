@@ -49,7 +49,10 @@ def pooled(batches: Mapping[Path, Batch]) -> Batch:
 def _with_like_fields(tables: Mapping[Path, pd.DataFrame]) -> list[pd.DataFrame]:
     plain = [path for path, table in tables.items() if "field" not in table]
     if not plain:
-        return list(tables.values())
+        # A header's case doesn't count, so a field keeps the name that it first had.
+        names = [name for table in tables.values() for name in table["field"].unique()]
+        firsts = {name.casefold(): name for name in reversed(names)}
+        return [table.assign(field=_renamed(table["field"], firsts)) for table in tables.values()]
     for path, table in tables.items():
         if "field" in table and table["field"].nunique() > 1:
             raise InputError(
@@ -59,9 +62,14 @@ def _with_like_fields(tables: Mapping[Path, pd.DataFrame]) -> list[pd.DataFrame]
     return [table.drop(columns="field", errors="ignore") for table in tables.values()]
 
 
+def _renamed(fields: "pd.Series[str]", firsts: Mapping[str, str]) -> "pd.Series[str]":
+    names = {name: firsts[name.casefold()] for name in fields.unique()}
+    return fields.map(names) if len(set(names.values())) == len(names) else fields
+
+
 def _agreed(own: pd.DataFrame) -> pd.DataFrame:
     """The columns in which the batches agree about every task. About its recording they must."""
-    by_task = own.mask(own == "").groupby("task", sort=False)
+    by_task = own.mask(own == "").groupby(level="task", sort=False)
     differs = by_task.nunique() > 1
     for name in differs.columns[differs.any()]:
         if names_a_file(name):

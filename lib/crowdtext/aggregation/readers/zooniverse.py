@@ -66,6 +66,8 @@ def answers_in_extracts(table: Table, columns: Columns, verbatim: bool) -> Batch
     answers["field"] = _workflows(table) + answers["field"]
     # Other extractors' rows, such as a question's, have no text.
     is_typed = answers["field"].isin(answers["field"][answers["text"] != ""].unique())
+    if not is_typed.any():
+        raise InputError(f"{table.path}: {table.header[text]} holds no text. Give a text extractor's table.")
     answers["field"] = answers["field"].where(is_typed, answers["field"][is_typed.idxmax()])
     return Batch(
         _with_truths(table, keeping_tasks(answers, is_typed), "data.gold_standard"), no_task_columns()
