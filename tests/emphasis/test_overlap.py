@@ -10,7 +10,7 @@ import torch
 from sklearn.metrics import cohen_kappa_score
 
 from crowdtext import InputError
-from crowdtext.emphasis import read_highlights
+from crowdtext.emphasis import overlap, read_highlights
 from crowdtext.emphasis.agreement import AnnotatorPairs
 from crowdtext.emphasis.crowd_layer import CrowdLayer
 from crowdtext.emphasis.overlap import Agreement
@@ -48,6 +48,18 @@ def test_the_interval_is_as_wide_as_other_crowds_spread():
     spread = np.std([agreement_of(simulated(40, seed)).kappa for seed in range(25)])
     low, high = agreement_of(simulated(40, 0)).interval()
     assert (high - low) / 2 == pytest.approx(1.96 * spread, rel=0.35)
+
+
+def test_a_sample_of_the_pairs_gives_the_interval_of_them_all(monkeypatch):
+    rng = np.random.default_rng(0)
+    tags = np.where((rng.random((60, 1)) < 0.4) ^ (rng.random((60, 150)) < 0.15), "B", "O")
+    names = tuple(map(str, range(150)))
+    words = {"sentence": np.arange(60) // 6, "annotators": [names] * 60, "tags": list(map("|".join, tags))}
+    agreement = Agreement(pd.DataFrame(words))
+    of_all = agreement.interval()
+    monkeypatch.setattr(overlap, "LEAST_PAIRS", 0)
+    assert agreement.interval() != of_all
+    assert agreement.interval() == pytest.approx(of_all, abs=0.002)
 
 
 def test_many_annotators_who_each_meet_one_other_need_no_table_of_all_pairs():

@@ -5,6 +5,8 @@ in all. Each pair has its own chance agreement, so every pair that shares a text
 """
 
 from collections.abc import Iterable, Iterator
+from copy import copy
+from typing import Self
 
 import numpy as np
 import numpy.typing as npt
@@ -49,11 +51,26 @@ class AnnotatorPairs:
             answers += len(numbers)
         self.shared_texts, self._text_count = sum(len(each) > 0 for each in pairs), len(pairs)
         pair = np.concatenate(pairs)
+        pairs.clear()
         # For each pair on each text: the text, the words that they tagged alike, and their two answers.
-        self._rows = np.concatenate(rows, axis=1)[:, pair.argsort(kind="stable")]
+        self._rows = np.concatenate(rows, axis=1)
+        rows.clear()
+        order = pair.argsort(kind="stable")
+        for each in (pair, *self._rows):  # One at a time, since a copy of them all is the peak of memory.
+            each[:] = each[order]
         self._totals = np.concatenate(totals, axis=1)  # (classes, answers)
-        distinct, sizes = np.unique(pair, return_counts=True)
-        self.members, self._starts = np.array(divmod(distinct, annotators)), np.append(0, sizes.cumsum())
+        firsts = np.flatnonzero(np.append(len(pair) > 0, pair[1:] != pair[:-1]))
+        self.members, self._starts = np.array(divmod(pair[firsts], annotators)), np.append(firsts, len(pair))
+
+    def sample(self, size: int, rng: np.random.Generator) -> Self:
+        """That many of the pairs, or all if there are no more."""
+        if size >= self.members.shape[1]:
+            return self
+        kept, sizes = rng.permutation(self.members.shape[1]) < size, np.diff(self._starts)
+        some = copy(self)
+        some.members, some._rows = self.members[:, kept], self._rows[:, kept.repeat(sizes)]
+        some._starts = np.append(0, sizes[kept].cumsum())
+        return some
 
     def weighted_kappas(self, weights: Floats) -> Iterator[Floats]:
         """Cohen's kappa as (some pairs, draws), when each text counts `weights` (texts, draws) times."""

@@ -9,6 +9,8 @@ from crowdtext.emphasis.agreement import AnnotatorPairs, Ints
 from crowdtext.emphasis.readers.semeval import OUTSIDE, TAGS
 
 RESAMPLES = 200
+# Pairs grow as the square of a text's annotators. A few for each answer show the spread as well as all do.
+PAIRS_AN_ANSWER, LEAST_PAIRS = 5, 20_000
 
 
 def annotator_names(words: pd.DataFrame) -> list[str]:
@@ -48,7 +50,9 @@ class Agreement:
         count, rng = len(self._texts), np.random.default_rng(0)
         draws = [np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(RESAMPLES)]
         sums, defined = np.zeros((2, RESAMPLES))
-        for kappas in self._pairs.weighted_kappas(np.stack(draws, axis=1, dtype=float)):
+        answers = sum(len(annotators) for annotators, _ in self._texts)
+        pairs = self._pairs.sample(max(PAIRS_AN_ANSWER * answers, LEAST_PAIRS), rng)
+        for kappas in pairs.weighted_kappas(np.stack(draws, axis=1, dtype=float)):
             sums += np.nansum(kappas, axis=0)
             defined += np.isfinite(kappas).sum(0)
         spread = (pd.Series(sums) / defined).std()

@@ -75,7 +75,12 @@ def test_every_tool_gives_the_same_tags(tmp_path, tool):
 @given(st.text("aé 😀\r\n中.'", max_size=10), st.text("aé 😀\r\n中.'", max_size=10))
 def test_a_span_marks_its_word_whatever_surrounds_it(tmp_path_factory, tool, before, after):
     text, start = f"{before} stop {after}", len(before) + 1
-    words = read_highlights(tool(tmp_path_factory.getbasetemp(), text, {"ann": [(start, start + 4)]}))
+    path = tool(tmp_path_factory.getbasetemp(), text, {"ann": [(start, start + 4)]})
+    try:
+        words = read_highlights(path)
+    except InputError:  # One span may cover whole words in two units.
+        assert tool is as_doccano
+        words = read_highlights(path, offsets="code-points")
     assert marked(words) == ["stop"]
     assert "".join(words["typed"]) == text.rstrip()
 
@@ -119,7 +124,8 @@ def test_label_studios_spans_belong_to_their_own_field(write):
         ([{"type": "labels", "value": {"start": 0, "end": 1}}, {"type": "textarea"}], True),
         ([{"type": "labels", "value": {"start": 0, "end": 1.5}}, {"type": "textarea"}], False),
         ([{"type": "labels", "value": {"start": 0, "end": 1}, "original_length": 3}], False),
-        ([], False),
+        ([{"type": "labels", "value": {"x": 1, "y": 1, "labels": ["Name"]}}, {"type": "textarea"}], False),
+        ([], True),
     ],
 )
 def test_spans_in_a_text_are_told_from_regions_of_a_recording(write, results, expected):
@@ -174,10 +180,10 @@ def test_text_without_spaces_is_marked_by_character(tmp_path):
         (
             "a.jsonl",
             lines([prodigy_row("go", "ann", [(0, 9)])]),
-            "record 1: the span from 0 to 9 doesn't fit",
+            "has no accepted annotations",
         ),
         ("a.jsonl", lines([prodigy_row("go", "ann", [], "reject")]), "has no accepted annotations"),
-        ("a.jsonl", lines([{"text": "go", "label": [[0, "x", "E"]]}]), "record 1: label.0.1"),
+        ("a.jsonl", lines([{"text": "go", "label": [[0, "x", "E"]]}]), "record 1: label.0.end_offset"),
         ("a.json", json.dumps([studio_task("go", {})]), "has no marked spans"),
         (
             "a.json",

@@ -5,19 +5,21 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
+from crowdtext.emphasis.readers.offsets import UNITS, in_code_points
 from crowdtext.emphasis.readers.semeval import looks_like_semeval, read_semeval
+from crowdtext.emphasis.readers.shapes import holds_spans, is_prodigy, studio_tasks
 from crowdtext.emphasis.readers.spans import Marks, words_of
 from crowdtext.errors import InputError
 from crowdtext.exports.archives import opened_zip
 from crowdtext.exports.containers import container_of
 from crowdtext.exports.records import Record, parse_records, read_records
-from crowdtext.runtime.files import decode, read_text
+from crowdtext.runtime.files import STANDARD_INPUT, decode, read_text
 
 UNMARKED = ("unseen", "seen")
 
 
 def read_highlights(
-    path: str | Path, *, text_column: str | None = None, unmarked: str = "unseen"
+    path: str | Path, *, text_column: str | None = None, unmarked: str = "unseen", offsets: str | None = None
 ) -> pd.DataFrame:
     """One row a word: `sentence`, `id`, `word`, `typed`, `annotators`, their `tags`, and `emphasis`.
 
@@ -25,9 +27,11 @@ def read_highlights(
     annotators who saw it.
 
     Args:
-        path: A SemEval file, or an export from Label Studio, doccano or Prodigy.
+        path: A SemEval file, or an export from Label Studio, doccano or Prodigy. It may be gzipped.
         text_column: The field of Label Studio's tasks that holds the text. By default it is guessed.
         unmarked: Whether a text in which a doccano user marked nothing was "seen" by them, or "unseen".
+        offsets: What doccano's offsets count, and Label Studio's where a span lacks its text: "utf-16",
+            "code-points" or "graphemes". By default, the unit in which the spans cover whole words.
 
     Example:
         >>> from crowdtext.sample import FOLDER
@@ -38,38 +42,39 @@ def read_highlights(
     path = Path(path)
     if unmarked not in UNMARKED:
         raise InputError(f"unmarked is {unmarked!r}: choose {' or '.join(UNMARKED)}.")
+    if offsets is not None and offsets not in UNITS:
+        raise InputError(f"offsets is {offsets!r}: choose one of {', '.join(UNITS)}.")
     if (container := container_of(path)) == "zip":
-        return words_of(path, _doccano_archive(path, unmarked))
+        return words_of(path, in_code_points(path, _doccano_archive(path, unmarked), offsets))
     if container != "json":
         return _semeval(path)
 
+    from crowdtext.emphasis.readers.doccano import marks_in_doccano
     from crowdtext.emphasis.readers.label_studio import marks_in_studio
-    from crowdtext.exports.schemas import is_label_studio
+    from crowdtext.emphasis.readers.prodigy import marks_in_prodigy
 
     records = read_records(path)
-    if is_label_studio(records):
-        return words_of(path, marks_in_studio(path, records, text_column))
-    if "answer" in records[0]:
-        return words_of(path, _prodigy(path, records))
-    return words_of(path, _doccano(str(path), records, path.stem, unmarked))
+    if tasks := studio_tasks(records):
+        marks = marks_in_studio(path, tasks, text_column)
+        return words_of(path, in_code_points(path, marks, offsets, usual="code-points"))
+    if is_prodigy(records):
+        return words_of(path, marks_in_prodigy(path, records))
+    stem = Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+    return words_of(path, in_code_points(path, marks_in_doccano(str(path), records, stem, unmarked), offsets))
 
 
 def holds_highlights(path: Path) -> bool:
     """Whether an export is of marked spans rather than of transcriptions."""
-    if (container := container_of(path)) == "text":
-        return looks_like_semeval(read_text(path), tagged=True)
-    if container != "json":
-        return container == "zip"
-
-    from crowdtext.emphasis.readers.label_studio import marked_results
-    from crowdtext.exports.schemas import StudioTask, is_label_studio
-
-    records = read_records(path)
-    if is_label_studio(records):
-        return bool(marked_results([task for _, task in StudioTask.parse(records, path)]))
-    labels = (each.get("label", each.get("labels")) for each in records)
-    has_spans = any(isinstance(own, list) and any(isinstance(one, list) for one in own) for own in labels)
-    return has_spans or any("answer" in each and each.keys() & {"spans", "_input_hash"} for each in records)
+    if path != STANDARD_INPUT and not path.is_file():
+        return False
+    match container_of(path):
+        case "text":
+            return looks_like_semeval(read_text(path), tagged=True)
+        case "json":
+            return holds_spans(read_records(path))
+        case "zip":
+            return any(holds_spans(records) for _, _, records in _json_members(path))
+    return False
 
 
 def _semeval(path: Path) -> pd.DataFrame:
@@ -81,32 +86,21 @@ def _semeval(path: Path) -> pd.DataFrame:
     return words.assign(typed=typed, annotators=pd.Series([columns] * len(words))).drop(columns="subset")
 
 
-def _prodigy(path: Path, records: list[Record]) -> Iterator[Marks]:
-    from crowdtext.exports.schemas import ProdigyRow
-
-    for place, row in ProdigyRow.parse(records, path):
-        reason = {"accept": "", "reject": "rejected", "ignore": "ignored"}[row.answer]
-        spans = [(span.start, span.end) for span in row.spans]
-        yield Marks(place, row.key, row.text, row.annotator, spans, reason)
-
-
 def _doccano_archive(path: Path, unmarked: str) -> Iterator[Marks]:
+    from crowdtext.emphasis.readers.doccano import marks_in_doccano
+
+    source = ""
+    for source, stem, records in _json_members(path):
+        yield from marks_in_doccano(source, records, stem, unmarked)
+    if not source:
+        raise InputError(f"{path}: holds no .jsonl file. Give doccano's export, or unpack the archive.")
+
+
+def _json_members(path: Path) -> Iterator[tuple[str, str, list[Record]]]:
+    """Each one's name for messages, its stem and its records."""
     with opened_zip(path) as archive:
-        # macOS adds a hidden twin of each file.
-        files = [(name, PurePosixPath(name)) for name in sorted(archive.namelist())]
-        files = [(name, own) for name, own in files if ".json" in own.suffix.lower() and own.name[0] != "."]
-        if not files:
-            raise InputError(f"{path}: holds no .jsonl file. Give doccano's export, or unpack the archive.")
-        for name, own in files:
-            source = f"{path}, {name}"
-            records = parse_records(decode(archive.read(name), source), source)
-            yield from _doccano(source, records, own.stem, unmarked)
-
-
-def _doccano(source: str, records: list[Record], annotator: str, unmarked: str) -> Iterator[Marks]:
-    from crowdtext.exports.schemas import DoccanoRow
-
-    for place, row in DoccanoRow.parse(records, source):
-        is_seen = row.label or unmarked == "seen"
-        reason = "" if is_seen else "with nothing marked, taken as unseen (--unmarked seen counts them)"
-        yield Marks(place, row.id, row.text, annotator, [span[:2] for span in row.label], reason)
+        for name in sorted(archive.namelist()):
+            member, source = PurePosixPath(name), f"{path}, {name}"
+            # macOS adds a hidden twin of each file.
+            if ".json" in member.suffix.lower() and not member.name.startswith("."):
+                yield source, member.stem, parse_records(decode(archive.read(name), source), source)

@@ -1,5 +1,6 @@
 """Annotators' marked spans, as one row a word with the tags of those who saw it."""
 
+import logging
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -19,10 +20,15 @@ _BY_CHARACTER = regex.compile(rf"({UNSPACED}\p{{M}}*)")
 
 Span = tuple[int, int]
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Marks:
-    """What one annotator, who may be unnamed, marked in one text. Offsets count code points."""
+    """What one annotator, who may be unnamed, marked in one text.
+
+    Offsets count code points, unless the file leaves that open: see `in_code_points`.
+    """
 
     place: str
     key: str
@@ -30,16 +36,39 @@ class Marks:
     annotator: str
     spans: list[Span]
     left_out_as: str = ""
+    labels: tuple[str, ...] = ()
+    may_count_otherwise: bool = False
+
+
+class Tokens:
+    """The words of a text as the model reads them, with their offsets."""
+
+    def __init__(self, text: str) -> None:
+        found = list(_tokens(text))
+        self.words = [word for word, _ in found]
+        self.starts = [start for _, start in found]
+        self.ends = [start + len(word) for word, start in found]
+
+    def touched_by(self, span: Span) -> range:
+        start, end = span
+        return range(bisect_right(self.ends, start), bisect_left(self.starts, end) if start < end else 0)
 
 
 def words_of(path: Path, answers: Iterable[Marks]) -> pd.DataFrame:
     texts: dict[tuple[str, str], dict[str, Marks]] = {}
     unnamed: Counter[tuple[str, str]] = Counter()
-    left_out = []
+    left_out: list[str] = []
+    labels: set[str] = set()
+    overruns = []
     for marks in answers:
         if marks.left_out_as or not marks.text.strip():
             left_out.append(marks.left_out_as or "on an empty text")
             continue
+        if not all(0 <= start <= end <= len(marks.text) for start, end in marks.spans):
+            overruns.append(marks.place.removeprefix(f"{path}, "))
+            left_out.append(f"with a span that doesn't fit its text (first in {overruns[0]})")
+            continue
+        labels.update(filter(None, marks.labels))
         text = marks.key, marks.text
         unnamed[text] += not marks.annotator
         annotator, own = marks.annotator or f"unnamed {unnamed[text]}", texts.setdefault(text, {})
@@ -51,6 +80,12 @@ def words_of(path: Path, answers: Iterable[Marks]) -> pd.DataFrame:
     report_left_out(path, left_out)
     if not texts:
         raise InputError(f"{path}: has no accepted annotations. Export a project that has some.")
+    if len(labels) > 1:
+        some = ", ".join(sorted(labels)[:5]) + ", ..." * (len(labels) > 5)
+        logger.warning(
+            f"{path}: its {len(labels)} labels ({some}) were ignored. Annotators who mark the same words "
+            "count as agreeing, whichever labels they chose."
+        )
     rows = (
         (sentence, key or str(sentence + 1), *row)
         for sentence, ((key, text), own) in enumerate(texts.items())
@@ -60,31 +95,28 @@ def words_of(path: Path, answers: Iterable[Marks]) -> pd.DataFrame:
 
 
 def _tagged_words(text: str, own: dict[str, Marks]) -> Iterator[tuple[object, ...]]:
-    words, starts, ends = zip(*_tokens(text), strict=True)
-    annotators = tuple(sorted(own))
-    by_word = zip(*(_tags(own[name], starts, ends) for name in annotators), strict=True)
-    for word, after, end, tags in zip(words, (0, *ends), ends, by_word, strict=False):
+    tokens, annotators = Tokens(text), tuple(sorted(own))
+    by_word = zip(*(_tags(own[name].spans, tokens) for name in annotators), strict=True)
+    for word, after, end, tags in zip(tokens.words, (0, *tokens.ends), tokens.ends, by_word, strict=False):
         yield word, text[after:end], annotators, "|".join(tags), (len(tags) - tags.count("O")) / len(tags)
 
 
-def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
+def _tokens(text: str) -> Iterator[tuple[str, int]]:
     for start, end in word_spans(text):
         for token in training_tokens(text[start:end]):
             for part in filter(None, _BY_CHARACTER.split(token)):
-                yield part, start, start + len(part)
+                yield part, start
                 start += len(part)
 
 
-def _tags(marks: Marks, starts: tuple[int, ...], ends: tuple[int, ...]) -> list[str]:
+def _tags(spans: list[Span], tokens: Tokens) -> list[str]:
     """A span marks every word that it touches."""
-    tags = ["O"] * len(starts)
-    for start, end in sorted(marks.spans):
-        if not 0 <= start <= end <= len(marks.text):
-            raise InputError(
-                f"{marks.place}: the span from {start} to {end} doesn't fit its text, which has "
-                f"{len(marks.text)} characters. Mark it again, or remove it."
-            )
-        first, past = bisect_right(ends, start), bisect_left(starts, end)
-        if start < end and first < past:
-            tags[first:past] = ["B" if tags[first] == "O" else tags[first], *"I" * (past - first - 1)]
+    tags = ["O"] * len(tokens.words)
+    for span in sorted(spans):
+        if touched := tokens.touched_by(span):
+            first = touched.start
+            tags[first : touched.stop] = [
+                "B" if tags[first] == "O" else tags[first],
+                *"I" * (len(touched) - 1),
+            ]
     return tags
