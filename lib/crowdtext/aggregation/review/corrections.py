@@ -28,7 +28,7 @@ def read_corrections(path: str | Path) -> "pd.Series[str]":
         raise InputError(
             f"{error}, and corrections need a header row with the columns task and text."
         ) from None
-    positions = {name: table.names.index(name) for name in ("task", "field", "text") if name in table.names}
+    positions = {name: at for at, name in enumerate(table.names) if name in ("task", "field", "text")}
     if twice := [name for name in positions if table.names.count(name) > 1]:
         raise InputError(f"{path}: has two columns called {twice[0]}. Keep one.")
     rows = table.take(positions, verbatim=[positions["text"]]).drop_duplicates()
@@ -57,7 +57,7 @@ def matched(corrections: "pd.Series[str]", tasks: pd.Index) -> "pd.Series[str]":
             f"Left out {len(given)} correction(s) for tasks that the answers lack, such as "
             f"{next(iter(given))!r}. A spreadsheet may have changed the ids."
         )
-    return pd.Series(list(found.values()), pd.Index(list(found), tasks.dtype, name="task"), dtype=str)
+    return pd.Series(list(found.values()), tasks[tasks.isin(list(found))].rename("task"), dtype=str)
 
 
 def true_texts(truths: "pd.Series[str]", corrections: "pd.Series[str]") -> "pd.Series[str]":

@@ -95,7 +95,7 @@ def judge_workers(answers: pd.DataFrame, fitted: Fast, truths: "pd.Series[str]")
     is_blank = map_chunked(as_text(named["text"]), lambda text: not keys(text), "Finding empty answers")
     counts = is_blank.astype(bool).groupby(named["worker"]).agg(empty="sum", given="size")
     judged = fitted.workers_.reindex(counts.index)
-    table = counts[["empty"]].assign(
+    table: pd.DataFrame = counts[["empty"]].assign(
         answers=judged["answers"].fillna(counts["given"] - counts["empty"]).astype(int),
         skill=judged["skill"].astype(float),
         accuracy=true_accuracies(named, truths).groupby(named["worker"]).mean(),

@@ -83,11 +83,10 @@ def _side_together(
     """By worker. This also finds the members who never met a true text."""
     rows = answers["task"].isin(answers["task"][is_suspect[worker]].unique()).to_numpy()
     own, (peer, distance) = worker[rows], _distances(answers[rows])
-    to_suspect, to_proven = (
-        np.where(each[own][peer], distance, np.inf).min(1) for each in (is_suspect, is_proven)
-    )
-    has_both = np.isfinite(to_suspect + to_proven)
-    sides = has_both & (NEARER * to_suspect < to_proven)
+    to_suspect = np.where(is_suspect[own][peer], distance, np.inf).min(1)
+    proven = is_proven[own][peer] & np.isfinite(distance)
+    has_both = np.isfinite(to_suspect) & proven.any(1)
+    sides = 2 * (proven & (NEARER * to_suspect[:, None] < distance)).sum(1) > proven.sum(1)
     count, total = (np.bincount(own, each, len(is_suspect)) for each in (sides, has_both))
     margin = STANDARD_ERRORS * np.sqrt(total * share * (1 - share))
     return np.asarray((count > share * total + margin) & ~is_proven)
