@@ -14,6 +14,7 @@ from crowdtext.aggregation.text.tokens import _TOKEN, split_typed, to_keys
 from crowdtext.sample import FOLDER
 
 LETTER = "Dear Ann,\nThe har-\nvest is in.\n\nYours, Tom"
+CALL = "Please call us back and ask for room 12 when you get to the hotel. "
 PIECES = [
     *"aB1.,-'’$%[]<>/?_ \n\r\t…👍今ιΣİ\u0301\u200d\u00ad",
     "[...]",
@@ -112,6 +113,21 @@ def test_a_majority_keeps_its_figures_marks_and_lines(text):
             "we went to [inaudible] last week",
         ),
         (["a [unclear]red[/unclear] hat"] * 2 + ["a bed hat"], "a [unclear]red[/unclear] hat"),
+        (["555-1234", "555-1234", "555 1234", "555.1234", *["555-1284"] * 3], "555-1234"),
+        (["1,000", "1,000", "1,000", "1000", *["1001"] * 3], "1,000"),
+        (
+            ["covid-19 cases are up"] * 2 + ["covid 19 cases are up"] + ["covid cases are up"] * 2,
+            "covid-19 cases are up",
+        ),
+        (["He <del>did</del> go home", "He <del>did go</del> home", "He did go home"], "He did go home"),
+        (['She said "yes" to him', 'She said "yes to him"', "She said yes to him"], "She said yes to him"),
+        (
+            ['He said, "go home" and left.', "He said go home and left", 'He said, "go home now" and left.'],
+            'He said, "go home" and left.',
+        ),
+        ([CALL, CALL, "Please call", "Please call us", "Please call us back"], CALL),
+        ([CALL * 4, "[inaudible]", "[inaudible]"], CALL * 4),
+        (["–4", "-4", "–4", "4", "4"], "–4"),
         (["👍"] * 4 + ["idk"], "👍"),
         (["-4", "-4", "4"], "-4"),
         (["A-", "A-", "A+", "A"], "A-"),
@@ -128,6 +144,9 @@ def test_worked_examples(typed, expected):
         ["7/22/84", "7/23/85", "8/22/85"],
         ["5 May 1887", "6 May 1888", "5 June 1888"],
         ["$4.50", "$4.60", "$5.60"],
+        ["1 200 000", "1 300 500", "2 200 500"],
+        ["3 janvier 1887", "8 janvier 1881", "3 juin 1881"],
+        ["3 March 87", "8 March 81", "3 May 81"],
         ["1.5", "1/5", "1-5"],
         ["10:30", "10 30"],
         ["ann@mill.org", "ann@hill.com", "anna@mill.com"],
@@ -143,6 +162,17 @@ def test_a_figure_is_one_that_somebody_typed(figures, frame):
 def test_a_word_that_nobody_typed_takes_their_case_and_punctuation():
     typed = [f"She poured a cup of {each}, for him." for each in ("Coffe", "Cofee", "Koffee")]
     assert merged(*typed, method="best") == "She poured a cup of Coffee, for him."
+
+
+@pytest.mark.parametrize("figures", [["1.5", "1/5", "1-5"], ["<5", ">5", "5"], ["-4", "4", ".4"]])
+def test_different_figures_do_not_agree(figures):
+    result = crowdtext.merge(table([f"dose {each} mg" for each in figures]))
+    assert (result["agreeing"].item(), result["confidence"].item() < 0.5) == (1, True)
+
+
+def test_names_that_recur_are_still_voted_on_word_by_word():
+    tasks = [["Jon Reed", "James Reed", "Jon Green"], ["James Reed"] * 3, ["Jon Green"] * 3]
+    assert crowdtext.merge(table(*tasks))["text"][0] == "Jon Reed"
 
 
 def test_the_table():

@@ -63,3 +63,20 @@ def test_lines_survive_the_cuts():
     text = "\n".join(f"Speaker {line % 2}: it is a well-known fact, no. {line}." for line in range(100))
     typed = [text, text.replace("fact", "fat", 30), text[: len(text) // 2].replace(",", "")]
     assert crowdtext.merge(pd.DataFrame({"task": 0, "text": typed}))["text"].item() == text
+
+
+@pytest.mark.parametrize(
+    ("stops", "mark"),
+    [((100, 120), ""), ((200, 200), ""), ((200, 200), " [inaudible]"), ((0, 0), "[inaudible]")],
+)
+def test_the_one_worker_who_went_on_is_believed(clips, stops, mark):
+    words = " ".join(clips[1]).split()[:400]
+    typed = [" ".join(words), *(" ".join(words[:stop]) + mark for stop in stops)]
+    assert crowdtext.merge(pd.DataFrame({"task": 0, "text": typed}))["text"].item() == typed[0]
+
+
+def test_an_unrelated_answer_is_searched_ever_more_rarely(monkeypatch):
+    searches, search = [], cuts._after_a_skip
+    monkeypatch.setattr(cuts, "_after_a_skip", lambda *where: searches.append(1) or search(*where))
+    cuts.cut_points([list(range(13_000))] * 2 + [list(range(-13_000, 0))])
+    assert 0 < len(searches) <= 7  # Of 64 windows.

@@ -40,10 +40,14 @@ _MONTH = (
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
-_DATE = rf"(?i:(?:{_DAY} {_MONTH}|{_MONTH} {_DAY}),? \d{{4}}\b)"
+_DATE = (
+    rf"(?i:(?:{_DAY} {_MONTH}|{_MONTH} {_DAY}),? \d{{4}}|{_DAY} {_MONTH} \d\d"
+    r"|\d\d?\.? (?:de )?\p{L}{3,10}\.? (?:de )?(?:1\d|20)\d\d)\b"  # In any language.
+)
+_SPACED_NUMBER = r"\d{1,3}(?:(?: \d{3}){2,5}|(?:[\u00a0\u202f]\d{3}){1,5})\b"
 _FIGURES = rf"[{LETTER}--\d]{{0,20}}\d(?:{LETTER}|\p{{M}})*"
 _NUMBER = (
-    rf"(?:(?<![\w.)\-])[\-−+±])?(?:\p{{Sc}}-?)?(?:(?<![\w.])\.(?=\d)|[{LETTER}--\d]{{1,20}}[\-/])?{_FIGURES}"
+    rf"(?:(?<![\w.)\-])[\-−–+±<>≤≥~])?(?:\p{{Sc}}-?)?(?:(?<![\w.])\.(?=\d)|[{LETTER}--\d]{{1,20}}[\-/])?{_FIGURES}"
     rf"(?:(?:[.,:–+'’](?=\d)|[\-/]){_FIGURES}|[\-/'’]{LETTER}{{1,2}}(?!{LETTER}))*[%‰°\p{{Sc}}]?"
 )
 _GRADE = rf"{LETTER}{{1,3}}[+#]{{1,2}}(?!\w)|(?i:[a-fo]|ab)[\-−](?![\w\-])"
@@ -53,12 +57,13 @@ _WORD = rf"{CHARACTER}|{RUN}(?:[{INVISIBLE}]*['{APOSTROPHES}{INVISIBLE}]{RUN})*"
 _TOKEN = regex.compile(
     r"(?P<word>[A-Za-z]+(?=,? (?!\d)|\.?\s*$))"  # The usual case first, for speed.
     rf"|(?P<unread>{_GAP_MARK})|(?P<whole>{_TAG}|{_ADDRESS}|{_PATCHED_WORD})"
-    rf"|(?P<figure>{_DATE}|{_NUMBER}|{_GRADE}|{_SYMBOL})|(?P<word>{_WORD})",
+    rf"|(?P<figure>{_DATE}|{_SPACED_NUMBER}|{_NUMBER}|{_GRADE}|{_SYMBOL})|(?P<word>{_WORD})",
     regex.V1,
 )
 # Most answers hold nothing but English letters and punctuation, and part several times as fast.
 _MAY_BE_MORE = re.compile(r"""[^A-Za-z \n,;:!'"](?<![.?](?![^ \n]))(?<!-(?=[A-Za-z]))""")
 _SIMPLE_WORD = re.compile(r"([A-Za-z]+(?:'[A-Za-z]+)*)")
+_DASHES = str.maketrans("−–", "--")
 _SAYS_NOTHING = regex.compile(r"[\s\p{Z}\p{C}.…?_]*")
 
 
@@ -98,7 +103,7 @@ def to_plain_keys(text: str) -> str:
 @lru_cache(maxsize=100_000)
 def _key(form: str, kind: str) -> str:
     key = "".join(split_words(lower(form))) if kind == "word" else ""
-    return UNREAD * (kind == "unread") + (key or "_".join(lower(form).replace("−", "-").split()) or "_")
+    return UNREAD * (kind == "unread") + (key or "_".join(lower(form).translate(_DASHES).split()) or "_")
 
 
 def figures_in(text: str) -> list[str]:
@@ -111,5 +116,6 @@ def is_wording(keys: str) -> bool:
     return keys.isalpha() or not (any(map(str.isdigit, keys)) or split_words(keys) != keys.split())
 
 
-def is_unread(key: str) -> bool:
-    return key.startswith(UNREAD) and " " not in key
+def is_unread(keys: str) -> bool:
+    """Whether these are the keys of gap marks alone."""
+    return keys.startswith(UNREAD) and all(key.startswith(UNREAD) for key in keys.split())

@@ -9,6 +9,7 @@ import pandas as pd
 
 from crowdtext.aggregation.text.casing import cased_like
 from crowdtext.aggregation.text.normalising import join_words
+from crowdtext.aggregation.text.paired_marks import without_orphans
 from crowdtext.aggregation.text.tokens import split_typed
 from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
 from crowdtext.aggregation.voting.alignment.progressive import GAP
@@ -108,7 +109,16 @@ def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings]:
 
     # Nothing between two tokens is right for those tokens alone, as for a tag and its word.
     may_part = follows & ((cells.before[slots] != "") | (agrees & np.roll(agrees, 1, 0)))
-    gaps = _elect(cells.before[slots], may_part * np.maximum(say, np.roll(say, 1, 0)))
+    # A worker with a losing word in between has a say too, with whichever side of it holds a mark.
+    typed_gaps, has_extra = (
+        cells.before[slots],
+        has_word & np.roll(has_word, 1, 0) & ~follows & ~is_first[:, None],
+    )
+    for at, voter in zip(*np.nonzero(has_extra), strict=True):
+        after = cells.after[slots[at - 1], voter]
+        typed_gaps[at, voter] = max(typed_gaps[at, voter], after, key=lambda gap: gap not in ("", " ", "-"))
+    say_between = may_part + 0.9 * (has_extra & (typed_gaps != ""))
+    gaps = _elect(typed_gaps, say_between * np.maximum(say, np.roll(say, 1, 0)))
     for at in np.flatnonzero(~may_part.any(1) & ~is_first):
         after = _elect(cells.after[slots[[at - 1]]], has_word[[at - 1]])[0]
         before = _elect(cells.before[slots[[at]]], has_word[[at]])[0]
@@ -117,9 +127,11 @@ def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings]:
 
     gaps[is_first], endings = _margins(confusion_net, cells, slots[is_first], slots[is_last])
     texts, written = [""] * len(confusion_net.tasks), (gaps + forms).tolist()
+    typed = confusion_net.crowd.answers["typed"].tolist()
     bounds = zip(np.flatnonzero(is_first), np.flatnonzero(is_last), endings, strict=True)
     for first, last, ending in bounds:
-        texts[task[first]] = "".join(written[first : last + 1]) + ending
+        rows = slice(task[first] * confusion_net.voters, (task[first] + 1) * confusion_net.voters)
+        texts[task[first]] = without_orphans("".join(written[first : last + 1]) + ending, typed[rows])
     by_slot = np.full(len(confusion_net.grid), "", dtype=object)
     by_slot[slots] = forms
     return texts, by_slot

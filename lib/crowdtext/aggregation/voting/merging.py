@@ -23,6 +23,7 @@ from crowdtext.aggregation.voting.choice.deciding import (
     held_to_the_vote,
     label_hypothesis,
     voted_hypotheses,
+    without_holes,
     without_splices,
 )
 from crowdtext.aggregation.voting.choice.features import extract
@@ -94,7 +95,7 @@ class Merger:
     def _finish(self, weighed: _Weighed) -> Merged:
         is_voted = isinstance(weighed, Hypothesis)
         chosen = weighed if isinstance(weighed, Hypothesis) else held_to_the_vote(self.choose(*weighed))
-        hypothesis, confusion_net = respell(without_splices(chosen)), chosen.confusion_net
+        hypothesis, confusion_net = respell(without_splices(without_holes(chosen))), chosen.confusion_net
         if is_voted:
             confidences = np.exp(
                 np.bincount(confusion_net.slot_task, np.log(hypothesis.sureness.clip(min=1e-9)))

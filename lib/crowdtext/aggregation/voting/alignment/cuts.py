@@ -76,7 +76,7 @@ def _matches(guide: Pairs, answer: Pairs) -> Iterator[Match]:
 
     Single words would match all over a passage that one side has skipped.
     """
-    at, own = 0, 0
+    at, own, failures = 0, 0, 0
     while at < len(guide) and own < len(answer):
         runs, gains = _runs(guide, answer, at, own)
         if at + WINDOW_WORDS >= len(guide) and own + WINDOW_WORDS >= len(answer):
@@ -84,11 +84,12 @@ def _matches(guide: Pairs, answer: Pairs) -> Iterator[Match]:
             return
         # The window's far end cuts through the text, so only its first half can be trusted.
         trusted = sum(max(a - at, b - own) < WINDOW_WORDS // 2 for a, b, _ in runs)
-        kept = (
-            runs[: min(int(gains.argmax()), max(trusted, 1))]
-            or _after_a_skip(guide, answer, at, own)
-            or runs[:trusted]
-        )
+        kept = runs[: min(int(gains.argmax()), max(trusted, 1))]
+        if not kept:
+            # Ever more rarely, or an unrelated answer would take the square of its length.
+            kept = _after_a_skip(guide, answer, at, own) if (failures + 1).bit_count() == 1 else []
+            failures = 0 if kept else failures + 1
+        kept = kept or runs[:trusted]
         yield from kept
         if kept:
             at, own = kept[-1][0] + kept[-1][2], kept[-1][1] + kept[-1][2]

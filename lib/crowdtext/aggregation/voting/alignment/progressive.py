@@ -12,7 +12,7 @@ GAP = 0
 CELLS_IN_A_BATCH = 150_000
 # By similarity in percent. Any two words gain a little by sharing a slot, and like words gain much more.
 _GAINS = (25 + 75 * np.linspace(0, 1, 101) ** 2).astype(np.int32)
-_EXACT_GAIN = 120
+_EXACT_GAIN, _TAG_GAIN = 120, 40  # A tag must not pull a word away from its fellows.
 
 Piece = list[list[int]]
 # Whole numbers, so that ties fall alike in any batch.
@@ -26,8 +26,11 @@ def align(pieces: list[Piece], weights: Floats, forms: Strings, last_is_truth: b
     has the text by which each word id is compared. A truth takes the slots that hold its very words.
     """
     grids: list[Ints] = [np.empty(0, dtype=np.int64)] * len(pieces)
+    exact = np.array(
+        [_TAG_GAIN if form.startswith(("<", "[", "{")) else _EXACT_GAIN for form in forms.tolist()]
+    )
     for batch in batches_within([(max(map(len, piece)) + 5) ** 2 for piece in pieces], CELLS_IN_A_BATCH):
-        words, vocabularies, gains = _encode([pieces[index] for index in batch], forms)
+        words, vocabularies, gains = _encode([pieces[index] for index in batch], forms, exact)
         whole_weights = 1 + (100 * weights[batch]).astype(np.int32)
         grid = words[0][:, :, None]
         for answer in words[1:]:
@@ -41,7 +44,7 @@ def align(pieces: list[Piece], weights: Floats, forms: Strings, last_is_truth: b
     return grids
 
 
-def _encode(pieces: list[Piece], forms: Strings) -> tuple[list[Ints], Ints, Gains]:
+def _encode(pieces: list[Piece], forms: Strings, exact: Ints) -> tuple[list[Ints], Ints, Gains]:
     """Number the words within each piece. Gives each answer's numbers, their word ids, and the gains."""
     words = np.zeros(
         (len(pieces), len(pieces[0]), 1 + max(len(a) for p in pieces for a in p)), dtype=np.int64
@@ -58,7 +61,7 @@ def _encode(pieces: list[Piece], forms: Strings) -> tuple[list[Ints], Ints, Gain
     for square, own_forms, size in zip(similarity, forms[vocabularies].tolist(), sizes, strict=True):
         square[:size, :size] = cdist(own_forms[:size], own_forms[:size], scorer=fuzz.ratio, dtype=np.uint8)
     gains = _GAINS[similarity]
-    gains[:, np.arange(sizes.max()), np.arange(sizes.max())] = _EXACT_GAIN
+    gains[:, np.arange(sizes.max()), np.arange(sizes.max())] = exact[vocabularies]
     gains[:, GAP] = gains[:, :, GAP] = 0
     answers = [numbers[:, column, : max(longest, 1)] for column, longest in enumerate(lengths.max(0))]
     return answers, vocabularies, gains

@@ -44,6 +44,8 @@ UNITS = {
 LEAST_CASES, LEAST_SPELT = 8, 0.7
 _NUMBER = r"[0-9]{1,12}(?:[,.:-][0-9]{1,4}){0,3}"
 _SHORT_FORM = re.compile(rf"[-.$£€]?{_NUMBER}(?:st|nd|rd|th|'?s|[$£€%°])?|[$£€%°]|{'|'.join(ABBREVIATIONS)}")
+_THOUSANDS = re.compile(r"[-$£€]?\d{1,3}([,_]\d{3})+(\.\d+)?")
+_TIME = re.compile(r"\d\d?[:.]\d\d")
 
 
 class Edit(NamedTuple):
@@ -117,6 +119,40 @@ def _is_short(key: str) -> bool:
     return bool(_SHORT_FORM.fullmatch(key))
 
 
+@lru_cache(maxsize=100_000)
+def _without_format(key: str) -> str:
+    """What "555-1234" shares with "555 1234", and "1,000" with "1000". "1.5" and "1/5" share nothing."""
+    groups = re.split("[-./:_]", key)
+    if _THOUSANDS.fullmatch(key) or "-_" in key:
+        return re.sub("-_|[,_]", "", key)
+    is_time, digits = bool(_TIME.fullmatch(key)), sum(map(str.isdigit, key))
+    is_code = digits > 0 and (key[0].isalpha() or len(groups) > 2 or digits > 6)
+    return " ".join(groups) if all(groups) and (is_time or is_code) else key
+
+
+def _places(form: str, answers: list[str]) -> dict[tuple[int, int, int], set[tuple[int, str]]]:
+    """Each answer, start and stop at which `form` stands, and its neighbours there."""
+    found, wanted = {}, form.split()
+    for answer in (at for at, text in enumerate(answers) if form in text):
+        keys = ["", *answers[answer].split(), ""]
+        for start in (at for at in range(len(keys)) if keys[at + 1 : at + 1 + len(wanted)] == wanted):
+            stop = start + len(wanted)
+            found[answer, start, stop] = {(-1, keys[start]), (1, keys[stop + 1])}
+    return found
+
+
+def _reformatting_edits(answers: list[str]) -> Iterator[Edit]:
+    """Figures that differ only in format take the key that most workers typed."""
+    variants: dict[str, list[str]] = {}
+    for key in sorted(key for key in set(" ".join(answers).split()) if not key.isalpha()):
+        if (bare := _without_format(key)) != key:
+            variants.setdefault(bare, []).append(key)
+    for bare, keys in variants.items():
+        places = {form: _places(form, answers) for form in [*keys, bare]}
+        usual = max(keys if " " in bare else [bare, *keys], key=lambda form: len(places[form]))
+        yield from (Edit(*place, [usual]) for form in places if form != usual for place in places[form])
+
+
 def _meetings(answers: list[str]) -> Iterator[_Meeting]:
     """Two forms stand for each other in two answers if they have a neighbour in common."""
     shorts = sorted(filter(_is_short, set(" ".join(answers).split())))
@@ -124,21 +160,12 @@ def _meetings(answers: list[str]) -> Iterator[_Meeting]:
         return
     padded = [f" {answer} " for answer in answers]
 
-    def places(form: str) -> dict[tuple[int, int, int], set[tuple[int, str]]]:
-        found, wanted = {}, form.split()
-        for answer in (at for at, text in enumerate(padded) if f" {form} " in text):
-            keys = ["", *answers[answer].split(), ""]
-            for start in (at for at in range(len(keys)) if keys[at + 1 : at + 1 + len(wanted)] == wanted):
-                stop = start + len(wanted)
-                found[answer, start, stop] = {(-1, keys[start]), (1, keys[stop + 1])}
-        return found
-
     for short in shorts:
-        own, best, most = places(short), None, 0
+        own, best, most = _places(short, answers), None, 0
         for form in long_forms(short):
             if not any(f" {form} " in text for text in padded):
                 continue
-            others = places(form)
+            others = _places(form, answers)
             # An answer that has both forms, as in "the second of 2", doesn't use one for the other.
             both = {place[0] for place in own} & {place[0] for place in others}
             if both and len(both) == len({place[0] for place in others}):
@@ -167,15 +194,17 @@ def unifying_edits(answers: list[str], spelt_out: bool) -> list[Edit]:
     A unit always takes the long form, since plain words have no symbols. So do numbers and titles in a file
     whose numbers are `spelt_out`. The edits are in order, and don't overlap.
     """
-    edits: list[Edit] = []
-    taken: set[tuple[int, int]] = set()
+    wanted: list[Edit] = []
     for short, expansions, contractions in _meetings(answers):
         is_due = spelt_out and (short in TITLES or short not in ABBREVIATIONS)
         expands = is_due or len(contractions) >= len(expansions) or not UNITS.keys().isdisjoint(short)
-        for edit in expansions if expands else contractions:
-            if taken.isdisjoint(keys := {(edit.answer, at) for at in range(edit.start, edit.stop)}):
-                edits.append(edit)
-                taken |= keys
+        wanted += expansions if expands else contractions
+    edits: list[Edit] = []
+    taken: set[tuple[int, int]] = set()
+    for edit in [*wanted, *_reformatting_edits(answers)]:
+        if taken.isdisjoint(keys := {(edit.answer, at) for at in range(edit.start, edit.stop)}):
+            edits.append(edit)
+            taken |= keys
     return sorted(edits)
 
 

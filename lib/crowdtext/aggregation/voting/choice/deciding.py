@@ -9,12 +9,14 @@ from rapidfuzz.process import cpdist
 
 from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
 from crowdtext.aggregation.voting.alignment.progressive import GAP
+from crowdtext.aggregation.voting.arrays import spread
 from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis, likeliest_hypothesis
 from crowdtext.aggregation.voting.english import comparable
 from crowdtext.aggregation.voting.reliability.mace import FOR_WORDS, Ballots, vote
 
 CLEAR_MAJORITY = 0.75
 LEANING = 3.0
+PASSAGE_WORDS = 4
 # In percent, for two words, and as a share of the rivals. On the real crowds that share is 0.6 to 0.7.
 ALIKE, LEAST_ALIKE = 50, 0.4
 
@@ -91,6 +93,25 @@ def held_to_the_vote(learned: Hypothesis) -> Hypothesis:
         np.where(is_voted, confusion_net.words[word], learned.words),
         np.where(is_voted, sureness, learned.sureness),
     )
+
+
+def without_holes(hypothesis: Hypothesis) -> Hypothesis:
+    """In a passage that the same workers lack throughout, and that is mostly kept, every word stays.
+
+    The model keeps such words for being fluent, and would drop the names and numbers among them.
+    """
+    confusion_net, words = hypothesis.confusion_net, hypothesis.words.copy()
+    is_gap, is_kept = confusion_net.grid == GAP, words != ""
+    changes = np.diff(is_gap, axis=0, prepend=False).any(1) | np.diff(
+        confusion_net.slot_task, prepend=-1
+    ).astype(bool)
+    passage = np.cumsum(changes)
+    kept = spread(passage, is_kept)
+    for slot in np.flatnonzero(~is_kept & (kept >= PASSAGE_WORDS) & (kept >= spread(passage, ~is_kept))):
+        words[slot] = confusion_net.words[
+            confusion_net.grid[slot, (confusion_net.shares[slot] * ~is_gap[slot]).argmax()]
+        ]
+    return Hypothesis(confusion_net, words, np.where(words == hypothesis.words, hypothesis.sureness, 0.5))
 
 
 def without_splices(hypothesis: Hypothesis) -> Hypothesis:

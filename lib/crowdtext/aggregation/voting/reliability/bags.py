@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crowdtext.aggregation.text.tokens import UNREAD
 from crowdtext.aggregation.voting.arrays import Floats, Ints
 from crowdtext.aggregation.voting.english import english
 from crowdtext.runtime.chunks import task_chunks
@@ -18,6 +19,7 @@ class Bags:
     Attributes:
         lengths: Each answer's number of words.
         known: The share of them that are English, or are no word of any language, such as a number.
+        is_marked: Whether it has a gap mark.
         tasks_with: For each word, the number of tasks in which someone typed it.
     """
 
@@ -25,6 +27,7 @@ class Bags:
         self._task = task
         self.tasks_with: Counter[str] = Counter()
         self._groups: list[tuple[Any, ...]] = []
+        self.is_marked = np.zeros(len(texts), dtype=bool)
         self.lengths, self.known = np.zeros(len(texts), dtype=np.int64), np.zeros(len(texts))
         for rows in task_chunks(task, "Counting words"):
             self._add(rows, texts.iloc[rows].tolist())
@@ -35,6 +38,7 @@ class Bags:
         answer = np.repeat(np.arange(len(split)), self.lengths[rows])
         word, words = pd.factorize(np.array(list(chain.from_iterable(split)), dtype=object))
         is_known = (english().look_up(words) >= 0) | [not each[0].isalpha() for each in words]
+        self.is_marked[rows] = [UNREAD in text for text in texts]
         self.known[rows] = np.bincount(answer, is_known[word]) / self.lengths[rows]
 
         answer, word = np.divmod(pd.unique(answer * len(words) + word), len(words))

@@ -65,9 +65,11 @@ def estimate_reliability(answers: pd.DataFrame, own_model: bool = False) -> Crow
 
     order = np.lexsort((-weight.round(9), task))
     is_sentence = sentence_tasks(task, lengths, is_english, answers["text"], order) | own_model
-    is_label, label_probability = vote_on_labels(task, worker, text, ~is_proven_junk, answers["text"])
+    is_stock, is_label, label_probability = vote_on_labels(
+        task, worker, text, ~is_proven_junk, answers["text"]
+    )
+    is_sentence &= ~is_stock
     kind = np.select([is_label, is_sentence], [Kind.LABEL, Kind.SENTENCE], Kind.TEXT).astype(np.int8)
-    is_sentence &= ~is_label
     spelt_out = is_sentence & (is_sentence.any() and are_spelt_out(task, answers["text"]))
 
     # An answer to some other recording has nothing to add, and the model has seen too few to ignore it.

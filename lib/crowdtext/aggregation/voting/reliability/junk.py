@@ -61,7 +61,7 @@ def find_junk(task: Ints, worker: Ints, text: Ints, peers: Peers, bags: Bags, is
     is_ring = (refutations >= RING_TASKS) & (refutations > 0.75 * task_count)
     if len(np.unique(task[gibberish & is_refuted])) >= RING_TASKS:
         is_ring |= gibberish & is_refuted
-    usual_length = pd.Series(lengths).groupby(task).transform("median").to_numpy()
+    usual_length = pd.Series(lengths).mask(bags.is_marked).groupby(task).transform("median").to_numpy()
     is_certain = (is_ring & is_refuted) | (~supported & (lengths > 4 * usual_length + 50))
 
     is_outnumbered = ~supported | (
