@@ -190,6 +190,7 @@ def test_text_without_spaces_is_marked_by_character(tmp_path):
             json.dumps([studio_task(None, {}), studio_task("go", {"ann": [(0, 2)]})]),
             "record 1: has no text in 'text'",
         ),
+        ("a.jsonl", "# exported today\n{}", "line 1, column 1: is not valid JSON"),
         ("a.zip", "not an archive", "can't be unpacked"),
         ("a.tsv", "S_0_0\tgo\n", "has no annotators' tags"),
     ],

@@ -13,7 +13,7 @@ from crowdtext.errors import InputError
 from crowdtext.exports.archives import opened_zip
 from crowdtext.exports.containers import container_of
 from crowdtext.exports.records import Record, parse_records, read_records
-from crowdtext.runtime.files import STANDARD_INPUT, decode, read_text
+from crowdtext.runtime.files import STANDARD_INPUT, decode, ending_of, read_text
 
 UNMARKED = ("unseen", "seen")
 
@@ -46,7 +46,8 @@ def read_highlights(
         raise InputError(f"offsets is {offsets!r}: choose one of {', '.join(UNITS)}.")
     if (container := container_of(path)) == "zip":
         return words_of(path, in_code_points(path, _doccano_archive(path, unmarked), offsets))
-    if container != "json":
+    # A .json file that starts wrongly is still JSON, unless it is SemEval's. Its reader names the line.
+    if container != "json" and (".json" not in ending_of(path) or looks_like_semeval(read_text(path))):
         return _semeval(path)
 
     from crowdtext.emphasis.readers.doccano import marks_in_doccano
