@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +12,13 @@ from crowdtext.errors import InputError
 from crowdtext.runtime.files import sha256
 
 HOST = "https://raw.githubusercontent.com"
+_CURE = "Try again, or save it as {} in a folder and point CROWDTEXT_DATA at that folder."
 _SEMEVAL = "RiTUAL-UH/SemEval2020_Task10_Emphasis_Selection/83afe550782bb28a353a4c02a04fab92890d647b"
 _VLDB = "Toloka/VLDB2021_Crowd_Science_Challenge/56c84398842381e30f619db2d30446da36c75ef3/data"
 _CROWDSPEECH = "Toloka/CrowdSpeech/7a43b79ef02bd91790b9d499136e3b9697e1123d/data"
 _CROWDWSA = "garfieldpigljy/CrowdWSA2019/2cb655639c9ffbf16b328c34a04b60c6d3920f95/data"
+_PRIMOCK = "Omi-Health/medical-STT-eval/c0e6c11528ec150f5ff98627f8e86c2d6e731c33"
+_EARNINGS = "revdotcom/speech-datasets/2f1a8f00bc2bd72e57a459c7ac8dae4041e3e078"
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,15 @@ class DataFile:
     def matches(self, path: Path) -> bool:
         blob_id = hashlib.sha1(b"blob %d\0%b" % (path.stat().st_size, path.read_bytes())).hexdigest()
         return sha256(path) in self.hashes or blob_id in self.hashes
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    """Files that are published side by side, and one hash for all: see `folder_hash`."""
+
+    source: str
+    names: tuple[str, ...]
+    hash: str
 
 
 FILES = {
@@ -90,6 +103,55 @@ FILES = {
     ),
 }
 
+_CONSULTATIONS = [
+    f"day{day}_consultation{number:02}"
+    for day, count in [(1, 15), (2, 10), (3, 10)]
+    for number in range(1, count + 1)
+    if (day, number) not in [(1, 7), (3, 3)]
+]
+_CALLS = (4320211, 4330115, 4341191, 4344338, 4344866, 4346818, 4346923, 4359732)
+_PRIMOCK_SYSTEMS = {
+    "assemblyai-universal-3-pro-medical": "7b8de7f2f5953e73de72b72828e9ab671a8c38731ec1c7022854c9e55604e298",
+    "deepgram-nova-3-medical": "723cabf4a734ac2baccf5283d3a3d901eedee062bd79888ac8d0b2e036f3708b",
+    "elevenlabs-scribe_v2": "3ac564aceffa12ff9d789a50493176c77542021435b717e6b8e0983a82e4a859",
+    "google-gemini-2.5-pro": "448e4fa5a281b2f17fa7024ad4b6bd4ed0ca6bbf3235b001cc78f87aa0ec55f7",
+    "groq-whisper-large-v3": "5c669644cc0ff82aedf9329b35e32525234117a29310164d1f05ff1a312386e5",
+    "kyutai-stt-pytorch-stt-2.6b-en": "62a28d9ad58ab78a226a3d438d016c3b2d14f545b139c821cb9face428952f54",
+    "parakeet-parakeet-tdt-0.6b-v3": "ab40c277387f54c6fadb8eb6533b4479666b9862ef4ad8ca18fef2af5f116663",
+    "qwen3-asr-1.7b": "6abdd920b47f8d054a46feae6159106cb7040855586938927570c391cc27ffd9",
+    "soniox-stt-async-v4": "f7897e7d546189676f6e87bf0c771ddc1cdd37905388b3f41e2ce78448468b56",
+    "vibevoice-asr-9b": "1bf77dfed41935ddf7c46ee95518a3a6b578c0808d462107849cd3de742fa985",
+}
+_EARNINGS_FOLDERS = {
+    "transcripts/nlp_references": "1fd26ee1a55c0678d30eb6be36b07e318126618b1a6bdd4414ab325888091256",
+    "output/amazon": "14cebd8eb177b32775dedd8090c31516717c90d00c91a900289201630558c192",
+    "output/google": "a4f513c292870f18e0ba62d5bfcb366e2e850c20cce96522b672781551106c9b",
+    "output/microsoft": "d2d2c1455dd1d17299d2f6ec7b778a6fd9c413540093a35d10edb2bbe82e6e77",
+    "output/speechmatics": "02ece594873a3aeb25741b966e63e60ef72d185d14be27c3b6061996a8d62701",
+    "output/rev/espnet/nlp": "56c2759e72f2bb899608983e87a0ea5717315e95ce67806c212bfa5890688d2c",
+}
+FOLDERS = {
+    "primock57/data/cleaned_transcripts": DataFolder(
+        f"{_PRIMOCK}/data/cleaned_transcripts",
+        tuple(f"{each}_pure_text.txt" for each in _CONSULTATIONS),
+        "e917058f04ff566bdd88b2ca98c52528c0469cd5aadbbf3292f8e8aa41cec918",
+    ),
+    **{
+        f"primock57/results/transcripts/{system}": DataFolder(
+            f"{_PRIMOCK}/results/transcripts/{system}",
+            tuple(f"{each}_conversation_transcript.txt" for each in _CONSULTATIONS),
+            digest,
+        )
+        for system, digest in _PRIMOCK_SYSTEMS.items()
+    },
+    **{
+        f"earnings21/{folder}": DataFolder(
+            f"{_EARNINGS}/earnings21/{folder}", tuple(f"{call}.nlp" for call in _CALLS), digest
+        )
+        for folder, digest in _EARNINGS_FOLDERS.items()
+    },
+}
+
 
 def locate(name: str) -> Path:
     """The checked path of one of `FILES`. With `CROWDTEXT_DATA` set, nothing is downloaded."""
@@ -109,16 +171,46 @@ def _download(name: str, file: DataFile) -> Path:
     path = Path(pooch.os_cache("crowdtext"), name)
     if path.is_file() and file.matches(path):
         return path
-    path.unlink(missing_ok=True)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    cure = f"Try again, or save it as {name} in a folder and point CROWDTEXT_DATA at that folder."
-    try:
-        # Checked below, because pooch can't check a git blob id.
-        pooch.HTTPDownloader()(file.url, path, None)
-    except OSError as error:
-        path.unlink(missing_ok=True)
-        raise InputError(f"{file.url}: the download failed ({type(error).__name__}). {cure}") from error
+    _fetch(file.url, path, name)
     if not file.matches(path):
         path.unlink()
-        raise InputError(f"{file.url}: the download has the wrong checksum. {cure}")
+        raise InputError(f"{file.url}: the download has the wrong checksum. {_CURE.format(name)}")
     return path
+
+
+def _fetch(url: str, path: Path, name: str) -> None:
+    path.unlink(missing_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        # The caller checks it, because pooch can't check a git blob id.
+        pooch.HTTPDownloader()(url, path, None)
+    except OSError as error:
+        path.unlink(missing_ok=True)
+        cause = type(error).__name__
+        raise InputError(f"{url}: the download failed ({cause}). {_CURE.format(name)}") from error
+
+
+def folder_hash(paths: Sequence[Path]) -> str:
+    """The SHA-256 of the files' own, in hex and end to end."""
+    return hashlib.sha256("".join(map(sha256, paths)).encode()).hexdigest()
+
+
+def locate_folder(name: str) -> list[Path]:
+    """The checked files of one of `FOLDERS`. Any others in the folder are ignored."""
+    folder, local = FOLDERS[name], os.environ.get("CROWDTEXT_DATA")
+    root, url = (
+        Path(local or pooch.os_cache("crowdtext"), name).expanduser().resolve(),
+        f"{HOST}/{folder.source}",
+    )
+    paths = [root / each for each in folder.names]
+    missing = [path for path in paths if not path.is_file()]
+    if not missing and folder_hash(paths) == folder.hash:
+        return paths
+    if local:
+        fault = f"lacks {missing[0].name}" if missing else "has the wrong checksum, so a file is changed"
+        raise InputError(f"{root}: {fault}. Save the files of {url} there, or unset CROWDTEXT_DATA.")
+    for path in paths:
+        _fetch(f"{url}/{path.name}", path, f"{name}/{path.name}")
+    if folder_hash(paths) != folder.hash:
+        raise InputError(f"{url}: the download has the wrong checksum. {_CURE.format(name)}")
+    return paths

@@ -14,7 +14,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from crowdtext.errors import InputError
-from crowdtext.lab.datasets import locate
+from crowdtext.lab.datasets import folder_hash, locate, locate_folder
 from crowdtext.lab.parameters import checked_parameters
 from crowdtext.lab.plots import use_style
 from crowdtext.lab.project import PROFILES, PROVENANCE, project_root, runs_folder
@@ -61,6 +61,12 @@ class Experiment:
         path = sample_for(name) if self.profile == "demo" else locate(name)
         self._inputs[name] = sha256(path)
         return path
+
+    def data_folder(self, name: str) -> list[Path]:
+        """The files of a public folder. The sample has nothing in its place."""
+        paths = locate_folder(name)
+        self._inputs[name] = folder_hash(paths)
+        return paths
 
     def output_of(self, notebook: str, name: str) -> Path:
         """A file that an earlier notebook wrote under the same profile."""

@@ -57,7 +57,7 @@ def read_systems(paths: Sequence[Path]) -> tuple[pd.DataFrame, "pd.Series[str]"]
 
     Returns:
         `task`, `text`, `worker` and `recogniser`, and where any file has them, `times` and CTM's `channel`.
-        Then the true texts by task.
+        Where channels became tasks, `recording` has the id without them. Then the true texts by task.
 
     >>> from crowdtext.sample import FOLDER
     >>> answers, truths = read_systems(sorted(FOLDER.glob("recogniser_*.trn")))
@@ -67,13 +67,16 @@ def read_systems(paths: Sequence[Path]) -> tuple[pd.DataFrame, "pd.Series[str]"]
     if repeated := [path for path, count in Counter(map(Path.resolve, paths)).items() if count > 1]:
         raise InputError(f"{repeated[0]}: is given twice. Give each system once.")
     systems = {path: _read_folder(path) if path.is_dir() else _read_file(path) for path in paths}
-    systems = _by_channel(_all_named(systems))
+    named = _all_named(systems)
+    systems = _by_channel(named)
     _check_recordings(systems)
     stems = [path.resolve().name if path.is_dir() else path.stem for path in paths]
     names = stems if len(set(stems)) == len(stems) else list(map(str, paths))
     rows = [(*each, name) for name, own in zip(names, systems.values(), strict=True) for each in own]
     table = pd.DataFrame(rows, columns=["task", *Transcript._fields[1:], "worker"]).assign(recogniser=True)
+    table["recording"] = [each.recording for own in named.values() for each in own]
     known = [name for name in ("times", "channel") if table[name].map(len).any()]
+    known += ["recording"] * bool((table["recording"] != table["task"]).any())
     return table[["task", "text", "worker", "recogniser", *known]], _truths(table)
 
 

@@ -14,7 +14,9 @@ from crowdtext.errors import InputError
 
 _CLOCK = r"(?:(\d+):)?(\d\d?):(\d\d?)(?:[.,](\d+))?"
 _CUE_TIMES = re.compile(rf"\s*{_CLOCK}\s*-->\s*{_CLOCK}(?:\s.*)?")
-_MARKUP = re.compile(r"</?(?:[ibuvc]|font|lang|ruby|rt)(?:[ .][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}", re.IGNORECASE)
+_MARKUP = re.compile(
+    r"</?(?:[ibuvc]|font|lang|ruby|rt)(?:[ .][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}", re.IGNORECASE
+)
 _TRN_LINE = re.compile(r"(.*)\(([^()]+)\)\s*")
 _CTM_SILENCE = ("<eps>", "<sil>", "<s>", "</s>", "!sil", "@")
 

@@ -1,0 +1,3 @@
+profile: cpu
+run_rover: true
+refit: false

@@ -1,0 +1,3 @@
+profile: demo
+run_rover: false
+refit: false

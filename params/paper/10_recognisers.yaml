@@ -1,0 +1,3 @@
+profile: paper
+run_rover: true
+refit: true
