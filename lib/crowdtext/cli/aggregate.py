@@ -56,7 +56,7 @@ def run(options: Namespace) -> pd.DataFrame:
     aggregator = (
         PAPERS_METHODS[method](**settings)
         if method in PAPERS_METHODS
-        else merger_for(answers, method, **settings)
+        else merger_for(answers, method, as_typed=False, **settings)
     )
     with about(options.files):
         aggregator.fit(answers)

@@ -4,7 +4,7 @@ import logging
 from argparse import Namespace
 
 from crowdtext.aggregation.fast import KIND, Fast
-from crowdtext.aggregation.merged_table import METHODS, merge_export, merger_for
+from crowdtext.aggregation.merged_table import merge_export, merger_for
 from crowdtext.aggregation.readers.recognisers import are_recognisers
 from crowdtext.cli.inputs import about, gold, highlights, listed, review, transcriptions
 from crowdtext.emphasis.readers.files import holds_highlights
@@ -72,5 +72,5 @@ def _on_transcriptions(options: Namespace) -> Report:
 
 
 def _may_be_swayed(fitted: Fast) -> bool:
-    """True texts change a crowd's merge only where they expose colluders. They always weigh recognisers."""
-    return type(fitted) not in METHODS.values() or bool(fitted.workers_["colluding"].any())
+    """True texts change a merge only where they expose colluders."""
+    return bool(fitted.workers_["colluding"].any())
