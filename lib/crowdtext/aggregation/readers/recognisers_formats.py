@@ -1,4 +1,4 @@
-"""One file of a speech recogniser's output: plain text, CTM, TRN, SRT, VTT, NLP, or Whisper's or NeMo's JSON."""
+"""One file of a recogniser's output: plain text, CTM, TRN, SRT, VTT, NLP, or Whisper's or NeMo's JSON."""
 
 import html
 import json

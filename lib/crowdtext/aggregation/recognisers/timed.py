@@ -1,4 +1,4 @@
-"""Merged texts with times, as CTM, SRT or VTT. A word takes its time from the systems that have one for it."""
+"""Merged texts with times, as CTM, SRT or VTT. A word takes its time from the systems that have one."""
 
 import html
 import re

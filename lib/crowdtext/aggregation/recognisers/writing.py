@@ -107,7 +107,7 @@ def _between(
 
 
 def _cased(before: str, offers: list[_Offer], say: list[float]) -> str:
-    """A capital depends on what stands before it, so a system that starts its sentence elsewhere has less say."""
+    """A capital depends on what stands before it, so a system with other sentence ends has less say."""
     is_first = bool(_SENTENCE_END.search(before))
     return _elect(
         (
