@@ -77,6 +77,8 @@ def _labels(results: list[Record]) -> tuple[str, ...]:
 
 def _guess_field(path: Path, tasks: list[StudioTask], targets: set[str]) -> str:
     fields = {name for task in tasks for name, value in task.data.items() if isinstance(value, str)}
+    if not fields:
+        raise InputError(f"{path}: its tasks have no text in their data. Export a project that has texts.")
     for names in (targets, {"text"}, fields) if len(targets) <= 1 else ():
         if len(found := names.intersection(fields)) == 1:
             return found.pop()
