@@ -97,10 +97,10 @@ def _between(
 ) -> tuple[str, list[_Offer]]:
     """What parts two forms, and those of `right` that have it before them."""
     voters = _are_neighbours(left, right) if is_inside else [each for each in right if each.place == 0]
-    if voters:
+    if voters and max(say[each.system] for each in voters) > max(say[each.system] for each in right) / 10:
         before = _elect((each.token.before, say[each.system]) for each in voters)
     else:
-        # No system has the two side by side, so only what ends a clause or a sentence carries over.
+        # No system that punctuates has the two side by side, so only a clause end carries over.
         before = _elect((each.token.before, say[each.system]) for each in right)
         before = before if is_inside and re.fullmatch(r"[.,?!;:。，、？！]?\s*", before) else " " * is_inside
     return before, [each for each in right if each.token.before == before]
