@@ -172,7 +172,7 @@ def _lines_in_cell(cell: str, regions: str) -> list[str] | None:
     if not (parts := _parts(cell)):
         return None
     places = _parts(regions) or []
-    lines = []
+    lines: list[Any] = []
     for _, part in sorted(
         zip(places if len(places) == len(parts) else parts, parts, strict=True),
         key=lambda pair: _place(pair[0]),

@@ -28,7 +28,8 @@ def answers_in_classifications(table: Table, columns: Columns, verbatim: bool) -
     positions = _positions(table, columns, "subject_ids")
     rows = with_task_ids(table, table.take(positions | {"form": position(table, "annotations") or 0}))
     wanted = {name.strip().lower() for name in columns.texts} - {"annotations"}
-    found, unread, seen = [], set(), {}
+    found, unread = [], set()
+    seen: dict[str, str] = {}
     for number, form, workflow in zip(rows.index, rows.pop("form"), _workflows(table), strict=True):
         fields = _fields(parse_records(form, f"{table.place(number)}, in annotations"))
         labels = Counter(label for _, label in fields)
@@ -68,7 +69,7 @@ def answers_in_extracts(table: Table, columns: Columns, verbatim: bool) -> Batch
     is_typed = answers["field"].isin(answers["field"][answers["text"] != ""].unique())
     if not is_typed.any():
         raise InputError(f"{table.path}: {table.header[text]} holds no text. Give a text extractor's table.")
-    answers["field"] = answers["field"].where(is_typed, answers["field"][is_typed.idxmax()])
+    answers["field"] = answers["field"].where(is_typed, answers["field"][is_typed].iloc[0])
     return Batch(
         _with_truths(table, keeping_tasks(answers, is_typed), "data.gold_standard"), no_task_columns()
     )
