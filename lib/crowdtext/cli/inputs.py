@@ -9,7 +9,7 @@ import pandas as pd
 
 from crowdtext.aggregation.readers.batches import Export, read_batches
 from crowdtext.aggregation.readers.columns import Columns
-from crowdtext.aggregation.readers.files import read_truths
+from crowdtext.aggregation.readers.files import read_truths_for
 from crowdtext.aggregation.review.corrections import read_corrections
 from crowdtext.aggregation.review.workers import read_excluded
 from crowdtext.emphasis import read_highlights
@@ -31,7 +31,9 @@ def transcriptions(options: Namespace, *, verbatim: bool = False) -> Export:
 
 
 def gold(options: Namespace, export: Export) -> "pd.Series[str]":
-    return read_truths(options.gold, options.task_column) if options.gold else export.truths
+    return (
+        read_truths_for(export.answers, options.gold, options.task_column) if options.gold else export.truths
+    )
 
 
 def review(options: Namespace) -> tuple["pd.Series[str] | None", set[str]]:
@@ -45,7 +47,9 @@ def review(options: Namespace) -> tuple["pd.Series[str] | None", set[str]]:
 
 def highlights(options: Namespace) -> pd.DataFrame:
     field = options.text_column[-1] if options.text_column else None
-    return read_highlights(options.files[0], text_column=field, unmarked=options.unmarked)
+    return read_highlights(
+        options.files[0], text_column=field, unmarked=options.unmarked, offsets=options.offsets
+    )
 
 
 def check_names_workers(answers: pd.DataFrame, flag: str) -> None:

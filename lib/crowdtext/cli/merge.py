@@ -2,12 +2,10 @@
 
 from argparse import Namespace
 from pathlib import Path
-from types import SimpleNamespace
-from typing import cast
 
 import pandas as pd
 
-from crowdtext.aggregation.fast import KIND, Fast
+from crowdtext.aggregation.fast import KIND
 from crowdtext.aggregation.merged_table import merge_export
 from crowdtext.aggregation.readers.batches import Export
 from crowdtext.aggregation.readers.fields import by_field
@@ -47,19 +45,8 @@ def run(options: Namespace) -> str | pd.DataFrame:
         write_table(worker_table(by_field(export.answers), merged.fitted, merged.truths), options.workers)
     if options.output and (ending := options.output.suffix.lower()) in TIMED:
         with about([options.output]):
-            return format_timed(_final(merged.fitted, merged.corrections), merged.answers, ending)
+            return format_timed(merged.fitted, merged.answers, ending, merged.corrections)
     return merged.table
-
-
-def _final(fitted: Fast, corrections: "pd.Series[str] | None") -> Fast:
-    """The texts and words that `format_timed` reads, with the corrections in their place."""
-    if corrections is None:
-        return fitted
-    words = fitted.words_
-    rows = [(task, word, 1.0) for task, text in corrections.items() for word in text.split()]
-    own = pd.DataFrame(rows, columns=["task", "word", "confidence"])
-    words = pd.concat([words[~words["task"].isin(corrections.index)], own], ignore_index=True)
-    return cast(Fast, SimpleNamespace(texts_=corrections.combine_first(fitted.texts_), words_=words))
 
 
 def _check_can_hold(output: Path, export: Export) -> None:

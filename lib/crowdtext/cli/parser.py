@@ -52,6 +52,11 @@ def _add_export(
         group.add_argument("--worker-column", metavar="NAME", help="what names the worker")
     if spans:
         group.add_argument(
+            "--offsets",
+            choices=["utf-16", "code-points", "graphemes"],
+            help="what doccano's offsets count; default: the unit in which the spans cover whole words",
+        )
+        group.add_argument(
             "--unmarked",
             choices=["unseen", "seen"],
             default="unseen",

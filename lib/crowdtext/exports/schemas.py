@@ -49,11 +49,6 @@ class StudioResult(Schema):
     value: StudioValue = StudioValue()
     original_length: str = ""  # Of a recording, in seconds.
 
-    @property
-    def is_in_recording(self) -> bool:
-        has_seconds = any(isinstance(at, float) and at % 1 for at in (self.value.start, self.value.end))
-        return has_seconds or bool(self.original_length) or self.to_name.lower() in ("audio", "video")
-
 
 class StudioAnnotation(Schema):
     completed_by: str | Record = ""

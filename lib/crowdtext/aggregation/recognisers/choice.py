@@ -15,7 +15,7 @@ from crowdtext.runtime.files import read_text
 
 COEFFICIENTS = SHIPPED / "recognisers.json"
 # The model learnt from one kind of speech, so the choice is drawn back to the vote, and towards a word.
-VOTE_BONUS, GAP_PENALTY = 3.0, 0.6
+VOTE_BONUS, GAP_PENALTY = 3.0, 0.3
 # How often a word is wrong though one system has it, and though any number do.
 LONE_ERROR, SHARED_ERROR = 0.1, 0.02
 

@@ -42,13 +42,16 @@ def check_timed(answers: pd.DataFrame, ending: str) -> None:
         )
 
 
-def format_timed(fitted: Fast, answers: pd.DataFrame, ending: str) -> str:
+def format_timed(
+    fitted: Fast, answers: pd.DataFrame, ending: str, corrections: "pd.Series[str] | None" = None
+) -> str:
     """The content of a CTM, SRT or VTT file.
 
     Args:
         fitted: An aggregator that was fitted on `answers`.
         answers: From `read_systems`, with `times`.
         ending: ".ctm", ".srt" or ".vtt".
+        corrections: Final texts by task, which replace the merged ones.
 
     >>> from crowdtext.aggregation.recognisers.merging import merge_systems
     >>> answers = pd.DataFrame({"task": ["call"], "text": ["Hello."], "times": [(Cue("Hello.", 1, 1.5),)]})
@@ -56,9 +59,15 @@ def format_timed(fitted: Fast, answers: pd.DataFrame, ending: str) -> str:
     ['1', '00:00:01,000 --> 00:00:01,500', 'Hello.', '']
     """
     check_timed(answers, ending)
+    texts, words = fitted.texts_, fitted.words_
+    if corrections is not None:
+        rows = [(task, word, 1.0) for task, text in corrections.items() for word in text.split()]
+        kept = words[~words["task"].isin(corrections.index)]
+        words = pd.concat([kept, pd.DataFrame(rows, columns=words.columns)], ignore_index=True)
+        texts = corrections.combine_first(texts)
     if ending == ".ctm":
-        return "".join(_ctm_lines(fitted.words_, answers))
-    tokens = tokens_of(fitted.texts_.iloc[0])
+        return "".join(_ctm_lines(words, answers))
+    tokens = tokens_of(texts.iloc[0])
     blocks = ["WEBVTT"] * (ending == ".vtt")
     for number, cue in enumerate(_subtitles(tokens, _times(tokens, answers["times"].tolist())), start=1):
         times = f"{_clock(cue.start)} --> {_clock(cue.end)}"
@@ -136,8 +145,7 @@ def _subtitles(tokens: list[Token], times: Floats) -> Iterator[Cue]:
             (space or not token.form.isascii())
             and end > start
             and (
-                (re.search("[.?!。？！]", closing)
-                and len(text) > LINE_LETTERS / 2)
+                (re.search("[.?!。？！]", closing) and len(text) > LINE_LETTERS / 2)
                 or len(text + token.form) >= CUE_LETTERS
                 or ends - start > CUE_SECONDS
                 or begins - end > PAUSE_SECONDS
