@@ -1,0 +1,27 @@
+"""`crowdtext merge` beside `aggregate` on VLDB, and on one long recording with seven answers."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from crowdtext.aggregation.protocol import load_crowdspeech
+from crowdtext.lab.datasets import locate
+from tools.bench.processes import measure
+
+LENGTHS = (15_000, 50_000)
+
+
+def bench(scratch: Path) -> pd.DataFrame:
+    vldb, file = str(locate("vldb2021/test/responses.csv")), str(scratch / "long.csv")
+    rows = {
+        f"{command}, VLDB": measure(["-m", "crowdtext", command, vldb]) for command in ("aggregate", "merge")
+    }
+    clips = load_crowdspeech("dev-clean", locate)
+    words = clips.truths.str.split().str.len().cumsum()
+    for length in LENGTHS:
+        answers = clips.first(int((words < length).sum()) + 1).answers.sort_values("task", kind="stable")
+        texts = answers.groupby(answers.groupby("task").cumcount())["text"].agg(" ".join)
+        pd.DataFrame({"task": "joined", "text": texts}).to_csv(file, index=False)
+        rows[f"merge, 7 answers of {length:,} words"] = measure(["-m", "crowdtext", "merge", file], repeats=1)
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=["seconds", "peak MB"])
+    return table.rename_axis("job").round(2)
