@@ -24,7 +24,7 @@ ANSWERS = read_answers(FOLDER / "answers.csv")
 
 @pytest.fixture(autouse=True)
 def _many_small_parts(monkeypatch):
-    monkeypatch.setattr(confusion_net, "CHARACTERS_IN_A_LATTICE", 500)
+    monkeypatch.setattr(confusion_net, "CHARACTERS_IN_A_CHUNK", 500)
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +144,7 @@ def test_best_travels_without_its_language_model():
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
-def test_processes_and_small_packs_change_no_result(ending, tmp_path, monkeypatch):
+def test_processes_and_small_chunks_change_no_result(ending, tmp_path, monkeypatch):
     whole, file = Fast().fit(ANSWERS), tmp_path / f"answers.{ending}"
     getattr(ANSWERS, f"to_{ending}")(file, index=False)
     monkeypatch.setattr(merging, "ANSWERS_FOR_PROCESSES", 1)

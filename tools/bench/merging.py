@@ -17,7 +17,7 @@ def bench(scratch: Path) -> pd.DataFrame:
         f"{command}, VLDB": measure(["-m", "crowdtext", command, vldb]) for command in ("aggregate", "merge")
     }
     clips = load_crowdspeech("dev-clean", locate)
-    words = clips.truths.str.split().str.len().cumsum()
+    words = clips.truths.map(lambda text: len(text.split())).cumsum()
     for length in LENGTHS:
         answers = clips.first(int((words < length).sum()) + 1).answers.sort_values("task", kind="stable")
         texts = answers.groupby(answers.groupby("task").cumcount())["text"].agg(" ".join)
