@@ -110,6 +110,11 @@ def read_truths_for(answers: pd.DataFrame, path: Path, task: str | None = None) 
     truths = read_truths(path, task) if truths is None else truths
     tasks = by_field(answers.filter(["task", "field"]))["task"]
     is_matched = truths.index.isin(tasks.unique())
+    if len(truths) and not is_matched.any():
+        raise InputError(
+            f"{path}: no true text is for a task of the answers: their ids are like {truths.index[0]!r} and "
+            f"{tasks.iloc[0]!r}. Use the same ids, or choose other ones with --task-column."
+        )
     if not is_matched.all():
         logger.warning(
             f"{path}: left out {(~is_matched).sum()} of {len(truths)} true text(s), which match no task, "

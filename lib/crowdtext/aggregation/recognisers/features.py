@@ -33,7 +33,9 @@ def shares(votes: Ints, weights: Floats) -> Floats:
 
 def voted(votes: Ints, weights: Floats) -> Ints:
     """Each slot's winner. A word wins a tie with a gap, since systems miss more words than they add."""
-    return votes[np.arange(len(votes)), (shares(votes, weights) + 1e-6 * (votes != GAP)).argmax(1)]
+    return np.asarray(
+        votes[np.arange(len(votes)), (shares(votes, weights) + 1e-6 * (votes != GAP)).argmax(1)]
+    )
 
 
 def candidates(slots: Slots, weights: Floats) -> Candidates:

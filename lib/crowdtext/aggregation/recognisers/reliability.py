@@ -40,7 +40,7 @@ def weights_from(distance: Floats) -> Floats:
     """Each system's share of the vote."""
     own = independence(distance)
     if len(own) < 3:
-        return own / own.sum()
+        return np.asarray(own / own.sum())
     error = distance @ own / (own.sum() - own)
     weights = own * error**-SHARPNESS
     return np.asarray(weights / weights.sum())
