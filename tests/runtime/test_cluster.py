@@ -70,7 +70,7 @@ def assert_same(one, other, **tolerance):
 
 def test_fast_gives_the_local_texts_confidences_and_skills(address, monkeypatch):
     local = Fast().fit(ANSWERS)
-    monkeypatch.setattr(merging, "read_crowd", None)
+    monkeypatch.setattr(merging, "in_threads", None)
     assert_same(Fast(scheduler=address).fit(ANSWERS), local)
 
 
@@ -96,7 +96,7 @@ def test_best_gives_the_local_results(steady):
 
 def test_the_command_takes_an_address(steady, cli, monkeypatch):
     local = cli("aggregate", FOLDER / "answers.csv")[:2]
-    monkeypatch.setattr(merging, "read_crowd", None)
+    monkeypatch.setattr(merging, "in_threads", None)
     assert cli("aggregate", FOLDER / "answers.csv", "--scheduler", steady.address)[:2] == local
 
 
@@ -148,7 +148,7 @@ def test_processes_and_small_chunks_change_no_result(ending, tmp_path, monkeypat
     whole, file = Fast().fit(ANSWERS), tmp_path / f"answers.{ending}"
     getattr(ANSWERS, f"to_{ending}")(file, index=False)
     monkeypatch.setattr(merging, "ANSWERS_FOR_PROCESSES", 1)
-    monkeypatch.setattr(merging, "read_crowd", None)
+    monkeypatch.setattr(merging, "in_threads", None)
     for name in ("ROWS_IN_A_CHUNK", "TASKS_IN_A_CHUNK"):
         monkeypatch.setattr(f"crowdtext.runtime.chunks.{name}", 7)
     assert_same(Fast().fit(read_answers(file)), whole)
