@@ -1,19 +1,24 @@
-"""`crowdtext merge` beside `aggregate` on VLDB, and on one long recording with seven answers."""
+"""`crowdtext merge` beside `aggregate` and crowd-kit's ROVER on VLDB, and on one long recording with seven answers."""
 
 from pathlib import Path
 
 import pandas as pd
 
+from crowdtext.aggregation import normalise, read_answers
 from crowdtext.aggregation.protocol import load_crowdspeech
 from crowdtext.lab.datasets import locate
+from tools.bench.aggregation import PEER, PEER_SCRIPT
 from tools.bench.processes import measure
 
 LENGTHS = (15_000, 50_000)
 
 
 def bench(scratch: Path) -> pd.DataFrame:
-    vldb, file = str(locate("vldb2021/test/responses.csv")), str(scratch / "long.csv")
-    rows = {
+    vldb, file = str(locate("vldb2021/test/responses.csv")), str(scratch / "answers.csv")
+    answers = read_answers(vldb)
+    answers.assign(text=answers["text"].map(normalise)).to_csv(file, index=False)
+    rows = {f"{PEER}, VLDB": measure(["-c", PEER_SCRIPT, file])}
+    rows |= {
         f"{command}, VLDB": measure(["-m", "crowdtext", command, vldb]) for command in ("aggregate", "merge")
     }
     clips = load_crowdspeech("dev-clean", locate)
