@@ -8,7 +8,7 @@ batch_size: 8
 dropout: false
 frozen_layers: 4
 evaluations: 4
-precision: float32
+precision: auto
 beams: 5
 orders: 3
 t5_model: google-t5/t5-small
