@@ -1,4 +1,4 @@
-"""`crowdtext merge` beside `aggregate` and crowd-kit's ROVER on VLDB, and on one long recording with seven answers."""
+"""`crowdtext merge` beside `aggregate` and crowd-kit's ROVER on VLDB, and on one long recording."""
 
 from pathlib import Path
 
