@@ -25,7 +25,7 @@ ifdef CROWDTEXT_DATA
 override export CROWDTEXT_DATA := $(abspath $(CROWDTEXT_DATA))
 endif
 
-.PHONY: demo reproduce test lint bench publish scoreboard notebooks lab
+.PHONY: demo reproduce test lint results redraw bench publish scoreboard notebooks lab
 .NOTPARALLEL:
 
 demo:
@@ -50,12 +50,19 @@ lint: $(INSTALLED)
 # nbval gets an empty cache, so that it really trains, and the CPU, where the stored outputs were made.
 # Its second pass, over the notebooks that train, must get the same outputs from the cache alone.
 NBVAL := CROWDTEXT_DEVICE=cpu $(BIN)/pytest --nbval --nbval-current-env
-test: lint
+test: lint results
 	$(BIN)/pytest
 	export CROWDTEXT_RUNS=$$(mktemp -d) && trap 'rm -rf "$$CROWDTEXT_RUNS"' EXIT && \
 		$(NBVAL) notebooks && \
 		PYTHONSTARTUP="$(CURDIR)/tests/forbid_training.py" $(NBVAL) notebooks/0[23567]_*.ipynb && \
 		test -e "$$CROWDTEXT_RUNS/training was forbidden"
+
+results: $(INSTALLED)
+	$(BIN)/python -m tools.results
+
+redraw: $(INSTALLED)
+	$(BIN)/python -m tools.results --write
+	$(MAKE) scoreboard
 
 bench: $(INSTALLED)
 	$(BIN)/python -m tools.bench $(PARTS)
@@ -73,8 +80,9 @@ notebooks:
 	CROWDTEXT_DEVICE=cpu $(MAKE) demo
 	$(BIN)/python -m tools.store_outputs
 
+# It serves the whole checkout, which the notebooks link to. Autosave is off, so running one changes no file.
 lab: $(INSTALLED)
-	$(BIN)/jupyter lab notebooks
+	JUPYTER_CONFIG_PATH="$(CURDIR)/tools/jupyter" $(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks $(LAB_OPTIONS)
 
 # torch goes first, so that no other package pulls in another build of it.
 # A conda environment keeps conda's own versions, which pip would replace to meet the constraints.

@@ -15,3 +15,4 @@ sequence_epochs: 1
 thresholds: [0.3, 0.5, 0.7, 0.85]
 simulated_words: 1600
 seed: 0
+sample_results: false

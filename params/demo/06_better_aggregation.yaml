@@ -15,3 +15,4 @@ sequence_epochs: 1
 thresholds: [0.5, 0.8]
 simulated_words: 20
 seed: 0
+sample_results: false

@@ -49,6 +49,11 @@ def match(gold: pd.DataFrame, scores: npt.ArrayLike) -> float:
 
 def match_contributions(gold: pd.DataFrame, scores: npt.ArrayLike) -> npt.NDArray[np.float64]:
     """One value a sentence, whose mean is Match and whose spread gives Match's sampling error."""
-    table = match_by_sentence(gold, scores).dropna(axis="columns", how="all")
+    return contributions_of(match_by_sentence(gold, scores))
+
+
+def contributions_of(by_sentence: pd.DataFrame) -> npt.NDArray[np.float64]:
+    """`match_contributions`, from the table of `match_by_sentence`."""
+    table = by_sentence.dropna(axis="columns", how="all")
     deviations = ((table - table.mean()) * len(table) / table.count()).fillna(0)
     return np.asarray(deviations.mean(axis="columns") + table.mean().mean())

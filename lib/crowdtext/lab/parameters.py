@@ -3,6 +3,7 @@
 import ast
 import difflib
 import linecache
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,27 @@ from crowdtext.errors import InputError
 
 # papermill starts the cell that it injects with this line.
 INJECTED_CELL_START = "# Parameters\n"
+# For the parameters that no group of `Settings` checks under their own name.
+_RANGES = {
+    **dict.fromkeys(["seed", "seeds", "draw_seeds", "layer_seeds"], (0, 2**32 - 1)),
+    **dict.fromkeys(["sigmas", "thresholds", "vldb_repeats", "misspelt_tasks"], (0, math.inf)),
+    **dict.fromkeys(["rescored_thin_tasks", "rescored_clips"], (0, math.inf)),
+    **dict.fromkeys(["resamples", "short_cap", "beams", "orders", "study_epochs"], (1, math.inf)),
+    **dict.fromkeys(["rescored_vldb_tasks", "phrase_steps", "sequence_epochs"], (1, math.inf)),
+    "simulated_words": (1, math.inf),
+    "review_below": (0, 1),
+}
+_RULES = {
+    "jobs": (lambda jobs: jobs != 0, "1 or more, or -1 for every core"),
+    "study_share": (lambda share: 0 < share < 1, "above 0 and below 1"),
+    "t5_learning_rate": (lambda rate: rate > 0, "above 0"),
+}
+_CHOICES = {
+    "pooling": ("max", "mean"),
+    "precision": ("float32", "auto"),
+    "protocol": ("compact", "official"),
+    "unmarked": ("unseen", "seen"),
+}
 
 
 def checked_parameters(namespace: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,4 +81,18 @@ def _checked_value(name: str, declaration: ast.AnnAssign, value: object) -> Any:
     least = 0 if ast.unparse(declaration).endswith("= []") else 1
     if isinstance(checked, list) and (len(checked) < least or len(set(checked)) < len(checked)):
         raise InputError(f"The parameter {name} is {value!r}. Give at least one value, and each value once.")
+    if rule := _broken_rule(name, checked):
+        raise InputError(f"The parameter {name} is {value!r}, but must be {rule}.")
     return checked
+
+
+def _broken_rule(name: str, value: Any) -> str | None:
+    if name in _CHOICES and value not in _CHOICES[name]:
+        return " or ".join(_CHOICES[name])
+    if name in _RANGES:
+        least, most = _RANGES[name]
+        if not all(least <= each <= most for each in (value if isinstance(value, list) else [value])):
+            return f"{least} or more" if most == math.inf else f"from {least} to {most}"
+    if name in _RULES and not _RULES[name][0](value):
+        return _RULES[name][1]
+    return None

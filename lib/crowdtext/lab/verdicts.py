@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from crowdtext.evaluation.intervals import Interval
 
-HOLDS, DIFFERS, UNCHECKED = "holds", "differs", "can't be checked"
+HOLDS, DIFFERS, INCONCLUSIVE = "holds", "differs", "inconclusive"
+NOT_RUN, UNCHECKED = "not run", "can't be checked"
+VERDICTS = (HOLDS, DIFFERS, INCONCLUSIVE, NOT_RUN, UNCHECKED)
 
 
 class Finding(NamedTuple):
@@ -23,9 +25,17 @@ class Finding(NamedTuple):
         """The figures stay, for comparison, but they measure different things."""
         return self._replace(verdict=UNCHECKED, reason=reason)
 
+    def not_run(self, reason: str) -> "Finding":
+        """The figures stay, for comparison, but we haven't run what the paper did."""
+        return self._replace(verdict=NOT_RUN, reason=reason)
+
 
 def unchecked(reason: str, theirs: float = math.nan) -> Finding:
     return Finding(theirs, math.nan, math.nan, math.nan, UNCHECKED, reason)
+
+
+def not_run(reason: str, theirs: float = math.nan) -> Finding:
+    return unchecked(reason, theirs).not_run(reason)
 
 
 def counted(theirs: float, ours: float, digits: int = 0) -> Finding:
@@ -40,18 +50,25 @@ def counted(theirs: float, ours: float, digits: int = 0) -> Finding:
     return Finding(theirs, ours, math.nan, math.nan, *verdict)
 
 
-def measured(theirs: float, ours: Interval, digits: int) -> Finding:
-    """For a score. The paper's stands for every number that rounds to it."""
+def measured(theirs: float, ours: Interval, digits: int, tolerance: float | None = None) -> Finding:
+    """For a score. The paper's stands for every number that rounds to it.
+
+    With a `tolerance`, it holds only if all of our interval is that near to it.
+    """
     slack = 0.5 * 10**-digits + 1e-9
     if math.isnan(ours.low):
         is_equal = abs(ours.mean - theirs) <= slack
         verdict = (
-            (HOLDS, "the same, to the paper's digits") if is_equal else (UNCHECKED, "we have no interval")
+            (HOLDS, "the same, to the paper's digits") if is_equal else (INCONCLUSIVE, "we have no interval")
         )
+    elif tolerance is not None and max(theirs - ours.low, ours.high - theirs) <= tolerance + slack:
+        verdict = HOLDS, f"all of our interval is within {tolerance:g} of theirs"
     elif theirs > ours.high + slack:
         verdict = DIFFERS, "theirs is above our interval"
     elif theirs < ours.low - slack:
         verdict = DIFFERS, "theirs is below our interval"
+    elif tolerance is not None:
+        verdict = INCONCLUSIVE, f"our interval includes theirs, and scores more than {tolerance:g} from it"
     else:
         verdict = HOLDS, "theirs is inside our interval"
     return Finding(theirs, *ours, *verdict)
@@ -60,7 +77,7 @@ def measured(theirs: float, ours: Interval, digits: int) -> Finding:
 def gained(ours: Interval, theirs: float = math.nan) -> Finding:
     """For a claim that a difference is above zero. `theirs` is its size, if the paper gives one."""
     if math.isnan(ours.low):
-        verdict = UNCHECKED, "we have no interval"
+        verdict = INCONCLUSIVE, "we have no interval"
     elif ours.low > 0:
         size = ", though smaller" if theirs > ours.high else ", and larger" if theirs < ours.low else ""
         verdict = HOLDS, f"our gain is above zero{size}"
@@ -69,7 +86,7 @@ def gained(ours: Interval, theirs: float = math.nan) -> Finding:
     elif theirs > ours.high:
         verdict = DIFFERS, "our interval includes zero, and rules out their gain"
     else:
-        verdict = UNCHECKED, "our interval includes both no gain and a gain"
+        verdict = INCONCLUSIVE, "our interval includes both no gain and a gain"
     return Finding(theirs, *ours, *verdict)
 
 

@@ -1,0 +1,82 @@
+"""Records: the numbers that a costly run leaves for each item, from which every table and figure follows."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from crowdtext.aggregation.metrics import word_errors
+from crowdtext.emphasis.metrics import MATCH_SIZES, contributions_of, match_by_sentence
+from crowdtext.errors import InputError
+from crowdtext.lab.project import PROVENANCE, project_root
+from crowdtext.runtime.files import read_text, sha256
+
+RECORDS = "records"
+MATCH_COLUMNS = [f"Match_{m}" for m in MATCH_SIZES]
+
+
+def read_record(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, dtype={"task": str})
+
+
+def published_provenance(notebook: str) -> Any:
+    return json.loads(read_text(project_root() / "figures" / notebook / PROVENANCE))
+
+
+def published_record(notebook: str, name: str) -> Path:
+    """A record in `figures/`, if it is still what its run wrote."""
+    path = project_root() / "figures" / notebook / RECORDS / f"{name}.csv"
+    if not path.exists() or sha256(path) != published_provenance(notebook).get("records_sha256", {}).get(
+        name
+    ):
+        raise InputError(f"{path}: is missing, cut short or changed. Restore it with git.")
+    return path
+
+
+def match_records(
+    gold: pd.DataFrame, scores: Mapping[Any, npt.ArrayLike], names: Sequence[str]
+) -> pd.DataFrame:
+    """Match at each m, for each run and sentence. `names` are those of the parts of a key of `scores`."""
+    tables = {
+        run: match_by_sentence(gold, own).set_axis(MATCH_COLUMNS, axis=1) for run, own in scores.items()
+    }
+    return pd.concat(tables, names=list(names)).reset_index()
+
+
+def match_at_each_m(records: pd.DataFrame) -> pd.DataFrame:
+    """A record's Match_m is a rounded count over m. This restores the fraction."""
+    sizes = np.array(MATCH_SIZES)
+    return (records[MATCH_COLUMNS] * sizes).round() / sizes
+
+
+def match_of(records: pd.DataFrame) -> float:
+    """One run's Match."""
+    return float(match_at_each_m(records).mean().mean())
+
+
+def contributions(records: pd.DataFrame) -> npt.NDArray[np.float64]:
+    """One run's value for each sentence, whose mean is its Match."""
+    return contributions_of(match_at_each_m(records))
+
+
+def contributions_by_seed(records: pd.DataFrame) -> npt.NDArray[np.float64]:
+    """A (seeds, sentences) matrix for one model, with the seeds in rising order."""
+    return np.array([contributions(own) for _, own in records.groupby("seed")])
+
+
+def error_records(
+    truths: "pd.Series[str]", texts: "pd.Series[str]", *, as_typed: bool = False
+) -> pd.DataFrame:
+    """Each task's word errors and true length. A task with no text has an empty one."""
+    pairs = zip(truths, texts.reindex(truths.index, fill_value=""), strict=True)
+    counts = [word_errors(truth, text, as_typed=as_typed) for truth, text in pairs]
+    return pd.DataFrame(counts, truths.index.rename("task"), ["errors", "length"])
+
+
+def accuracy_of(records: pd.DataFrame) -> "pd.Series[float]":
+    """Each row's word accuracy. Their mean is AWAcc."""
+    return 100 * (1 - records["errors"] / records["length"].clip(lower=1)).clip(lower=0)
