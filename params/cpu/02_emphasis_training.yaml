@@ -13,4 +13,3 @@ max_epochs: 100
 precision: float32
 jobs: 2
 scheduler: ""
-sample_results: false

@@ -17,4 +17,3 @@ max_epochs: 100
 precision: float32
 jobs: 2
 scheduler: ""
-sample_results: false

@@ -1,4 +1,3 @@
 profile: cpu
 resamples: 1000
 seed: 0
-sample_results: false

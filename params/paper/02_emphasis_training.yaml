@@ -13,4 +13,3 @@ max_epochs: 100
 precision: auto
 jobs: 1
 scheduler: ""
-sample_results: false

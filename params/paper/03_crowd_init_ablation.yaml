@@ -17,4 +17,3 @@ max_epochs: 100
 precision: auto
 jobs: 1
 scheduler: ""
-sample_results: false

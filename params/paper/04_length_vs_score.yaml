@@ -1,4 +1,3 @@
 profile: paper
 resamples: 1000
 seed: 0
-sample_results: false
