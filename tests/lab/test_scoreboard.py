@@ -6,7 +6,7 @@ import pytest
 
 from crowdtext.evaluation.intervals import Interval
 from crowdtext.lab.project import SCOREBOARD_NOTEBOOK, project_root
-from crowdtext.lab.verdicts import DIFFERS, HOLDS, UNCHECKED, counted, gained, measured
+from crowdtext.lab.verdicts import DIFFERS, HOLDS, INCONCLUSIVE, counted, gained, measured
 from crowdtext.runtime.files import sha256
 from tools.headline import current_readme
 
@@ -26,13 +26,17 @@ PUBLISHED = ROOT / "figures" / SCOREBOARD_NOTEBOOK
         (measured(0.75, Interval(0.74, 0.73, 0.746), 4), DIFFERS),
         (measured(0.72, Interval(0.74, 0.73, 0.746), 2), DIFFERS),
         (measured(0.28, Interval(0.284, nan, nan), 2), HOLDS),
-        (measured(0.13, Interval(0.154, nan, nan), 2), UNCHECKED),
+        (measured(0.13, Interval(0.154, nan, nan), 2), INCONCLUSIVE),
+        (measured(0.75, Interval(0.75, 0.745, 0.755), 4, 0.01), HOLDS),
+        (measured(0.75, Interval(0.745, 0.742, 0.748), 4, 0.01), HOLDS),
+        (measured(0.75, Interval(0.75, 0.70, 0.80), 4, 0.01), INCONCLUSIVE),
+        (measured(0.75, Interval(0.72, 0.70, 0.74), 4, 0.01), DIFFERS),
         (gained(Interval(2, 1, 3), 9), HOLDS),
         (gained(Interval(-2, -3, -1)), DIFFERS),
         (gained(Interval(0, -1, 1), 2), DIFFERS),
-        (gained(Interval(0, -1, 1), 0.5), UNCHECKED),
-        (gained(Interval(1, 0, 2)), UNCHECKED),
-        (gained(Interval(5, nan, nan), 5), UNCHECKED),
+        (gained(Interval(0, -1, 1), 0.5), INCONCLUSIVE),
+        (gained(Interval(1, 0, 2)), INCONCLUSIVE),
+        (gained(Interval(5, nan, nan), 5), INCONCLUSIVE),
     ],
 )
 def test_verdicts_on_worked_examples(finding, verdict):

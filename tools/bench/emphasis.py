@@ -10,18 +10,17 @@ from crowdtext.emphasis.model import SHIPPED
 from crowdtext.lab.datasets import locate
 from tools.bench.processes import call, measure
 
-PEER = "the paper's ensemble, one sentence at a time"
+PEER = "the paper's ensemble"
 # With no file, it stops after its first result: that is the start-up.
 SCRIPT = """
 import sys
 from crowdtext.emphasis import EmphasisModel, read_semeval
 from crowdtext.emphasis.readers.semeval import sentences_of
-folder, at_once, *files = sys.argv[1:]
+folder, *files = sys.argv[1:]
 model = EmphasisModel.load(folder)
 model.emphasize("Never stop learning")
-for sentences in (sentences_of(read_semeval(file)) for file in files):
-    for start in range(0, len(sentences), int(at_once)):
-        model.predict(sentences[start : start + int(at_once)])
+for file in files:
+    model.predict(sentences_of(read_semeval(file)))
 """
 
 
@@ -38,11 +37,10 @@ def bench(scratch: Path) -> pd.DataFrame:
     file, ensemble = locate("semeval2020/test_data.txt"), scratch / "ensemble"
     count = read_semeval(file)["sentence"].nunique()
     call(untrained_ensemble, str(ensemble))
-    settings = {PEER: (ensemble, 1), "shipped": (SHIPPED, count)}
     rows = {}
-    for model, arguments in settings.items():
+    for model, folder in {PEER: ensemble, "shipped": SHIPPED}.items():
         print(f"Timing {model}", file=sys.stderr)
-        command = ["-c", SCRIPT, *map(str, arguments)]
+        command = ["-c", SCRIPT, str(folder)]
         (start_up, _), (whole, memory) = measure(command, 1), measure([*command, str(file)], 1)
         rows[model] = (start_up, count / (whole - start_up), memory)
     columns = ["start-up seconds", "sentences a second", "peak MB"]

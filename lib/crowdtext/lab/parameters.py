@@ -4,7 +4,7 @@ import ast
 import difflib
 import linecache
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -23,7 +23,7 @@ _RANGES = {
     "simulated_words": (1, math.inf),
     "review_below": (0, 1),
 }
-_RULES = {
+_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "jobs": (lambda jobs: jobs != 0, "1 or more, or -1 for every core"),
     "study_share": (lambda share: 0 < share < 1, "above 0 and below 1"),
     "t5_learning_rate": (lambda rate: rate > 0, "above 0"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
@@ -50,6 +51,6 @@ def figure_digest(figure: Figure) -> str:
         ]
         digest.update(repr([*labels, *(text.get_text() for text in axes.texts)]).encode())
         for values in _plotted(axes):
-            numbers = np.nan_to_num(np.ma.filled(np.ma.asarray(values, dtype=float), 0))
+            numbers: npt.NDArray[np.float64] = np.nan_to_num(np.ma.filled(np.ma.asarray(values, dtype=float), 0))
             digest.update((numbers.round(9) + 0.0).astype("<f4").tobytes())  # Adding 0 removes a zero's sign.
     return digest.hexdigest()[:16]
