@@ -1,4 +1,4 @@
-"""The one step that writes to `figures/`: `python -m tools.publish PROFILE NOTEBOOK...`."""
+"""`python -m tools.publish PROFILE NOTEBOOK...` copies finished runs to `figures/`."""
 
 import json
 import shutil

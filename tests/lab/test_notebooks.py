@@ -71,6 +71,9 @@ def test_the_paper_profile_has_the_published_settings():
         ({"dropout": "false"}, "must be bool"),
         ({"epochs": True}, "must be int"),
         ({"beams": 2.5}, "must be int"),
+        ({"beams": 0}, "beams is 0, but must be 1 or more"),
+        ({"seed": -1}, "seed is -1, but must be from 0 to"),
+        ({"protocol": "full"}, "protocol is 'full', but must be compact or official"),
     ],
 )
 def test_a_wrong_parameter_is_named(injected, message):
@@ -105,6 +108,14 @@ def test_every_stored_output_is_compared_and_holds_no_path_or_time(name):
         assert not (cell.outputs and re.search("nbval", str(cell.metadata) + cell.source, re.IGNORECASE))
         assert set(cell.metadata) <= {"tags"}
         assert not any(output.get("name") == "stderr" for output in cell.outputs)
+
+
+@pytest.mark.parametrize("name", notebook_names())
+def test_every_link_leads_to_a_file_in_the_checkout(name):
+    cells = nbformat.read(ROOT / f"notebooks/{name}.ipynb", 4).cells
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    targets = re.findall(r"\]\((?!https://|#)([^)#]+)", prose)
+    assert [target for target in targets if not (ROOT / "notebooks" / target).exists()] == []
 
 
 def test_nbval_fails_on_a_changed_number(tmp_path):

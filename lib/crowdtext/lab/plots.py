@@ -51,6 +51,8 @@ def figure_digest(figure: Figure) -> str:
         ]
         digest.update(repr([*labels, *(text.get_text() for text in axes.texts)]).encode())
         for values in _plotted(axes):
-            numbers: npt.NDArray[np.float64] = np.nan_to_num(np.ma.filled(np.ma.asarray(values, dtype=float), 0))
+            numbers: npt.NDArray[np.float64] = np.nan_to_num(
+                np.ma.filled(np.ma.asarray(values, dtype=float), 0)
+            )
             digest.update((numbers.round(9) + 0.0).astype("<f4").tobytes())  # Adding 0 removes a zero's sign.
     return digest.hexdigest()[:16]

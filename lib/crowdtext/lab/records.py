@@ -30,9 +30,8 @@ def published_provenance(notebook: str) -> Any:
 def published_record(notebook: str, name: str) -> Path:
     """A record in `figures/`, if it is still what its run wrote."""
     path = project_root() / "figures" / notebook / RECORDS / f"{name}.csv"
-    if not path.exists() or sha256(path) != published_provenance(notebook).get("records_sha256", {}).get(
-        name
-    ):
+    written = published_provenance(notebook).get("records_sha256", {})
+    if not path.exists() or sha256(path) != written.get(name):
         raise InputError(f"{path}: is missing, cut short or changed. Restore it with git.")
     return path
 
@@ -49,7 +48,8 @@ def match_records(
 
 def match_at_each_m(records: pd.DataFrame) -> pd.DataFrame:
     """A record's Match_m is a rounded count over m. This restores the fraction."""
-    return records[MATCH_COLUMNS].mul(MATCH_SIZES).round().div(MATCH_SIZES)
+    counts: pd.DataFrame = records[MATCH_COLUMNS].mul(MATCH_SIZES).round()
+    return counts.div(MATCH_SIZES)
 
 
 def match_of(records: pd.DataFrame) -> float:
