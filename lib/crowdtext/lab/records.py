@@ -48,8 +48,8 @@ def match_records(
 
 def match_at_each_m(records: pd.DataFrame) -> pd.DataFrame:
     """A record's Match_m is a rounded count over m. This restores the fraction."""
-    counts: pd.DataFrame = records[MATCH_COLUMNS].mul(MATCH_SIZES).round()
-    return counts.div(MATCH_SIZES)
+    sizes = np.array(MATCH_SIZES)
+    return (records[MATCH_COLUMNS] * sizes).round() / sizes
 
 
 def match_of(records: pd.DataFrame) -> float:
