@@ -48,8 +48,7 @@ def match_records(
 
 def match_at_each_m(records: pd.DataFrame) -> pd.DataFrame:
     """A record's Match_m is a rounded count over m. This restores the fraction."""
-    sizes = np.array(MATCH_SIZES)
-    return (records[MATCH_COLUMNS] * sizes).round() / sizes
+    return pd.DataFrame({f"Match_{m}": (records[f"Match_{m}"] * m).round() / m for m in MATCH_SIZES})
 
 
 def match_of(records: pd.DataFrame) -> float:
