@@ -43,7 +43,8 @@ def match_records(
     tables = {
         run: match_by_sentence(gold, own).set_axis(MATCH_COLUMNS, axis=1) for run, own in scores.items()
     }
-    return pd.concat(tables, names=list(names)).reset_index()
+    records: pd.DataFrame = pd.concat(tables, names=list(names)).reset_index()
+    return records
 
 
 def match_at_each_m(records: pd.DataFrame) -> pd.DataFrame:
