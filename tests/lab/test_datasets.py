@@ -65,3 +65,21 @@ def test_a_blob_id_is_checked_as_git_computes_it(published):
     blob_id = subprocess.check_output(["git", "hash-object", published], text=True).strip()
     assert datasets.DataFile("", (blob_id,)).matches(published)
     assert not datasets.DataFile("", (blob_id[::-1],)).matches(published)
+
+
+def test_a_folder_is_checked_as_a_whole_wherever_it_comes_from(published, tmp_path, monkeypatch):
+    published.with_name("b.txt").write_bytes(b"b")
+    own_hashes = hashlib.sha256(CONTENT).hexdigest() + hashlib.sha256(b"b").hexdigest()
+    folder = datasets.DataFolder(".", ("gt.csv", "b.txt"), hashlib.sha256(own_hashes.encode()).hexdigest())
+    monkeypatch.setitem(datasets.FOLDERS, "published", folder)
+    downloaded = datasets.locate_folder("published")
+    assert [path.read_bytes() for path in downloaded] == [CONTENT, b"b"]
+
+    monkeypatch.setenv("CROWDTEXT_DATA", str(tmp_path))
+    assert datasets.locate_folder("published") == [published, published.with_name("b.txt")]
+    published.write_bytes(b"other")
+    with pytest.raises(InputError, match="wrong checksum, so a file is changed"):
+        datasets.locate_folder("published")
+    published.unlink()
+    with pytest.raises(InputError, match=r"lacks gt\.csv"):
+        datasets.locate_folder("published")
