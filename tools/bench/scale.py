@@ -1,4 +1,4 @@
-"""`crowdtext aggregate` on a hundred thousand tasks, on a million, and on a Dask cluster."""
+"""`crowdtext merge` on a hundred thousand tasks, on a million, and on a Dask cluster."""
 
 import os
 import sys
@@ -33,29 +33,29 @@ def write_crowd(file: str, count: int) -> None:
         own[own["task"] < count].to_csv(file, mode="a" if copy else "w", header=not copy, index=False)
 
 
-def aggregate_on_dask(arguments: list[str]) -> int:
+def merge_on_dask(arguments: list[str]) -> int:
     with loopback_cluster() as cluster:
         return main([*arguments, "--scheduler", cluster.address])
 
 
 def bench(scratch: Path) -> pd.DataFrame:
-    file, merged, skills = (scratch / f"{name}.csv" for name in ("answers", "merged", "skills"))
-    arguments = ["aggregate", str(file), "-o", str(merged), "--skills", str(skills)]
+    file, merged, workers = (scratch / f"{name}.csv" for name in ("answers", "merged", "workers"))
+    arguments = ["merge", str(file), "-o", str(merged), "--workers", str(workers)]
     # As from a user's shell: make's settings for tensors would keep freed memory.
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith(("MALLOC", "GLIBC"))
     }
 
-    def aggregate(count: int) -> Row:
+    def merge(count: int) -> Row:
         print(f"Timing {count:,} tasks", file=sys.stderr)
         call(write_crowd, str(file), count)
         return Row(count, *run([sys.executable, "-m", "crowdtext", *arguments], environment)[0])
 
     # The small run comes before and after the large one, because a shared machine's speed drifts.
-    before, many, after = map(aggregate, (FEW, MANY, FEW))
-    local = merged.read_bytes(), skills.read_bytes()
-    cost, status = call(aggregate_on_dask, arguments, environment=environment)
-    if status or (merged.read_bytes(), skills.read_bytes()) != local:
+    before, many, after = map(merge, (FEW, MANY, FEW))
+    local = merged.read_bytes(), workers.read_bytes()
+    cost, status = call(merge_on_dask, arguments, environment=environment)
+    if status or (merged.read_bytes(), workers.read_bytes()) != local:
         raise RuntimeError("The cluster didn't give the local results.")
     few = Row(FEW, (before.seconds + after.seconds) / 2, max(before.peak_mb, after.peak_mb))
     ways = {f"{FEW:,} tasks": few, f"{MANY:,} tasks": many, f"{FEW:,} on 2 Dask workers": Row(FEW, *cost)}
