@@ -1,6 +1,8 @@
 import pytest
 
 from crowdtext import InputError
+from crowdtext.aggregation.readers.batches import read_batches
+from crowdtext.aggregation.readers.columns import Columns
 from crowdtext.aggregation.readers.recognisers import are_recognisers, read_systems
 
 SHAPES = {
@@ -55,3 +57,61 @@ def test_tables_saved_as_text_are_not_recognisers(tmp_path):
 def test_a_fault_is_named(tmp_path, files, message):
     with pytest.raises(InputError, match=message):
         read_systems(saved(tmp_path, files))
+
+
+SAILING = "we sail at dawn and the tide is with us all the way to the far shore"
+DOCTOR = "so how long have you had this cough and is it worse at night or in the morning"
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a/1.txt": "go", "a/2.txt": "no", "b/1.txt": "go", "b/2.txt": "no"}, "several names recur"),
+        ({"a/1.txt": SAILING, "a/2.txt": DOCTOR}, "different recordings"),
+    ],
+)
+def test_several_recordings_are_not_blended_into_one(tmp_path, files, message):
+    with pytest.raises(InputError, match=message):
+        read_systems(saved(tmp_path, files))
+
+
+def test_a_stray_among_lone_files_gets_a_warning(tmp_path, caplog):
+    files = {"a.txt": SAILING, "b.txt": SAILING.replace("the", "a"), "c.trn": f"{DOCTOR} (call)"}
+    *alike, stray = saved(tmp_path, files)
+    read_systems(alike)
+    assert not caplog.messages
+    read_systems([*alike, stray])
+    assert [message.partition(": ")[0] for message in caplog.messages] == [str(stray)]
+
+
+def test_a_manifest_in_a_folder_keeps_its_own_ids(tmp_path):
+    saved(tmp_path, {"x/manifest.json": SHAPES["g.json"], "y/utt.txt": "the cat"})
+    assert read_systems([tmp_path / "x", tmp_path / "y"])[0]["task"].tolist() == ["utt", "utt"]
+
+
+@pytest.mark.parametrize(
+    "files", [{"x/export.csv": "task,text\n1,a", "x/README.txt": "Monday's"}, {"x/1.txt": "task\ttext\n1\ta"}]
+)
+def test_a_folder_of_exports_is_not_read_as_a_recogniser(tmp_path, files):
+    saved(tmp_path, files)
+    with pytest.raises(InputError, match="holds tables"):
+        read_systems([tmp_path / "x"])
+
+
+def test_whispers_own_table_is_no_export(tmp_path):
+    saved(tmp_path, {"x/utt.tsv": "start\tend\ttext\n0\t800\tthe cat", "x/utt.txt": "the cat"})
+    assert read_systems([tmp_path / "x"])[0]["text"].tolist() == ["the cat"]
+
+
+@pytest.mark.parametrize("other", [{"b.ctm": "utt 1 0 1 go\nutt 2 0 1 no"}, {"b.trn": "go no (utt)"}])
+def test_channels_that_do_not_meet_are_refused(tmp_path, other):
+    with pytest.raises(InputError, match="lacks the channels"):
+        read_systems(saved(tmp_path, {"a.ctm": "utt A 0 1 go\nutt B 0 1 no"} | other))
+
+
+def test_a_manifests_true_text_is_never_taken_for_the_answer(tmp_path):
+    paths = saved(tmp_path, {"g.json": SHAPES["g.json"]})
+    with pytest.raises(InputError, match="--text-column pred_text"):
+        read_batches(paths, Columns("audio_filepath"), verbatim=True)
+    export = read_batches(paths, Columns("audio_filepath", ["pred_text"]), verbatim=True)
+    assert export.answers["text"].tolist() == ["the cat"]

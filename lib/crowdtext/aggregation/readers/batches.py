@@ -51,6 +51,8 @@ def read_batches(paths: Sequence[Path], columns: Columns, *, verbatim: bool) -> 
     ['task', 'text', 'worker']
     """
     paths = _each_once(paths)
+    if columns.are_named and (folder := next(filter(Path.is_dir, paths), None)):
+        raise InputError(f"{folder}: is read as a recogniser's output, which has no columns. Name none.")
     if not columns.are_named and are_recognisers(paths):
         return Export(*read_systems(paths), no_task_columns())
     batch = pooled({path: _read_batch(path, columns, verbatim) for path in paths})
@@ -95,6 +97,11 @@ def _read_batch(path: Path, columns: Columns, verbatim: bool) -> Batch:
 
 
 def _answers_in_table(table: Table, columns: Columns, verbatim: bool) -> Batch:
+    if {"audio_filepath", "pred_text"} <= set(table.names) and not columns.texts:
+        raise InputError(
+            f"{table.path}: is like a NeMo manifest, in which text is the true text. Give it as a .json or "
+            ".jsonl file and name no column, or give --text-column pred_text."
+        )
     match tool_of(table.names):
         case "label studio":
             from crowdtext.aggregation.readers.label_studio import answers_in_studio_table

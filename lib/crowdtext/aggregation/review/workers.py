@@ -20,7 +20,15 @@ from crowdtext.runtime.chunks import map_chunked
 from crowdtext.runtime.files import read_text
 
 SPAMMER_SKILL, SPAMMER_ANSWERS = 0.5, 3
-WORKER_NAMES = ("worker", "workers", "worker_id", "workerid", "assignment:worker_id")
+WORKER_NAMES = (
+    "worker",
+    "workers",
+    "worker_id",
+    "workerid",
+    "assignment:worker_id",
+    "annotator",
+    "performer",
+)
 
 logger = logging.getLogger(__name__)
 
