@@ -45,8 +45,10 @@ def test_a_joined_text_merges_about_as_well_as_its_clips(clips, lacking):
         [task not in lacking.get(turn, ()) for task, turn in answers[["task", "turn"]].to_numpy()]
     ]
     truth, whole = pd.Series([" ".join(truths)]), joined(answers)
-    by_clip = pooled_wer(truths, crowdtext.merge(answers)["text"])
-    assert pooled_wer(truth, whole["text"]) <= 1.15 * by_clip + 0.2
+    # Clips too short to be cut. One of a single sentence would give away where that starts and ends.
+    uncut = answers.groupby([answers["task"] // 5, "turn"])["text"].agg(" ".join).reset_index()
+    by_clip = pooled_wer(truth, pd.Series([" ".join(crowdtext.merge(uncut[["task", "text"]])["text"])]))
+    assert pooled_wer(truth, whole["text"]) <= 1.15 * by_clip
     assert whole["confidence"].item() < 0.001
 
 
