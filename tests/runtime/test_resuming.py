@@ -123,7 +123,7 @@ def test_a_killed_run_resumes_to_the_same_files(job, fixtures, victims, request,
     assert attempts[-1][0] == 0
     assert victims <= set(deaths.read_text().split())
     # With checkpoints no attempt does all the training. Without, the last reuses the finished networks.
-    features_by_slot = attempts if "checkpoint.safetensors" in victims else attempts[-1:]
-    assert max(steps for _, steps in features_by_slot) < all_steps
+    resumed = attempts if "checkpoint.safetensors" in victims else attempts[-1:]
+    assert max(steps for _, steps in resumed) < all_steps
     assert contents(tmp_path / "killed") == contents(tmp_path / "whole")
     assert attempt(job, tmp_path / "killed", inputs, write("", "none yet")) == (0, 0)
