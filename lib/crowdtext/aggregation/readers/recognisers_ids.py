@@ -81,9 +81,9 @@ def by_channel(systems: dict[Path, list[Transcript]]) -> dict[Path, list[Transcr
             channels[path, each.recording].add(each.channel)
     by_count = sorted(channels.items(), key=lambda item: len(item[1]))
     parted = {recording: (path, own) for (path, recording), own in by_count if len(own) > 1}
-    for (path, recording), own in channels.items():
-        other, wanted = parted.get(recording, (path, own))
-        if not own <= wanted:
+    for (path, recording), given in channels.items():
+        other, wanted = parted.get(recording, (path, given))
+        if not given <= wanted:
             raise InputError(
                 f"{path}: lacks the channels {' and '.join(sorted(wanted))} that {other} has for "
                 f"{recording!r}. Name the channels alike in every system, or give all words one channel."
