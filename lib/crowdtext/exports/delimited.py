@@ -67,6 +67,20 @@ def _lines(text: str, first: int = 0) -> Iterator[str]:
     return islice(map(re.Match.group, _LINE.finditer(text)), first, None)
 
 
+def _unpadded_lines(text: str, first: int, delimiter: str) -> Iterator[str]:
+    """Without the spaces before a cell's opening quote. Lazily, since a copy of the text may be gigabytes."""
+    cell = re.compile(rf"(?<![^{delimiter}\r\n])( *+){_QUOTED.pattern}")
+    cells = cell.finditer(text, sum(map(len, islice(_lines(text), first))))
+    paddings = (each.span(1) for each in cells if each[1])
+    padding = next(paddings, None)
+    for line in islice(_LINE.finditer(text), first, None):
+        at, kept = line.start(), []
+        while padding and padding[0] < line.end():
+            kept.append(text[at : padding[0]])
+            at, padding = padding[1], next(paddings, None)
+        yield "".join([*kept, text[at : line.end()]])
+
+
 def _split_rows(
     path: Path, text: str, header_at: int, delimiter: str, padded: bool, verbatim: bool
 ) -> Iterator[Row]:
@@ -80,8 +94,7 @@ def _split_rows(
         yield from enumerate((split_at_tabs(each, verbatim) for each in body), start=line)
         return
     if verbatim and ' "' in text:
-        # Spaces before a cell's opening quote are no part of its text.
-        body = _lines(re.sub(rf"(?<![^{delimiter}\r\n]) *+({_QUOTED.pattern})", r"\1", "".join(body)))
+        body = _unpadded_lines(text, header_at + 1, delimiter)
     reader = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=not verbatim)
     # In prose a space follows a comma, and in a row it doesn't.
     gap = re.compile(f"[{delimiter}]" if padded else rf"[{delimiter}](?! |$)")

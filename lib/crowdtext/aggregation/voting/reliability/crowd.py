@@ -90,7 +90,15 @@ def estimate_reliability(answers: pd.DataFrame, own_model: bool = False) -> Crow
         "kind": kind,
     }
     columns |= {"spelt_out": spelt_out, "label_probability": label_probability}
-    return Crowd(answers[["task", "text", "typed"]].assign(**columns), *traits, tasks_with).rows(voters)
+    values, names = traits
+    for trait in values.T:  # In place, since a second copy would be a large file's peak of memory.
+        trait[: len(voters)] = trait[voters]
+    kept = {name: each[voters] for name, each in columns.items()}
+    texts = {}
+    for name in ("task", "text", "typed"):
+        release_memory()
+        texts[name] = answers[name].iloc[voters]
+    return Crowd(pd.DataFrame(texts | kept, copy=False), values[: len(voters)], names, tasks_with)
 
 
 def crowd_of(data: pd.DataFrame) -> Crowd:
