@@ -1,5 +1,7 @@
 """The `crowdtext` command. Each subcommand's module is imported only when it runs, so `--help` is quick."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -10,7 +12,15 @@ from crowdtext.cli.parser import build_parser
 from crowdtext.errors import InputError
 
 
+def _collect_less_garbage() -> None:
+    """Only where the process is ours. Words make many objects and few cycles, and a sweep visits them all."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        _collect_less_garbage()
     options = build_parser().parse_args(arguments)
     logging.basicConfig(format="crowdtext: %(message)s")
     try:
