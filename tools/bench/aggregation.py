@@ -1,6 +1,5 @@
 """Each aggregator as a whole process on VLDB, beside crowd-kit's ROVER."""
 
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +9,7 @@ from crowdtext.aggregation.bart.aggregator import save_bart
 from crowdtext.evaluation.held_out import hash_order
 from crowdtext.lab.datasets import locate
 from tools.bench.decoding import tuned_bart
-from tools.bench.processes import call, measure
+from tools.bench.processes import call, measure, medians
 
 PEER = "crowd-kit's ROVER"
 PEER_SCRIPT = """
@@ -30,23 +29,21 @@ def write_bart(folder: str) -> None:
 
 def bench(scratch: Path) -> pd.DataFrame:
     answers = read_answers(locate("vldb2021/test/responses.csv"))
-    tasks, file = hash_order(answers["task"]), str(scratch / "answers.csv")
+    tasks = hash_order(answers["task"])
     call(write_bart, str(scratch / "bart"))
-    aggregate = ["-m", "crowdtext", "aggregate", file, "--method"]
-    commands = {
-        PEER: ["-c", PEER_SCRIPT, file],
-        **{method: [*aggregate, method] for method in ("fast", "majority", "best", "hrrasa")},
-        "bart": [*aggregate, "bart", "--model", str(scratch / "bart")],
-    }
-    rows = {}
-    for method, command in commands.items():
-        print(f"Timing {method}", file=sys.stderr)
-        count = TASKS.get(method, len(tasks))
-        own = answers[answers["task"].isin(tasks[:count])]
+
+    def command(method: str) -> list[str]:
+        own, file = answers[answers["task"].isin(tasks[: TASKS.get(method)])], str(scratch / f"{method}.csv")
         if method == PEER:  # It is given clean text, which the others make for themselves.
-            own = own.assign(text=own["text"].map(normalise))
+            own.assign(text=own["text"].map(normalise)).to_csv(file, index=False)
+            return ["-c", PEER_SCRIPT, file]
         own.to_csv(file, index=False)
-        rows[method] = (count, *(measure(command, repeats=1) if method in TASKS else measure(command)))
+        model = ["--model", str(scratch / "bart")] if method == "bart" else []
+        return ["-m", "crowdtext", "aggregate", file, "--method", method, *model]
+
+    costs = medians({method: command(method) for method in (PEER, "fast", "majority")})
+    costs |= {method: measure(command(method)) for method in TASKS}
+    rows = {method: (TASKS.get(method, len(tasks)), *cost) for method, cost in costs.items()}
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["tasks", "seconds", "peak MB"])
     table["ms a task"] = 1000 * table["seconds"] / table["tasks"]
     table["speed against ROVER"] = table["ms a task"][PEER] / table["ms a task"]

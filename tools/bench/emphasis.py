@@ -41,7 +41,7 @@ def bench(scratch: Path) -> pd.DataFrame:
     for model, folder in {PEER: ensemble, "shipped": SHIPPED}.items():
         print(f"Timing {model}", file=sys.stderr)
         command = ["-c", SCRIPT, str(folder)]
-        (start_up, _), (whole, memory) = measure(command, 1), measure([*command, str(file)], 1)
+        (start_up, _), (whole, memory) = measure(command), measure([*command, str(file)])
         rows[model] = (start_up, count / (whole - start_up), memory)
     columns = ["start-up seconds", "sentences a second", "peak MB"]
     table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-REPEATS = 3
+ROUNDS = 5
 SECONDS_BETWEEN_LOOKS = 0.1
 
 
@@ -39,9 +39,15 @@ def run(command: list[str], environment: Mapping[str, str] | None = None) -> tup
     return Cost(time.perf_counter() - started, peak / 1e6), output
 
 
-def measure(arguments: list[str], repeats: int = REPEATS) -> Cost:
-    """The median run of Python with these arguments."""
-    return sorted(run([sys.executable, *arguments])[0] for _ in range(repeats))[repeats // 2]
+def measure(arguments: list[str]) -> Cost:
+    """One run of Python with these arguments."""
+    return run([sys.executable, *arguments])[0]
+
+
+def medians(commands: Mapping[str, list[str]]) -> dict[str, Cost]:
+    """Each command's median run. They take turns, because a shared machine's speed drifts."""
+    rounds = [{name: measure(arguments) for name, arguments in commands.items()} for _ in range(ROUNDS)]
+    return {name: sorted(each[name] for each in rounds)[ROUNDS // 2] for name in commands}
 
 
 def call(
