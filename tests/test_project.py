@@ -61,7 +61,6 @@ def test_the_readmes_claims_for_fast_and_best_are_the_recorded_ones():
     removed = pd.read_csv(ROOT / "figures/06_better_aggregation/scores.csv", index_col=[0, 1])["removed"][
         "VLDB"
     ]
-    seconds = pd.read_csv(ROOT / "figures/bench_merging.csv", index_col=0)["seconds"]
-    speed = seconds["crowd-kit's ROVER, VLDB"] / seconds["aggregate, VLDB"]
+    speed = pd.read_csv(ROOT / "figures/bench.csv", index_col=0)["speed against ROVER"]["fast"]
     claim = f"{removed['fast']:.0f}% of ROVER's errors, at {speed:.1f} times its speed, and `best` removes "
     assert f"{claim}{removed['best']:.0f}%" in (ROOT / "README.md").read_text()
