@@ -16,7 +16,7 @@ from crowdtext.aggregation.readers.recognisers_ids import (
     recording_stem,
 )
 from crowdtext.errors import InputError
-from crowdtext.runtime.files import STANDARD_INPUT, read_text
+from crowdtext.runtime.files import STANDARD_INPUT, ending_of, read_text
 
 _OWN_ENDINGS = (".ctm", ".trn", ".srt", ".vtt", ".nlp")
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
@@ -33,20 +33,20 @@ def are_recognisers(paths: Sequence[Path]) -> bool:
     >>> are_recognisers([Path("a.ctm"), Path("b.srt")]), are_recognisers([Path("batch.csv")])
     (True, False)
     """
-    if any(path.is_dir() or _ending(path) in _OWN_ENDINGS for path in paths):
+    if any(path.is_dir() or ending_of(path) in _OWN_ENDINGS for path in paths):
         return True
     # A pipe can be read only once, so it is left to the reader of exports.
     files = [path for path in paths if path.is_file()]
-    if any(_ending(path) in (".json", ".jsonl") and _is_recognised_json(path) for path in files):
+    if any(ending_of(path) in (".json", ".jsonl") and _is_recognised_json(path) for path in files):
         return True
-    texts = [path for path in files if _ending(path) == ".txt"]
+    texts = [path for path in files if ending_of(path) == ".txt"]
     return len(texts) == len(paths) > 1 and not any(map(_is_table, texts))
 
 
 def _is_table(path: Path) -> bool:
-    if _ending(path) == ".txt":
+    if ending_of(path) == ".txt":
         return bool(_TABLE_HEADER.search(read_text(path).lstrip()[:2000].partition("\n")[0]))
-    return _ending(path) in _TABLE_ENDINGS
+    return ending_of(path) in _TABLE_ENDINGS
 
 
 def _is_recognised_json(path: Path) -> bool:
@@ -92,24 +92,21 @@ def read_systems(paths: Sequence[Path]) -> tuple[pd.DataFrame, "pd.Series[str]"]
     return table[["task", "text", "worker", "recogniser", *known]], _truths(table)
 
 
-def _ending(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
 def _read_file(path: Path) -> list[Transcript]:
     if path == STANDARD_INPUT:
         raise InputError("-: a recogniser's output is known by its ending. Save it, and give the file.")
     content = read_text(path)
-    if _ending(path) not in READERS:
+    if ending_of(path) not in READERS:
         raise InputError(
             f"{path}: is not a recogniser's output ({', '.join(READERS)}), as the other inputs are. "
             "Merge a crowd's exports on their own."
         )
-    return READERS[_ending(path)](path, content)
+    return READERS[ending_of(path)](path, content)
 
 
 def _read_folder(folder: Path) -> list[Transcript]:
-    files = [path for path in folder.iterdir() if _ending(path) in READERS and not path.name.startswith(".")]
+    visible = [path for path in folder.iterdir() if not path.name.startswith(".")]
+    files = [path for path in visible if ending_of(path) in READERS]
     if not files:
         raise InputError(
             f"{folder}: holds no recogniser's output ({', '.join(READERS)}). "
@@ -117,35 +114,33 @@ def _read_folder(folder: Path) -> list[Transcript]:
         )
     # Whisper writes each recording in every format.
     finest: dict[str, Path] = {}
-    for path in sorted(files, key=lambda path: (list(READERS).index(_ending(path)), path)):
+    for path in sorted(files, key=lambda path: (list(READERS).index(ending_of(path)), path)):
         finest.setdefault(recording_stem(path), path)
     if unread := sorted(set(files) - set(finest.values())):
         logger.warning(
             f"{folder}: read one file a recording, such as {finest[recording_stem(unread[0])].name} "
             f"rather than {unread[0].name}."
         )
-    _check_is_no_crowd(folder, finest)
+    _check_is_no_crowd(folder, visible, finest)
     transcripts = []
     for stem, path in sorted(finest.items()):
         own = _read_file(path) or [Transcript("", "")]
-        is_manifest = _ending(path) in (".json", ".jsonl") and own[0].recording
+        is_manifest = ending_of(path) in (".json", ".jsonl") and own[0].recording
         is_one = len({each.recording for each in own}) == 1 and not is_manifest
         transcripts += [each._replace(recording=stem) for each in own] if is_one else own
     return transcripts
 
 
-def _check_is_no_crowd(folder: Path, recordings: dict[str, Path]) -> None:
+def _check_is_no_crowd(folder: Path, visible: list[Path], recordings: dict[str, Path]) -> None:
     """Whisper's own table lies beside its recording's other files. Any other may be a crowd's export."""
-    others = [
-        path for path in folder.iterdir() if recording_stem(path) not in recordings and path.name[0] != "."
-    ]
-    tables = sorted(filter(_is_table, [*others, *recordings.values()]))
+    unread = sorted(path for path in visible if recording_stem(path) not in recordings and _is_table(path))
+    tables = sorted([*unread, *filter(_is_table, recordings.values())])
     if len(tables) >= len(recordings):
         raise InputError(
             f"{folder}: holds tables, such as {tables[0].name}, but a folder is one recogniser's output. "
             "Name a crowd's exports one by one."
         )
-    if unread := [path for path in tables if path in others]:
+    if unread:
         logger.warning(f"{folder}: skipped {len(unread)} table(s), such as {unread[0].name}.")
 
 

@@ -59,7 +59,8 @@ def estimate_reliability(answers: pd.DataFrame, own_model: bool = False) -> Crow
     junk, is_proven_junk = find_junk(task, worker, text, peers, bags, is_ascii)
     reliability = Reliability(task, worker, bags, peers, junk)
     weight, likely_share, lengths = reliability.weight, reliability.likely_share, bags.lengths
-    traits, is_english = reliability.traits(answers["typed"]), english_tasks(task, bags, weight)
+    traits, trait_names = reliability.traits(answers["typed"])
+    is_english = english_tasks(task, bags, weight)
     tasks_with = bags.tasks_with
     del bags, peers, reliability  # In a large file they take as much memory as all that follows.
 
@@ -90,15 +91,14 @@ def estimate_reliability(answers: pd.DataFrame, own_model: bool = False) -> Crow
         "kind": kind,
     }
     columns |= {"spelt_out": spelt_out, "label_probability": label_probability}
-    values, names = traits
-    for trait in values.T:  # In place, since a second copy would be a large file's peak of memory.
+    for trait in traits.T:  # In place, since a second copy would be a large file's peak of memory.
         trait[: len(voters)] = trait[voters]
     kept = {name: each[voters] for name, each in columns.items()}
     texts = {}
     for name in ("task", "text", "typed"):
         release_memory()
         texts[name] = answers[name].iloc[voters]
-    return Crowd(pd.DataFrame(texts | kept, copy=False), values[: len(voters)], names, tasks_with)
+    return Crowd(pd.DataFrame(texts | kept, copy=False), traits[: len(voters)], trait_names, tasks_with)
 
 
 def crowd_of(data: pd.DataFrame) -> Crowd:
