@@ -13,3 +13,4 @@ max_epochs: 100
 precision: float32
 jobs: 2
 scheduler: ""
+sample_results: false

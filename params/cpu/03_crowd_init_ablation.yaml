@@ -17,3 +17,4 @@ max_epochs: 100
 precision: float32
 jobs: 2
 scheduler: ""
+sample_results: false

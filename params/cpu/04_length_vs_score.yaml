@@ -1,3 +1,4 @@
 profile: cpu
 resamples: 1000
 seed: 0
+sample_results: false

@@ -8,9 +8,10 @@ batch_size: 8
 dropout: false
 frozen_layers: 4
 evaluations: 4
-precision: float32
+precision: auto
 beams: 5
 orders: 3
 t5_model: google-t5/t5-small
 t5_learning_rate: 5.0e-4
 seed: 0
+sample_results: false

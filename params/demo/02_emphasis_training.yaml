@@ -13,3 +13,4 @@ max_epochs: 6
 precision: float32
 jobs: 1
 scheduler: ""
+sample_results: false

@@ -17,3 +17,4 @@ max_epochs: 6
 precision: float32
 jobs: 1
 scheduler: ""
+sample_results: false

@@ -13,3 +13,4 @@ max_epochs: 100
 precision: auto
 jobs: 1
 scheduler: ""
+sample_results: false

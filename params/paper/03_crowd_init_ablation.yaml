@@ -17,3 +17,4 @@ max_epochs: 100
 precision: auto
 jobs: 1
 scheduler: ""
+sample_results: false

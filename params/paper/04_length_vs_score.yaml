@@ -1,3 +1,4 @@
 profile: paper
 resamples: 1000
 seed: 0
+sample_results: false
