@@ -10,7 +10,7 @@ learning_rate: 0.001
 batch_size: 32
 patience: 2
 max_epochs: 100
-precision: float32
+precision: auto
 jobs: 2
 scheduler: ""
 sample_results: false

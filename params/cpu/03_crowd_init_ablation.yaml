@@ -3,6 +3,7 @@ encoder: google-bert/bert-base-cased
 pooling: max
 sigmas: [0.0, 0.1, 0.2, 0.4, 1.0, 1.2]
 seeds: [0, 1, 2, 3, 4]
+extra_draws: 15
 draw_seeds: [0, 1]
 layer_seeds: [0]
 short_cap: 12
@@ -14,7 +15,7 @@ learning_rate: 0.001
 batch_size: 32
 patience: 2
 max_epochs: 100
-precision: float32
+precision: auto
 jobs: 2
 scheduler: ""
 sample_results: false

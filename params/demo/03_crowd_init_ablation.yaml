@@ -3,6 +3,7 @@ encoder: google-bert/bert-base-cased
 pooling: max
 sigmas: [0.0, 0.4, 1.0]
 seeds: [0, 1, 2]
+extra_draws: 0
 draw_seeds: [0, 1, 2]
 layer_seeds: [0, 1, 2]
 short_cap: 3

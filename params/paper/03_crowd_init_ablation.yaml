@@ -3,6 +3,7 @@ encoder: google-bert/bert-base-cased
 pooling: max
 sigmas: [0.0, 0.1, 0.2, 0.4, 1.0, 1.2]
 seeds: [0, 1, 2, 3, 4]
+extra_draws: 15
 draw_seeds: [0, 1, 2, 3, 4]
 layer_seeds: [0, 1, 2, 3, 4]
 short_cap: 12

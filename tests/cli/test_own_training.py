@@ -102,8 +102,10 @@ def tiny_shipped(tmp_path_factory, monkeypatch):
 
 
 @pytest.mark.usefixtures("tiny_shipped")
-@pytest.mark.parametrize("flags", [[], ["--crowd-layer"], ["--crowd-layer", "--sigma", 0]])
-def test_emphasis_is_learnt_from_many_annotators_who_each_saw_a_few_texts(cli, write, tmp_path, flags):
+@pytest.mark.parametrize("flags", [[], ["--crowd-layer"], ["--crowd-layer", "--sigma", 0.3]])
+def test_emphasis_is_learnt_from_many_annotators_who_each_saw_a_few_texts(
+    cli, write, tmp_path, flags, caplog
+):
     rng, rows = np.random.default_rng(0), []
     for _ in range(80):
         text = " ".join(rng.permutation(["sale", "we", "have", "a", "now"]))
@@ -114,6 +116,9 @@ def test_emphasis_is_learnt_from_many_annotators_who_each_saw_a_few_texts(cli, w
     path, folder = write(json.dumps(rows), "db.json"), tmp_path / "model"
     status, output, _ = cli("train", "emphasis", path, "--epochs", 6, "-o", folder, *flags)
     assert (status, printed_scores(output)[1] > 0.95) == (0, True)
+    assert ("Add --sigma 0." in caplog.text) == (
+        0.3 in flags
+    )  # These annotators agree, so 1 - kappa is small.
     assert (
         cli("emphasize", "now a sale we have", "--model", folder, "--top", 1)[1] == "now a **sale** we have\n"
     )

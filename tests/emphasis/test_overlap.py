@@ -87,7 +87,13 @@ def test_with_one_tag_in_use_kappa_is_undefined_and_sets_no_noise(cli, write, tm
 def test_the_crowd_layers_noise_is_one_minus_kappa():
     labels = torch.tensor([[0, 0, -1], [0, 1, -1], [1, 1, -1], [1, 1, -1], [-1, -1, 0]])
     assert cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1]) == 0.5
-    assert torch.equal(CrowdLayer.from_labels(labels, 2).matrices, CrowdLayer(3, 2, 0.5).matrices)
+    with pytest.warns(UserWarning, match=r"noise of 0.50 .* sigma=0"):
+        assert torch.equal(CrowdLayer.from_labels(labels, 2).matrices, CrowdLayer(3, 2, 0.5).matrices)
+
+
+@pytest.mark.filterwarnings("error")
+def test_little_or_no_noise_brings_no_warning():
+    assert not torch.equal(CrowdLayer(3, 2).matrices, CrowdLayer(3, 2, 0.2).matrices)
 
 
 def test_a_missing_label_adds_no_loss_and_no_gradient():

@@ -88,7 +88,10 @@ def test_a_value_out_of_range_is_named():
 
 @pytest.mark.parametrize(
     ("parameters", "message"),
-    [({"resample": 3}, "Unknown parameter"), ({}, "Run notebooks/02_emphasis_training")],
+    [
+        ({"resample": 3}, "Unknown parameter"),
+        ({"sample_results": True}, "Run notebooks/02_emphasis_training"),
+    ],
 )
 def test_papermill_stops_on_a_misspelt_parameter_or_a_missing_input(
     tmp_path, monkeypatch, parameters, message

@@ -45,6 +45,14 @@ def test_word_accuracy_from_records_matches_a_worked_example():
     assert records.accuracy_of(records.error_records(truths, texts)).tolist() == [100, 75, 0, 0]
 
 
+def test_a_gain_is_paired_on_the_seeds_that_both_models_have():
+    gold = pd.DataFrame({"sentence": [0, 0, 1, 1], "emphasis": [1, 0, 1, 0]})
+    right, half, wrong = [1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 0, 1]
+    better = records.match_records(gold, {0: wrong, 1: right, 2: right}, ["seed"])
+    worse = records.match_records(gold, {2: wrong, 1: half}, ["seed"])
+    assert records.paired_gain(better, worse).mean == 0.75
+
+
 def test_the_last_results_stay_until_a_run_finishes(tmp_path, monkeypatch):
     monkeypatch.setenv("CROWDTEXT_RUNS", str(tmp_path))
     results = runs_folder("demo") / "trial" / "results"

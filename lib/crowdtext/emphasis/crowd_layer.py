@@ -5,6 +5,7 @@ Rodrigues and Pereira (2018), "Deep learning from crowds", AAAI. The noisy start
 """
 
 import math
+import warnings
 from typing import Literal, Self
 
 import torch
@@ -15,6 +16,9 @@ from crowdtext.emphasis.readers.semeval import MISSING
 from crowdtext.errors import InputError
 
 ActsOn = Literal["log_probabilities", "probabilities", "logits"]
+# Notebook 03 finds no clear harm up to here.
+HARMLESS_SIGMA = 0.2
+NOISE_HARMS = "A crowd layer that starts with noise of {:.2f} is likely to score lower than one with none"
 
 
 def noise_for(kappa: float) -> float:
@@ -30,6 +34,7 @@ class CrowdLayer(nn.Module):
         annotators: How many there are.
         classes: How many labels they choose from.
         sigma: The standard deviation of the normal noise that is added to the identity at the start.
+            Above 0.2 it brings a warning, since 0 does better.
         shared_noise: Whether all annotators start with the same draw.
         acts_on: The form of the shared prediction that the matrices multiply.
         seed: One seed gives the same draw at every `sigma`, only scaled, so that runs compare in pairs.
@@ -38,7 +43,7 @@ class CrowdLayer(nn.Module):
         matrices: The weights, as (annotators, their class, shared class).
 
     Example:
-        >>> layer = CrowdLayer(annotators=9, classes=3, sigma=0.5)
+        >>> layer = CrowdLayer(annotators=9, classes=3)
         >>> layer(torch.zeros(4, 3)).shape
         torch.Size([4, 9, 3])
     """
@@ -56,6 +61,8 @@ class CrowdLayer(nn.Module):
         super().__init__()
         if not 0 <= sigma < math.inf:
             raise InputError(f"sigma is {sigma}: give a number from 0 up.")
+        if sigma > HARMLESS_SIGMA:
+            warnings.warn(f"{NOISE_HARMS.format(sigma)}. Use CrowdLayer with sigma=0.", stacklevel=2)
         noise = torch.randn(annotators, classes, classes, generator=torch.Generator().manual_seed(seed))
         if shared_noise:
             noise = noise[:1].expand_as(noise)

@@ -17,7 +17,7 @@ INJECTED_CELL_START = "# Parameters\n"
 _RANGES = {
     **dict.fromkeys(["seed", "seeds", "draw_seeds", "layer_seeds"], (0, 2**32 - 1)),
     **dict.fromkeys(["sigmas", "thresholds", "vldb_repeats", "misspelt_tasks"], (0, math.inf)),
-    **dict.fromkeys(["rescored_thin_tasks", "rescored_clips"], (0, math.inf)),
+    **dict.fromkeys(["rescored_thin_tasks", "rescored_clips", "extra_draws"], (0, math.inf)),
     **dict.fromkeys(["resamples", "short_cap", "beams", "orders", "study_epochs"], (1, math.inf)),
     **dict.fromkeys(["rescored_vldb_tasks", "phrase_steps", "sequence_epochs"], (1, math.inf)),
     "simulated_words": (1, math.inf),

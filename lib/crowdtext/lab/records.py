@@ -12,6 +12,7 @@ import pandas as pd
 from crowdtext.aggregation.metrics import word_errors
 from crowdtext.emphasis.metrics import MATCH_SIZES, contributions_of, match_by_sentence
 from crowdtext.errors import InputError
+from crowdtext.evaluation.intervals import Interval, crossed_interval
 from crowdtext.lab.project import PROVENANCE, project_root
 from crowdtext.runtime.files import read_text, sha256
 
@@ -62,9 +63,12 @@ def contributions(records: pd.DataFrame) -> npt.NDArray[np.float64]:
     return contributions_of(match_at_each_m(records))
 
 
-def contributions_by_seed(records: pd.DataFrame) -> npt.NDArray[np.float64]:
-    """A (seeds, sentences) matrix for one model, with the seeds in rising order."""
-    return np.array([contributions(own) for _, own in records.groupby("seed")])
+def paired_gain(better: pd.DataFrame, worse: pd.DataFrame) -> Interval:
+    """The Match that one model gains over another, on the seeds that both have."""
+    ahead, behind = (dict(list(records.groupby("seed"))) for records in (better, worse))
+    return crossed_interval(
+        [contributions(ahead[seed]) - contributions(behind[seed]) for seed in ahead if seed in behind]
+    )
 
 
 def error_records(

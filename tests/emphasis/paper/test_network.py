@@ -5,6 +5,7 @@ from crowdtext.emphasis.crowd_layer import CrowdLayer
 from crowdtext.emphasis.paper.network import Architecture, Attention, EmphasisNetwork, majority_tags
 
 SMALL = Architecture(gru_size=5, feed_forward_size=4)
+pytestmark = pytest.mark.filterwarnings("ignore:A crowd layer that starts with noise")
 
 
 @pytest.fixture(autouse=True)
@@ -57,6 +58,23 @@ def test_the_noise_has_the_asked_spread_and_can_be_shared():
     first, second = CrowdLayer(2, 3, sigma=0.77, shared_noise=True).matrices
     assert torch.equal(first, second)
     assert not torch.equal(first, torch.eye(3))
+
+
+def test_centred_noise_keeps_the_annotators_apart_around_the_identity():
+    drawn, centred = (
+        EmphasisNetwork(SMALL.but(sigma=0.77, centred_noise=each), 6, annotators=9).crowd_layer.matrices
+        for each in (False, True)
+    )
+    torch.testing.assert_close(centred.mean(0), torch.eye(3))
+    torch.testing.assert_close(centred.diff(dim=0), drawn.diff(dim=0))
+
+
+def test_in_bfloat16_the_grus_state_stays_in_float32():
+    network, types = EmphasisNetwork(SMALL, 6, annotators=3), []
+    network.gru.register_forward_hook(lambda _, __, output: types.append(output[1].dtype))
+    with torch.autocast("cpu", torch.bfloat16):
+        network([torch.randn(4, 6), torch.randn(2, 6)])
+    assert types == [torch.float32]
 
 
 def test_at_the_identity_the_crowd_loss_is_that_of_soft_labels():

@@ -4,6 +4,7 @@ Glocker and Wright (2020), "Tëxtmarkers at SemEval-2020 Task 10: Emphasis selec
 crowd layers", section 3.
 """
 
+import warnings
 from typing import Literal
 
 import pandas as pd
@@ -24,12 +25,13 @@ PREDICTION_BATCH = 64
 
 
 class Architecture(Settings):
-    """The defaults are the paper's."""
+    """The defaults are the paper's. `centred_noise` shifts the draws so that they cancel over annotators."""
 
     head: Literal["majority", "crowd"] = "crowd"
     attention: bool = False
     sigma: float = Field(default=0.0, ge=0)
     shared_noise: bool = False
+    centred_noise: bool = False
     acts_on: ActsOn = "log_probabilities"
     gru_size: int = Field(default=250, gt=0)
     feed_forward_size: int = Field(default=150, gt=0)
@@ -71,10 +73,9 @@ class EmphasisNetwork(nn.Module):
         )
         self.projection = nn.Linear(size, len(TAGS))
         self.attention = Attention(size) if architecture.attention else None
-        self.crowd_layer = None
-        if architecture.head == "crowd":
-            options = architecture.model_dump(include={"sigma", "shared_noise", "acts_on"})
-            self.crowd_layer = CrowdLayer(annotators, len(TAGS), seed=seed, **options)
+        self.crowd_layer = (
+            _crowd_layer(architecture, annotators, seed) if architecture.head == "crowd" else None
+        )
 
     def forward(self, sentences: list[torch.Tensor]) -> torch.Tensor:
         """Sentences of shape (words, input size) to shared logits (all their words, 3)."""
@@ -82,7 +83,8 @@ class EmphasisNetwork(nn.Module):
         lengths = torch.tensor([len(sentence) for sentence in sentences])
         packed = pack_padded_sequence(pad_sequence(sentences).to(device), lengths, enforce_sorted=False)
         packed = packed._replace(data=self.input_dropout(packed.data))
-        with mixed_precision(device, False):  # A recurrence's rounding errors would add up.
+        # A CPU rounds only the products. cuDNN would round the state too, and those errors add up.
+        with mixed_precision(device, device.type == "cpu" and torch.is_autocast_enabled("cpu")):
             packed, _ = self.gru(packed, self.initial_state.expand(-1, len(sentences), -1).contiguous())
         packed = packed._replace(data=self.feed_forward(packed.data))
         states, _ = pad_packed_sequence(packed, batch_first=True)
@@ -122,6 +124,16 @@ class EmphasisNetwork(nn.Module):
             by_annotator = self.crowd_layer(logits).cpu().double().softmax(-1)
             table["annotator_emphasis"] = 1 - by_annotator[..., OUTSIDE].mean(1).numpy()
         return table
+
+
+def _crowd_layer(architecture: Architecture, annotators: int, seed: int) -> CrowdLayer:
+    options = architecture.model_dump(include={"sigma", "shared_noise", "acts_on"})
+    with warnings.catch_warnings(action="ignore"):  # Here the noise is what is being studied.
+        layer = CrowdLayer(annotators, len(TAGS), seed=seed, **options)
+    if architecture.centred_noise:
+        with torch.no_grad():
+            layer.matrices += torch.eye(len(TAGS)) - layer.matrices.mean(0)
+    return layer
 
 
 def majority_tags(tags: torch.Tensor) -> torch.Tensor:

@@ -1,5 +1,6 @@
 """Tuning the shipped emphasis model, or another encoder, on a user's highlights."""
 
+import logging
 import tempfile
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdtext.emphasis import model
-from crowdtext.emphasis.crowd_layer import noise_for
+from crowdtext.emphasis.crowd_layer import HARMLESS_SIGMA, NOISE_HARMS, noise_for
 from crowdtext.emphasis.metrics import match, match_contributions
 from crowdtext.emphasis.overlap import Agreement
 from crowdtext.emphasis.readers.semeval import sentences_of
@@ -21,6 +22,7 @@ from crowdtext.runtime.models.saved_model import loading
 
 LEAST_TEXTS = 10
 RATE_FROM_SHIPPED, RATE_FROM_ENCODER = 3e-4, 1e-3
+logger = logging.getLogger(__name__)
 
 
 def train_emphasis(
@@ -41,6 +43,8 @@ def train_emphasis(
         learning_rate=RATE_FROM_ENCODER if encoder else RATE_FROM_SHIPPED,
         bfloat16=wants_bfloat16("auto"),
     )
+    if tuning.sigma > HARMLESS_SIGMA:
+        logger.warning(f"{NOISE_HARMS.format(tuning.sigma)}. Add --sigma 0.")
     with loading(model.SHIPPED, model.TUNED_KIND) as manifest:
         design = Design(**manifest["design"]).but(encoder=encoder or manifest["design"]["encoder"])
     splitter = splitter_with(load_tokenizer(design.encoder))

@@ -1,5 +1,6 @@
 """Fine-tuning a `Tagger` on the cached output of its frozen layers."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -125,9 +126,9 @@ class _Objective(torch.nn.Module):
         self.tags = [torch.from_numpy(each).to(device) for each in tags]
         truth = train["teacher" if tuning.labels == "teacher" else "emphasis"]
         self.emphasis = torch.tensor(truth.to_numpy(), dtype=torch.float32, device=device).split(sizes)
-        self.crowd_layer = CrowdLayer(
-            int(max(map(max, self.annotators))) + 1, len(TAGS), tuning.sigma, seed=tuning.seed
-        ).to(device)
+        annotators = int(max(map(max, self.annotators))) + 1
+        with warnings.catch_warnings(action="ignore"):  # The command warns, and names its own flag.
+            self.crowd_layer = CrowdLayer(annotators, len(TAGS), tuning.sigma, seed=tuning.seed).to(device)
 
     def forward(self, batch: Sequence[int], rng: np.random.Generator) -> torch.Tensor:
         sentences = [self.sentences[index] for index in batch]
