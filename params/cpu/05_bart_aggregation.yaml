@@ -8,10 +8,9 @@ batch_size: 8
 dropout: false
 frozen_layers: 4
 evaluations: 4
-precision: auto
+precision: float32
 beams: 5
 orders: 3
 t5_model: google-t5/t5-small
 t5_learning_rate: 5.0e-4
 seed: 0
-sample_results: false
