@@ -7,15 +7,18 @@ from argparse import Namespace
 import pandas as pd
 
 from crowdtext.emphasis import EmphasisModel, Word, read_semeval
-from crowdtext.emphasis.marking import Marking
+from crowdtext.emphasis.marks.layout import markdown_layouts, text_layout
+from crowdtext.emphasis.marks.markdown import from_markdown, from_plain_text
+from crowdtext.emphasis.marks.marking import Marking
 from crowdtext.emphasis.model import SHIPPED
 from crowdtext.emphasis.readers.semeval import format_semeval, looks_like_semeval, sentences_of
-from crowdtext.emphasis.rendering import ScoredText, to_html, to_json, to_markdown, to_terminal
+from crowdtext.emphasis.rendering import ScoredText, to_html, to_json, to_terminal
 from crowdtext.errors import InputError
-from crowdtext.runtime.files import read_text
+from crowdtext.runtime.files import ending_of, read_text
 
-RENDERERS = {"terminal": to_terminal, "json": to_json, "markdown": to_markdown, "html": to_html}
+RENDERERS = {"terminal": to_terminal, "json": to_json, "markdown": from_plain_text, "html": to_html}
 FORMAT_BY_ENDING = {".json": "json", ".md": "markdown", ".html": "html", ".tsv": "semeval"}
+MARKDOWN_ENDINGS = (".md", ".markdown")
 
 
 def run(options: Namespace) -> str:
@@ -32,9 +35,22 @@ def run(options: Namespace) -> str:
 
     if words is not None:
         words["emphasis"] = model.predict(sentences_of(words))
-        return format_semeval(words) if wanted == "semeval" else RENDERERS[wanted](_as_lines(words), marking)
+        return format_semeval(words) if wanted == "semeval" else _render(_as_lines(words), marking, wanted)
+    if options.input and wanted == "markdown":  # Windows line ends come back as they went in.
+        text = re.sub(r"\r(?!\n)", "\n", read_text(options.input, verbatim=True))
     lines = model.emphasize(text.removesuffix("\n").split("\n"))
-    return format_semeval(_as_table(lines)) if wanted == "semeval" else RENDERERS[wanted](lines, marking)
+    if wanted == "semeval":
+        return format_semeval(_as_table(lines))
+    return _render(
+        lines, marking, wanted, bool(options.input and ending_of(options.input) in MARKDOWN_ENDINGS)
+    )
+
+
+def _render(lines: list[ScoredText], marking: Marking, wanted: str, is_markdown: bool = False) -> str:
+    texts = [line.text for line in lines]
+    layouts = markdown_layouts(texts) if is_markdown else map(text_layout, texts)
+    marked = list(map(marking.mark, texts, lines, layouts))
+    return from_markdown(marked) if is_markdown and wanted == "markdown" else RENDERERS[wanted](marked)
 
 
 def _choose_format(options: Namespace, is_semeval: bool) -> str:

@@ -14,6 +14,7 @@ from crowdtext.runtime.files import sha256
 HOST = "https://raw.githubusercontent.com"
 _CURE = "Try again, or save it as {} in a folder and point CROWDTEXT_DATA at that folder."
 _SEMEVAL = "RiTUAL-UH/SemEval2020_Task10_Emphasis_Selection/83afe550782bb28a353a4c02a04fab92890d647b"
+_CAD21 = "Sreyan88/CAD21-AAAI21/6fbcb4971be2731bf9e4e7e674d3da636d48f509/Dataset/dataset_original"
 _VLDB = "Toloka/VLDB2021_Crowd_Science_Challenge/56c84398842381e30f619db2d30446da36c75ef3/data"
 _CROWDSPEECH = "Toloka/CrowdSpeech/7a43b79ef02bd91790b9d499136e3b9697e1123d/data"
 _CROWDWSA = "garfieldpigljy/CrowdWSA2019/2cb655639c9ffbf16b328c34a04b60c6d3920f95/data"
@@ -58,6 +59,12 @@ FILES = {
     "semeval2020/test_data.txt": DataFile(
         f"{_SEMEVAL}/test_data/test_data.txt",
         ("bb6dbb7b56c6eaa7c4968e6a258083cb25b46a631fd612ab9c0008a98a20c7be",),
+    ),
+    "cad21/train-p1.txt": DataFile(
+        f"{_CAD21}/train-p1.txt", ("33a906fb7d41c22a92e871dc698e7cc7c6e2f4393e7c4749073b8d91de1d019e",)
+    ),
+    "cad21/train-p2.txt": DataFile(
+        f"{_CAD21}/train-p2.txt", ("99d748e881a0326234c0a786968693c93b424cc75db1f718022eabc337bf79e1",)
     ),
     "vldb2021/test/responses.csv": DataFile(
         f"{_VLDB}/test/responses.csv",

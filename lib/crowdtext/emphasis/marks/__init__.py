@@ -1,0 +1,1 @@
+"""From the scores of words to phrases that a designer can set in bold."""

@@ -1,0 +1,25 @@
+"""The presentation slides of CAD21: a second crowd, and text unlike the quotes and posters of SemEval."""
+
+import pandas as pd
+
+from crowdtext.emphasis import read_semeval
+from crowdtext.evaluation.held_out import hash_order
+from crowdtext.lab.datasets import locate
+
+FILES = ("cad21/train-p1.txt", "cad21/train-p2.txt")
+
+
+def load_slides() -> dict[str, pd.DataFrame]:
+    """The words of the `report`, `select` and `train` slides: a tenth, a tenth and the rest."""
+    parts = []
+    for name in FILES:
+        words = read_semeval(locate(name))
+        # An id is S-<slide>-<sentence>-<word>, and each file counts its slides from 0.
+        places = words["id"].str.split("-", expand=True)
+        parts.append(words.assign(subset="Slides", slide=f"{name}-" + places[1], sentence=places[2]))
+    words = pd.concat(parts, ignore_index=True)
+    words["sentence"] = words.groupby(["slide", "sentence"], sort=False).ngroup()
+    order = hash_order(words["slide"])
+    tenth = len(order) // 10
+    slides = {"report": order[:tenth], "select": order[tenth : 2 * tenth], "train": order[2 * tenth :]}
+    return {part: words[words["slide"].isin(own)].reset_index(drop=True) for part, own in slides.items()}
