@@ -11,6 +11,7 @@ dependencies:
   - huggingface_hub>=1
   - jinja2>=3.1
   - joblib>=1.4
+  - markdown-it-py>=3
   - numpy>=2
   - openpyxl>=3.1
   - pandas>=2.2

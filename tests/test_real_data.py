@@ -13,6 +13,7 @@ from crowdtext.emphasis.agreement import lights_kappa
 from crowdtext.emphasis.readers.semeval import sentences_of, tag_matrix
 from crowdtext.lab.datasets import locate
 from crowdtext.lab.project import project_root
+from crowdtext.lab.slides import load_slides
 
 pytestmark = pytest.mark.skipif(not os.environ.get("CROWDTEXT_DATA"), reason="CROWDTEXT_DATA is not set")
 
@@ -20,6 +21,13 @@ pytestmark = pytest.mark.skipif(not os.environ.get("CROWDTEXT_DATA"), reason="CR
 @pytest.mark.parametrize(("name", "sentences"), [("train", 2742), ("dev", 392), ("test_data", 743)])
 def test_sentence_counts(name, sentences):
     assert read_semeval(locate(f"semeval2020/{name}.txt"))["sentence"].nunique() == sentences
+
+
+def test_the_slides_are_split_whole():
+    parts = load_slides()
+    assert [parts[name]["slide"].nunique() for name in ("report", "select", "train")] == [124, 124, 993]
+    words = pd.concat(parts.values())
+    assert (words["slide"].nunique(), tag_matrix(words).shape[1]) == (1241, 8)
 
 
 def test_kappa():

@@ -114,10 +114,14 @@ def test_the_result_is_plain_lists_that_jupyter_shades(folder):
 def test_top_and_threshold_choose_the_marks(cli, folder):
     marks = {"--top 2": 2, "--top 9": 3, "--threshold 0": 3, "--threshold 1": 0}
     for flags, count in marks.items():
-        assert (
-            cli("emphasize", "Never stop learning!", "--model", folder, *flags.split())[1].count("**")
-            == 2 * count
-        )
+        output = cli("emphasize", "Never stop learning!", "--model", folder, *flags.split())[1]
+        assert len(" ".join(output.split("**")[1::2]).split()) == count
+
+
+def test_a_markdown_file_keeps_its_markup_and_its_line_ends(cli, folder, tmp_path):
+    (tmp_path / "in.MD").write_bytes(b"# Go\r\n\r\n- <b>Stop</b> `now`\r\n")
+    cli("emphasize", "--input", tmp_path / "in.MD", "--model", folder, "-o", tmp_path / "out.md")
+    assert (tmp_path / "out.md").read_bytes() == b"# **Go**\r\n\r\n- <b>**Stop**</b> `now`\r\n"
 
 
 def test_a_terminal_gets_bold_words_and_a_file_gets_markdown(cli, folder, tmp_path, monkeypatch):

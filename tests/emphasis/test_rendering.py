@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdtext.emphasis import Word
-from crowdtext.emphasis.marking import Marking
+from crowdtext.emphasis.marks.layout import text_layout
+from crowdtext.emphasis.marks.marking import Marking
 from crowdtext.emphasis.raw_text import word_spans
-from crowdtext.emphasis.rendering import ScoredText, to_html, to_json, to_markdown, to_terminal
+from crowdtext.emphasis.rendering import ScoredText, to_html, to_json, to_terminal
 
 
 def scored(text, *scores):
@@ -17,30 +18,17 @@ def scored(text, *scores):
     return ScoredText((Word(text[start:end], start, end, score) for (start, end), score in pairs), text)
 
 
-@pytest.mark.parametrize(
-    ("marking", "scores", "marked"),
-    [
-        (Marking(), (0.6, 0.2, 0.5, 0.9), [0, 2]),
-        (Marking(), (0.1, 0.2, 0.1, 0.9), [1]),
-        (Marking(top=2), (0.3, 0.3, 0.4, 0.9), [0, 2]),
-        (Marking(threshold=0.3), (0.3, 0.2, 0.4, 0.9), [0, 2]),
-        (Marking(threshold=0.5), (0.1, 0.2, 0.1, 0.9), []),
-    ],
-)
-def test_marked_words(marking, scores, marked):
-    assert json.loads(to_json([scored("Never stop learning!", *scores)], marking))[0]["marked"] == marked
+def marked(text, *scores):
+    return [Marking().mark(text, scored(text, *scores), text_layout(text))]
+
+
+def test_json_gives_the_marked_words_and_their_phrases():
+    (line,) = json.loads(to_json(marked("Our big sale is on!", 0.1, 0.9, 0.9, 0.1, 0.1, 1)))
+    assert (line["marked"], line["phrases"]) == ([1, 2], [{"text": "big sale", "start": 4, "end": 12}])
 
 
 def test_markup_in_the_text_stays_text():
-    line = scored("<script>*go*", 0.9, 0.1, 0, 0, 0.3, 0)
-    assert to_markdown([line], Marking()) == "\\<script\\>\\***go**\\*\n"
-    assert "&lt;script&gt;*<strong>go</strong>*" in to_html([line], Marking())
-
-
-def test_markdown_keeps_indents_and_line_breaks():
-    lines = [scored(text) for text in ("\tgo", " - on ", "", "CO₂", "#now")]
-    expected = "&nbsp;" * 4 + "**go**  \n&nbsp;- **on** \n\n**CO₂**  \n**\\#now**\n"
-    assert to_markdown(lines, Marking()) == expected
+    assert "&lt;script&gt;*<strong>go</strong>*" in to_html(marked("<script>*go*", 0.9, 0.1, 0, 0, 0.3, 0))
 
 
 @pytest.mark.parametrize(
@@ -51,11 +39,10 @@ def test_an_address_or_a_tag_is_one_word(word):
 
 
 def test_control_characters_never_reach_the_terminal():
-    line = scored("\x1b\x9b\tgo\r")
-    assert to_terminal([line], Marking()) == "\ufffd\ufffd\t\x1b[1;4mgo\x1b[0m\r\n"
+    assert to_terminal(marked("\x1b\x9b\tgo\r")) == "\ufffd\ufffd\t\x1b[1;4mgo\x1b[0m\r\n"
 
 
 @given(st.text("ab <>&\"'/{}$\n\t🙂", min_size=1))
 def test_html_reads_back_as_the_text(text):
-    for page in (scored(text)._repr_html_(), to_html([scored(text)], Marking()).partition("\n")[2]):
+    for page in (scored(text)._repr_html_(), to_html(marked(text)).partition("\n")[2]):
         assert "".join(ElementTree.fromstring(page).itertext()) == text
