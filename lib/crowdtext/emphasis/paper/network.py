@@ -15,6 +15,7 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
 from crowdtext.emphasis.crowd_layer import ActsOn, CrowdLayer
+from crowdtext.emphasis.paper.cpu_gru import run_gru
 from crowdtext.emphasis.readers.semeval import OUTSIDE, TAGS
 from crowdtext.runtime.batching import sorted_batches
 from crowdtext.runtime.models.devices import batch_scale, mixed_precision
@@ -83,11 +84,13 @@ class EmphasisNetwork(nn.Module):
         lengths = torch.tensor([len(sentence) for sentence in sentences])
         packed = pack_padded_sequence(pad_sequence(sentences).to(device), lengths, enforce_sorted=False)
         packed = packed._replace(data=self.input_dropout(packed.data))
-        # A CPU rounds only the products. cuDNN would round the state too, and those errors add up.
-        with mixed_precision(device, device.type == "cpu" and torch.is_autocast_enabled("cpu")):
-            packed, _ = self.gru(packed, self.initial_state.expand(-1, len(sentences), -1).contiguous())
-        packed = packed._replace(data=self.feed_forward(packed.data))
-        states, _ = pad_packed_sequence(packed, batch_first=True)
+        if device.type == "cpu":
+            states = run_gru(self.gru, packed.data, packed.batch_sizes, self.initial_state)
+        else:
+            start = self.initial_state.expand(-1, len(sentences), -1).contiguous()
+            with mixed_precision(device, False):  # cuDNN would round the state, and those errors add up.
+                states = self.gru(packed, start)[0].data
+        states, _ = pad_packed_sequence(packed._replace(data=self.feed_forward(states)), batch_first=True)
         is_word = (torch.arange(states.shape[1]) < lengths.unsqueeze(1)).to(device)
         if self.attention is not None:
             states = self.attention(states, is_word)
