@@ -1,7 +1,7 @@
 """`python -m tools.marks` chooses the rule for the default marks, and writes how well it matches annotators.
 
 The choice maximises the mean of word F1 and span F1, on the select sentences of SemEval and of the slides
-alike. SemEval's dev set and the report slides only give the scores. The shipped model learnt from none of them.
+alike. SemEval's dev set and the report slides only give the scores. The model learnt from none of them.
 """
 
 from collections.abc import Callable, Iterable, Set

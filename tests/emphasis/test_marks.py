@@ -115,7 +115,7 @@ def test_other_markup_in_plain_text_shows_as_typed(text):
     assert without_bold(render(plain(text, "go"))) == f"<p>{html.escape(text)}</p>\n"
 
 
-@given(st.text("ab1 *_`<>&;[]()\\~$%!#\"-", max_size=25), st.sampled_from([DEFAULT, EVERY_WORD]))
+@given(st.text('ab1 *_`<>&;[]()\\~$%!#"-', max_size=25), st.sampled_from([DEFAULT, EVERY_WORD]))
 def test_any_plain_line_shows_as_typed_with_each_phrase_in_bold(typed, marking):
     line = mark(text := f"Go {typed}".strip(), "a b", marking)
     if not line.layout.wholes:

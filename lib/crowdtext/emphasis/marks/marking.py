@@ -12,7 +12,7 @@ from crowdtext.errors import InputError
 
 @dataclass(frozen=True)
 class MarkedLine:
-    """`marked` are the places in `words` that were chosen, and `phrases` the spans of `text` that hold them."""
+    """`marked` are the chosen places in `words`, and `phrases` the spans of `text` that hold them."""
 
     text: str
     words: Sequence[Word]

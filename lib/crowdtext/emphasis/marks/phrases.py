@@ -22,7 +22,7 @@ class PhraseRule:
 
     cut: float = 0.7
     longest: int = 3
-    second: float = 0.8
+    second: float = 0.6
     most: float = 0.67
 
     def choose(self, units: Sequence[Unit]) -> list[int]:

@@ -12,13 +12,14 @@ _SPACE = r"[ \xa0\u2009\u202f]"
 _CURRENCY = r"(?:\p{Sc}|\b(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|INR)\b)"
 _LETTERS = r"(?:\\?[\w\p{No}\p{Sc}%‰°#@+™®])++"
 _SIGN = r"(?:(?<![^\s(])[-−–~±](?=[\d\p{Sc}]))?"
+_SCALE = r"(?i:per ?cent|[mb]illion|trillion|thousand)\b"
 _JOINS = [
     r"[-‐‑'’/&×]",
     r"(?<=[\d%\p{Sc}])–(?=[\d\p{Sc}])",
     r"(?<=\d)[,:](?=\d)",
     r"\.(?=\d)|(?<=\b\p{L})\.",
     rf"(?<=(?<![\d]{_SPACE}?){_CURRENCY}){_SPACE}(?=\d)",
-    rf"(?<=\d){_SPACE}(?=(?:[%‰]|{_CURRENCY})(?!\d)|\d{{3}}\b|°|(?i:per ?cent|[mb]illion|trillion|thousand)\b)",
+    rf"(?<=\d){_SPACE}(?=(?:[%‰]|{_CURRENCY})(?!\d)|\d{{3}}\b|°|{_SCALE})",
 ]
 _COMPOUND = regex.compile(rf"{_SIGN}{_LETTERS}(?:(?:{'|'.join(_JOINS)}){_LETTERS})*+(?:(?<=\.\p{{L}})\.)?")
 _BETWEEN_NEIGHBOURS = regex.compile(rf"{_SPACE}++(?:[&+]{_SPACE}++)?")
