@@ -13,6 +13,8 @@ dependencies:
   - joblib>=1.4
   - markdown-it-py>=3
   - numpy>=2
+  - onnx>=1.18
+  - onnxruntime>=1.23
   - openpyxl>=3.1
   - pandas>=2.2
   - peft>=0.18
@@ -27,6 +29,7 @@ dependencies:
   - safetensors>=0.4
   - scipy>=1.15
   - threadpoolctl>=3.5
+  - tokenizers>=0.22
   - tqdm>=4.66
   - transformers>=5
   # Notebooks

@@ -100,14 +100,21 @@ def _add_emphasize(commands: Any) -> None:
     emphasize = commands.add_parser("emphasize", help="choose the words to emphasise")
     source = emphasize.add_mutually_exclusive_group(required=True)
     source.add_argument("text", nargs="?", help="the text itself")
-    source.add_argument("--input", type=Path, metavar="FILE", help="one text a line, or a SemEval file")
+    source.add_argument(
+        "--input", type=Path, metavar="FILE", help="one text a line, Markdown, or a SemEval file"
+    )
     emphasize.add_argument(
         "--format",
         choices=["terminal", "semeval", "json", "markdown", "html"],
         help="default: by the ending of -o, semeval for a SemEval file, terminal on one, else markdown",
     )
     marks = emphasize.add_mutually_exclusive_group()
-    marks.add_argument("--top", type=int, metavar="N", help="mark the N highest words of each line")
+    marks.add_argument(
+        "--top",
+        type=int,
+        metavar="N",
+        help="mark the N highest words of each line; default: one or two phrases",
+    )
     marks.add_argument("--threshold", type=float, metavar="SCORE", help="mark words with this score or more")
     emphasize.add_argument(
         "--model",

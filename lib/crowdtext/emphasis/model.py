@@ -1,10 +1,12 @@
 """Emphasis models that can be saved and used on text: the paper's kind, and a fine-tuned encoder."""
 
+import os
+import shutil
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import numpy.typing as npt
@@ -18,12 +20,14 @@ if TYPE_CHECKING:
     from crowdtext.emphasis.paper.features import WordEncoder
     from crowdtext.emphasis.paper.network import EmphasisNetwork
     from crowdtext.emphasis.pieces import WordPieces
+    from crowdtext.emphasis.tuned.int8_tagger import Int8Tagger
     from crowdtext.emphasis.tuned.tagger import Tagger
 
 KIND, TUNED_KIND = "emphasis", "tuned emphasis"
 ADAPTER = "adapter.safetensors"
 SHIPPED = Path(__file__).parent / "shipped"
 SENTENCES_AT_ONCE = 1024
+INT8_ENCODER = "answerdotai/ModernBERT-base"
 
 
 class EmphasisModel:
@@ -49,24 +53,21 @@ class EmphasisModel:
 
         Args:
             folder: From `save` or `crowdtext train emphasis`. By default, the shipped model.
-            precision: With "auto", a fine-tuned encoder runs in bfloat16 where the hardware has it.
+            precision: With "auto", the shipped model and those trained from it run in 8 bits on a CPU.
+                Otherwise a fine-tuned encoder runs in bfloat16 where the hardware has it.
                 "float32" gives the same scores on any machine, up to rounding.
 
         Example:
             >>> model = EmphasisModel.load(precision="float32")  # doctest: +SKIP
         """
         with loading(Path(folder), KIND, TUNED_KIND) as manifest:
-            from crowdtext.runtime.models.devices import pick_device, wants_bfloat16
-
             if manifest["kind"] == TUNED_KIND:
-                from crowdtext.emphasis.tuned.tagger import Design, Tagger
-
-                design = Design(**manifest["design"])
-                return TunedModel(Tagger.load(design, Path(folder, ADAPTER), wants_bfloat16(precision)))
+                return TunedModel(_load_tagger(manifest["design"], Path(folder, ADAPTER), precision))
 
             from safetensors.torch import load_file
 
             from crowdtext.emphasis.paper.network import Architecture, EmphasisNetwork
+            from crowdtext.runtime.models.devices import pick_device
 
             networks = []
             for number, member in enumerate(manifest["networks"]):
@@ -164,7 +165,7 @@ class EmphasisModel:
 class TunedModel(EmphasisModel):
     """One fine-tuned encoder. Only its adapter is saved, and the encoder is loaded by name."""
 
-    def __init__(self, tagger: "Tagger") -> None:
+    def __init__(self, tagger: "Tagger | Int8Tagger") -> None:
         self._tagger = tagger
 
     def save(self, folder: str | Path) -> None:
@@ -177,3 +178,37 @@ class TunedModel(EmphasisModel):
 
     def _scores(self, sentences: list[list[str]]) -> npt.NDArray[np.float64]:
         return self._tagger.scores(sentences)
+
+
+def _load_tagger(settings: dict[str, Any], adapter: Path, precision: str) -> "Tagger | Int8Tagger":
+    from crowdtext.emphasis.tuned.design import Design
+
+    design = Design(**settings)
+    if (
+        precision == "auto"
+        and design.encoder == INT8_ENCODER
+        and not design.word_features
+        and _stays_on_cpu()
+    ):
+        from safetensors.numpy import load_file
+
+        from crowdtext.emphasis.tuned.int8_tagger import Int8Tagger
+
+        return Int8Tagger(design, load_file(adapter))
+
+    from crowdtext.emphasis.tuned.tagger import Tagger
+    from crowdtext.runtime.models.devices import wants_bfloat16
+
+    return Tagger.load(design, adapter, wants_bfloat16(precision))
+
+
+def _stays_on_cpu() -> bool:
+    """torch takes seconds to import, so it is asked only where there is a sign of a GPU."""
+    if wanted := os.environ.get("CROWDTEXT_DEVICE"):
+        return wanted == "cpu"
+    if not shutil.which("nvidia-smi"):
+        return True
+
+    from crowdtext.runtime.models.devices import pick_device
+
+    return pick_device().type == "cpu"

@@ -1,6 +1,7 @@
 """Batches of similar length, which waste little work on padding."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -18,6 +19,15 @@ def batches_within(sizes: Sequence[int], budget: int) -> list[list[int]]:
         if not batches or (len(batches[-1]) + 1) * sizes[index] > budget:
             batches.append([])
         batches[-1].append(index)
+    return batches
+
+
+def equal_batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
+    """Indices into `lengths`, in batches that need no padding. One of two or more fits `budget`."""
+    batches = []
+    for length, members in groupby(sorted(range(len(lengths)), key=lengths.__getitem__), lengths.__getitem__):
+        own, size = list(members), max(budget // length, 1)
+        batches += [own[start : start + size] for start in range(0, len(own), size)]
     return batches
 
 

@@ -1,5 +1,7 @@
 """Against transformers' own search, on random models with so few tokens that texts end at every length."""
 
+from functools import partial
+
 import pytest
 import torch
 from transformers import AutoModelForSeq2SeqLM, BartConfig, T5Config
@@ -10,6 +12,26 @@ BART = {"vocab_size": 12, "d_model": 16, "init_std": 0.35, "forced_eos_token_id"
 for side in ("encoder", "decoder"):
     BART |= {f"{side}_layers": 1, f"{side}_attention_heads": 2, f"{side}_ffn_dim": 16}
 T5 = {"vocab_size": 12, "d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "decoder_start_token_id": 0}
+
+
+def starting_once(start, written, scores):
+    if start is None or written.shape[1] == 1:
+        return scores
+    return scores.index_fill(1, torch.tensor(start), -torch.inf)
+
+
+@pytest.mark.parametrize("width", [1, 5])
+@torch.no_grad()
+def test_a_model_that_would_repeat_its_start_token_writes_its_text(width):
+    torch.manual_seed(0)
+    model = AutoModelForSeq2SeqLM.from_config(BartConfig(**BART)).eval()
+    model.lm_head.register_forward_hook(
+        lambda *call: call[-1] + 50 * torch.eye(12)[0] + 25 * torch.eye(12)[7]
+    )
+    source, search = torch.tensor([[3, 4]]), Search(width, limit=4, end=2)
+    assert model.generate(source, num_beams=width, max_new_tokens=4)[0, 1:].tolist() == [0, 0, 0, 0]
+    run(model, list(model.get_encoder()(source)[0]), [search])
+    assert search.tokens == (0, 7, 7, 7)
 
 
 @pytest.mark.parametrize("width", [1, 2, 5])
@@ -26,8 +48,10 @@ def test_a_batch_gives_what_generate_gives_each_input_alone(config, first_token,
         towards_the_end = torch.eye(12)[config.eos_token_id] * (1 + seed)
         model.lm_head.register_forward_hook(lambda *call, push=towards_the_end: call[-1] + push.to(call[-1]))
         tokens, sizes, limits = torch.randint(3, 12, (6, 6)), torch.randint(1, 7, (6,)), [3, 5, 7, 9, 9, 12]
+        start = model.generation_config.bos_token_id
+        rules = {"num_beams": width, "logits_processor": [partial(starting_once, start)]}
         expected = [
-            model.generate(row[None, :size], num_beams=width, max_new_tokens=limit)[0, 1:].tolist()
+            model.generate(row[None, :size], max_new_tokens=limit, **rules)[0, 1:].tolist()
             for row, size, limit in zip(tokens, sizes, limits, strict=True)
         ]
         encoder = model.to(device).get_encoder()

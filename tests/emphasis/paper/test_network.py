@@ -71,7 +71,7 @@ def test_centred_noise_keeps_the_annotators_apart_around_the_identity():
 
 def test_in_bfloat16_the_grus_state_stays_in_float32():
     network, types = EmphasisNetwork(SMALL, 6, annotators=3), []
-    network.gru.register_forward_hook(lambda _, __, output: types.append(output[1].dtype))
+    network.feed_forward.register_forward_pre_hook(lambda _, inputs: types.append(inputs[0].dtype))
     with torch.autocast("cpu", torch.bfloat16):
         network([torch.randn(4, 6), torch.randn(2, 6)])
     assert types == [torch.float32]

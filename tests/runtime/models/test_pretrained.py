@@ -3,6 +3,7 @@
 import errno
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,13 @@ def test_a_local_model_has_no_revision(tmp_path):
     assert revisions_of([str(tmp_path), str(tmp_path / "gone"), "seq2seq-0123", ""]) == {}
 
 
+def test_a_model_with_only_pickled_weights_is_refused_with_the_cause(tiny_bert, tmp_path):
+    folder = shutil.copytree(tiny_bert, tmp_path / "model")
+    (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
+    with pytest.raises(InputError, match=r"no model\.safetensors.*only \.bin weights"):
+        load_pretrained(transformers.AutoModel, folder)
+
+
 def raising(error, cause=None):
     def fail(*_, **__):
         raise error from cause
@@ -95,5 +103,7 @@ def test_running_out_of_memory_is_not_taken_for_damage_or_a_bad_connection(fail,
     with pytest.raises(InputError, match="ran out of memory"):
         load_pretrained(transformers.AutoModel, BERT)
     monkeypatch.setattr("crowdtext.emphasis.tuned.tagger.load_file", fail)
-    with pytest.raises(InputError, match="ran out of memory"):
-        EmphasisModel.load()
+    monkeypatch.setattr("crowdtext.emphasis.tuned.int8_tagger.safe_open", fail)
+    for precision in ("auto", "float32"):
+        with pytest.raises(InputError, match="ran out of memory"):
+            EmphasisModel.load(precision=precision)

@@ -3,7 +3,8 @@
 An input's beams start from one set of attention keys, hopeless beams are dropped, and an input leaves the
 batch as soon as its best text can't be beaten.
 
-Texts are ranked by mean log probability a token, since the plain sum would favour an empty one.
+Texts are ranked by mean log probability a token, since the plain sum would favour an empty one. The
+start token can only come first: tuned copies of BART-large are reported to repeat it without end.
 """
 
 import inspect
@@ -98,6 +99,8 @@ def run(model: Any, encoded: list[torch.Tensor], searches: list[Search]) -> None
         log_probabilities = output.logits[:, -1].log_softmax(-1, dtype=torch.float32)
         if cache is None and config.forced_bos_token_id is not None:
             log_probabilities.fill_(-math.inf)[:, config.forced_bos_token_id] = 0
+        elif cache is not None and config.bos_token_id is not None:
+            log_probabilities[:, config.bos_token_id] = -math.inf
         top = log_probabilities.topk(2 * width)
         totals = (top.values + torch.tensor(scores, device=device)[:, None]).tolist()
         following, rows = top.indices.tolist(), iter(range(len(owners)))

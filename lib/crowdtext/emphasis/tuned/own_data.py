@@ -12,7 +12,8 @@ from crowdtext.emphasis.crowd_layer import HARMLESS_SIGMA, NOISE_HARMS, noise_fo
 from crowdtext.emphasis.metrics import match, match_contributions
 from crowdtext.emphasis.overlap import Agreement
 from crowdtext.emphasis.readers.semeval import sentences_of
-from crowdtext.emphasis.tuned.tagger import Design, splitter_with
+from crowdtext.emphasis.tuned.design import Design
+from crowdtext.emphasis.tuned.tagger import splitter_with
 from crowdtext.emphasis.tuned.tuning import Tuning, tune
 from crowdtext.errors import InputError
 from crowdtext.evaluation.held_out import Comparison, hash_order

@@ -14,7 +14,6 @@ import numpy.typing as npt
 import torch
 from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
-from pydantic import Field
 from safetensors.torch import load_file
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
@@ -22,29 +21,18 @@ from transformers import AutoModel
 
 from crowdtext.emphasis.pieces import WordPieces, as_running_text, piece_counts
 from crowdtext.emphasis.readers.semeval import OUTSIDE, TAGS
+from crowdtext.emphasis.tuned.design import SHORT_TEXT, WINDOW, Design
 from crowdtext.emphasis.tuned.word_features import WORD_FEATURES, word_features
 from crowdtext.runtime.batching import sorted_batches
 from crowdtext.runtime.models.checkpoint import save_tensors, trainable_weights
 from crowdtext.runtime.models.devices import batch_scale, mixed_precision
 from crowdtext.runtime.models.pretrained import load_pretrained
 from crowdtext.runtime.progress import progress
-from crowdtext.runtime.settings import Settings
 
-WINDOW = 510  # Every encoder that was tried reads this many pieces.
-SHORT_TEXT = 64  # No training text has more, so a longer one is read a sentence at a time.
 PREDICTION_BATCH = 32
 FEATURE_WIDTH = 32
 
 Sentences = Sequence[list[str]]
-
-
-class Design(Settings):
-    """`tuned_share` is the share of the encoder's layers, from the top, that get an adapter."""
-
-    encoder: str
-    tuned_share: float = Field(default=0.5, gt=0, lt=1)
-    rank: int = Field(default=16, gt=0)
-    word_features: bool = False
 
 
 def splitter_with(tokenizer: Any) -> WordPieces:
@@ -72,7 +60,7 @@ class Tagger(nn.Module):
         tokenizer, self.encoder = load_pretrained(AutoModel, design.encoder)
         self.splitter = splitter_with(tokenizer)
         layers = list(next(each for each in self.encoder.modules() if isinstance(each, nn.ModuleList)))
-        self.frozen_layers = min(max(int(len(layers) * (1 - design.tuned_share)), 1), len(layers) - 1)
+        self.frozen_layers = design.frozen_layers(len(layers))
         self._lower, self._upper = layers[: self.frozen_layers], layers[self.frozen_layers :]
 
         tuned = {each for layer in self._upper for each in layer.modules() if isinstance(each, nn.Linear)}

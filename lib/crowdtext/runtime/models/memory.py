@@ -8,9 +8,9 @@ from pathlib import Path
 
 from crowdtext.errors import InputError
 
-# torch, safetensors and the dynamic linker say so only in their messages.
+# torch, ONNX Runtime, safetensors and the dynamic linker say so only in their messages.
 _NO_MEMORY = re.compile(
-    r"out of memory|(can't|cannot) allocate memory|not enough memory|bad_alloc|failed to map segment",
+    r"out of memory|(can't|cannot|failed to) allocate memory|not enough memory|bad_alloc|failed to map segment",
     re.IGNORECASE,
 )
 

@@ -1,4 +1,4 @@
-"""Loading pretrained models by name, quietly, and with a clear error when one can't be had."""
+"""Loading pretrained models with transformers, quietly."""
 
 import sys
 from collections.abc import Iterator
@@ -7,37 +7,24 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub.utils.tqdm import enable_progress_bars
-from safetensors import SafetensorError
 from transformers import AutoTokenizer
 from transformers.utils import logging
 
-from crowdtext.errors import InputError
 from crowdtext.runtime.models.devices import pick_device
-from crowdtext.runtime.models.memory import reporting_lack_of_memory
-from crowdtext.runtime.models.revisions import PINNED, loaded, revisions_of
+from crowdtext.runtime.models.hub import loading_by_name
 
 
 @contextmanager
 def loading_quietly(name: str | Path) -> Iterator[str | None]:
-    """Yield the revision to ask for, if the model is pinned, and note the one that was loaded."""
+    """As `loading_by_name`."""
     logging.disable_progress_bar()
     if sys.stderr.isatty():
         enable_progress_bars()  # Those of downloads alone, which can take minutes.
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # It would list the pretraining heads, which are dropped on purpose.
     try:
-        with reporting_lack_of_memory(name):
-            yield PINNED.get(str(name))
-        loaded.update(revisions_of([str(name)]))
-    except InputError:
-        raise
-    except (OSError, ValueError, SafetensorError) as error:
-        cure = (
-            "Copy or train it again."
-            if Path(name).is_dir()
-            else "Check the name and the connection to huggingface.co."
-        )
-        raise InputError(f"{name}: can't load this model ({str(error).splitlines()[0]}). {cure}") from error
+        with loading_by_name(name) as revision:
+            yield revision
     finally:
         logging.set_verbosity(verbosity)
 
