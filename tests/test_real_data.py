@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crowdtext.aggregation import Fast, Rover, awacc, read_answers
+from crowdtext.aggregation import Best, Fast, Rover, awacc, read_answers
 from crowdtext.aggregation.protocol import load_split
+from crowdtext.aggregation.voting.reliability.crowd import crowd_of
 from crowdtext.emphasis import EmphasisModel, match, read_semeval
 from crowdtext.emphasis.agreement import lights_kappa
 from crowdtext.emphasis.readers.semeval import sentences_of, tag_matrix
 from crowdtext.lab.datasets import locate
+from crowdtext.lab.merging_trials import merged
 from crowdtext.lab.project import project_root
+from crowdtext.lab.records import error_records, published_record, read_record
 from crowdtext.lab.slides import load_slides
 
 pytestmark = pytest.mark.skipif(not os.environ.get("CROWDTEXT_DATA"), reason="CROWDTEXT_DATA is not set")
@@ -54,11 +57,19 @@ def test_the_compact_protocol_and_rover():
     )
 
 
-def test_the_shipped_fast_gives_the_recorded_score():
-    recorded = pd.read_csv(project_root() / "figures/06_better_aggregation/scores.csv", index_col=[0, 1])
-    texts = Fast().fit_predict(read_answers(locate("vldb2021/test/responses.csv")))
-    score = awacc(load_split("compact", locate).report.truths, texts)
-    assert score == pytest.approx(recorded["AWAcc"]["VLDB", "fast"], abs=0.03)
+@pytest.mark.parametrize(
+    ("run", "method", "tasks", "share"), [("fast", Fast, 750, 0.995), ("best", Best, 40, 0.95)]
+)
+def test_the_shipped_mergers_give_the_recorded_errors_task_by_task(run, method, tasks, share):
+    records = read_record(published_record("06_better_aggregation", "tasks"))
+    recorded = records.query("data == 'VLDB' and run == @run").set_index("task").head(tasks)
+    truths = load_split("compact", locate).report.truths[recorded.index]
+    found = merged(
+        method()._merger, crowd_of(read_answers(locate("vldb2021/test/responses.csv"))), truths.index
+    )
+    # Other hardware rounds differently, which can turn a near tie.
+    assert (error_records(truths, found["text"])["errors"] == recorded["errors"]).mean() >= share
+    assert (found["confidence"] - recorded["confidence"]).abs().median() < 0.01
 
 
 def test_the_shipped_emphasis_model_gives_the_recorded_score():

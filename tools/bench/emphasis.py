@@ -1,26 +1,23 @@
 """The shipped emphasis model on SemEval's unlabelled test sentences, beside the paper's ensemble."""
 
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
 
 from crowdtext.emphasis import EmphasisModel, read_semeval
 from crowdtext.emphasis.model import SHIPPED
-from crowdtext.lab.datasets import locate
-from tools.bench.processes import call, measure
-
-PEER = "the paper's ensemble"
-# With no file, it stops after its first result: that is the start-up.
-SCRIPT = """
-import sys
-from crowdtext.emphasis import EmphasisModel, read_semeval
 from crowdtext.emphasis.readers.semeval import sentences_of
-folder, *files = sys.argv[1:]
-model = EmphasisModel.load(folder)
-model.emphasize("Never stop learning")
-for file in files:
-    model.predict(sentences_of(read_semeval(file)))
+from crowdtext.lab.datasets import locate
+from tools.bench.processes import call, medians
+
+PEER, PLAIN, QUICK = "the paper's ensemble", "shipped, float32", "shipped"
+FILE, PHRASE = "semeval2020/test_data.txt", "Never stop learning"
+START = f"""
+import sys
+from crowdtext.emphasis import EmphasisModel
+EmphasisModel.load(*sys.argv[1:]).emphasize("{PHRASE}")
 """
 
 
@@ -33,17 +30,29 @@ def untrained_ensemble(folder: str) -> None:
     EmphasisModel(networks, "google-bert/bert-base-cased", "max").save(folder)
 
 
+def score_file(folder: str, precision: str) -> tuple[float, list[float]]:
+    """Sentences a second once it has started, and the scores."""
+    model, sentences = EmphasisModel.load(folder, precision), sentences_of(read_semeval(locate(FILE)))
+    model.emphasize(PHRASE)
+    started = time.perf_counter()
+    scores = model.predict(sentences)
+    return len(sentences) / (time.perf_counter() - started), scores.tolist()
+
+
 def bench(scratch: Path) -> pd.DataFrame:
-    file, ensemble = locate("semeval2020/test_data.txt"), scratch / "ensemble"
-    count = read_semeval(file)["sentence"].nunique()
-    call(untrained_ensemble, str(ensemble))
-    rows = {}
-    for model, folder in {PEER: ensemble, "shipped": SHIPPED}.items():
-        print(f"Timing {model}", file=sys.stderr)
-        command = ["-c", SCRIPT, str(folder)]
-        (start_up, _), (whole, memory) = measure(command), measure([*command, str(file)])
-        rows[model] = (start_up, count / (whole - start_up), memory)
+    call(untrained_ensemble, ensemble := str(scratch / "ensemble"))
+    models = {PEER: [ensemble, "auto"], PLAIN: [str(SHIPPED), "float32"], QUICK: [str(SHIPPED), "auto"]}
+    commands = {name: ["-c", START, *arguments] for name, arguments in models.items()}
+    starts = medians(commands | {QUICK: ["-m", "crowdtext", "emphasize", PHRASE]})
+    rows, words = {}, read_semeval(locate(FILE))
+    for name, arguments in models.items():
+        print(f"Timing {name}", file=sys.stderr)
+        cost, (rate, words[name]) = call(score_file, *arguments)
+        rows[name] = (starts[name].seconds, rate, cost.peak_mb)
     columns = ["start-up seconds", "sentences a second", "peak MB"]
     table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
     table["speed against the paper's"] = table["sentences a second"] / table["sentences a second"][PEER]
+    gaps, top = (words[QUICK] - words[PLAIN]).abs(), words.groupby("sentence")[[PLAIN, QUICK]].idxmax()
+    table.loc[QUICK, ["mean gap from float32", "largest gap"]] = gaps.mean(), gaps.max()
+    table.loc[QUICK, "same top word"] = (top[PLAIN] == top[QUICK]).mean()
     return table.rename_axis("model").round(3)

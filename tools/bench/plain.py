@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from torch.nn.utils.rnn import PackedSequence
 
 from crowdtext.aggregation.bart.decoding import Decoder
 from crowdtext.aggregation.bart.fine_tuning import MAX_GRADIENT_NORM, Recipe, freeze_lowest
@@ -58,6 +59,11 @@ def fine_tune(
         optimizer.zero_grad()
         losses.append(loss.item())
     return losses
+
+
+def run_gru(gru: torch.nn.GRU, words: torch.Tensor, sizes: torch.Tensor, start: torch.Tensor) -> torch.Tensor:
+    states: PackedSequence = gru(PackedSequence(words, sizes), start.expand(-1, int(sizes[0]), -1))[0]
+    return states.data
 
 
 def train_network(

@@ -11,6 +11,9 @@ from crowdtext.lab.project import project_root
 from crowdtext.runtime.files import read_text
 from tools.bench.processes import call
 
+PLAIN = "Plain float32 loop"
+Timed = tuple[int, float, None]
+
 
 class Row(NamedTuple):
     items: int

@@ -10,7 +10,7 @@ from crowdtext.errors import InputError
 
 # torch, ONNX Runtime, safetensors and the dynamic linker say so only in their messages.
 _NO_MEMORY = re.compile(
-    r"out of memory|(can't|cannot|failed to) allocate memory|not enough memory|bad_alloc|failed to map segment",
+    r"(out of|(can't|cannot|failed to) allocate|not enough) memory|bad_alloc|failed to map segment",
     re.IGNORECASE,
 )
 
