@@ -49,7 +49,8 @@ def without_bold(page):
     ("marking", "scores", "words", "spans"),
     [
         (Marking(), (0.1, 0.2, 0.1, 0.9), [1], ["stop"]),
-        (Marking(), (0.6, 0.6, 0.9, 0.9), [2], ["learning"]),
+        (Marking(), (0.5, 0.5, 0.9, 0.9), [2], ["learning"]),
+        (Marking(), (0.6, 0.6, 0.9, 0.9), [0, 2], ["Never", "learning"]),
         (Marking(top=2), (0.3, 0.3, 0.4, 0.9), [0, 2], ["Never", "learning"]),
         (Marking(top=2), (0.3, 0.4, 0.4, 0.9), [1, 2], ["stop learning"]),
         (Marking(top=9), (0.3, 0.4, 0.4, 0.9), [0, 1, 2], ["Never stop learning"]),

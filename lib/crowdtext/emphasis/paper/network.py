@@ -135,7 +135,7 @@ def _crowd_layer(architecture: Architecture, annotators: int, seed: int) -> Crow
         layer = CrowdLayer(annotators, len(TAGS), seed=seed, **options)
     if architecture.centred_noise:
         with torch.no_grad():
-            layer.matrices += torch.eye(len(TAGS)) - layer.matrices.mean(0)
+            layer.matrices.add_(torch.eye(len(TAGS)) - layer.matrices.mean(0))
     return layer
 
 

@@ -142,7 +142,8 @@ class Int8Tagger:
         """Each word's probability of emphasis, as one flat array."""
         pieces = list(map(self.splitter.pieces, sentences))
         ids = [[self._config["cls_token_id"], *chain(*own), self._config["sep_token_id"]] for own in pieces]
-        batches, found = equal_batches(list(map(len, ids)), PIECES_IN_A_BATCH), {}
+        batches = equal_batches(list(map(len, ids)), PIECES_IN_A_BATCH)
+        found: dict[int, npt.NDArray[np.float32]] = {}
         with ThreadPoolExecutor(cpu_count()) as pool:
             results = pool.map(self._logits, ([ids[index] for index in batch] for batch in batches))
             for batch, logits in zip(progress(batches, "Scoring"), results, strict=True):
