@@ -51,7 +51,7 @@ lint: $(INSTALLED)
 # Its second pass, over the notebooks that train, must get the same outputs from the cache alone.
 NBVAL := CROWDTEXT_DEVICE=cpu $(BIN)/pytest --nbval --nbval-current-env
 test: lint results
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 	export CROWDTEXT_RUNS=$$(mktemp -d) && trap 'rm -rf "$$CROWDTEXT_RUNS"' EXIT && \
 		$(NBVAL) notebooks && \
 		PYTHONSTARTUP="$(CURDIR)/tests/forbid_training.py" $(NBVAL) notebooks/0[23567]_*.ipynb && \

@@ -48,6 +48,7 @@ dependencies:
   - nbval>=0.11
   - pandas-stubs>=2.2
   - pytest>=8
+  - pytest-xdist>=3.5
   - ruff>=0.6
   - scikit-learn>=1.5
   - types-pyyaml>=6
