@@ -72,7 +72,10 @@ def test_the_shipped_mergers_give_the_recorded_errors_task_by_task(run, method, 
     assert (found["confidence"] - recorded["confidence"]).abs().median() < 0.01
 
 
-def test_the_shipped_emphasis_model_gives_the_recorded_score():
+# Eight bits swap near ties, and which ones depends on the processor.
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.003), ("auto", 0.008)])
+def test_the_shipped_emphasis_model_gives_the_recorded_score(precision, tolerance):
     folder, dev = project_root() / "figures/07_better_emphasis", read_semeval(locate("semeval2020/dev.txt"))
     shipped = pd.read_csv(folder / "shipped.csv", index_col=0)["dev"].item()
-    assert match(dev, EmphasisModel.load().predict(sentences_of(dev))) == pytest.approx(shipped, abs=0.003)
+    scores = EmphasisModel.load(precision=precision).predict(sentences_of(dev))
+    assert match(dev, scores) == pytest.approx(shipped, abs=tolerance)
