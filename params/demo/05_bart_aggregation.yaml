@@ -14,3 +14,4 @@ orders: 3
 t5_model: google-t5/t5-small
 t5_learning_rate: 5.0e-4
 seed: 0
+sample_results: false

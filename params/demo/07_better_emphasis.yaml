@@ -14,3 +14,4 @@ learning_rate: 0.003
 ranking: 0.5
 precision: float32
 seed: 0
+sample_results: false

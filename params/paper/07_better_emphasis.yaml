@@ -14,3 +14,4 @@ learning_rate: 0.0005
 ranking: 0.5
 precision: auto
 seed: 0
+sample_results: false
