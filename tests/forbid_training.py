@@ -3,15 +3,12 @@
 import os
 from pathlib import Path
 
-from torch.optim import LBFGS
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 
 @register_optimizer_step_pre_hook
-def _refuse(optimizer, *_):
-    # No model trains with it: notebook 03 measures each draw of noise by a brief search that isn't cached.
-    if not isinstance(optimizer, LBFGS):
-        raise AssertionError("Nothing has changed since the first pass, so nothing should train.")
+def _refuse(*_):
+    raise AssertionError("Nothing has changed since the first pass, so nothing should train.")
 
 
 # IPython only logs a start-up file that fails, so make looks for this.

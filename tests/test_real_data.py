@@ -14,8 +14,14 @@ from crowdtext.emphasis.agreement import lights_kappa
 from crowdtext.emphasis.readers.semeval import sentences_of, tag_matrix
 from crowdtext.lab.datasets import locate
 from crowdtext.lab.merging_trials import merged
-from crowdtext.lab.project import project_root
-from crowdtext.lab.records import error_records, published_record, read_record
+from crowdtext.lab.records import (
+    error_records,
+    match_at_each_m,
+    match_of,
+    match_records,
+    published_record,
+    read_record,
+)
 from crowdtext.lab.slides import load_slides
 
 pytestmark = pytest.mark.skipif(not os.environ.get("CROWDTEXT_DATA"), reason="CROWDTEXT_DATA is not set")
@@ -52,9 +58,10 @@ def test_the_compact_protocol_and_rover():
         "1280",
         "116",
     ]
-    assert awacc(split.report.truths, Rover().fit_predict(split.report.answers)) == pytest.approx(
-        92.97, abs=0.15
-    )
+    texts = Rover().fit_predict(split.report.answers)
+    assert awacc(split.report.truths, texts) == pytest.approx(92.97, abs=0.15)
+    recorded = read_record(published_record("05_bart_aggregation", "tasks")).query("run == 'ROVER'")
+    assert error_records(split.report.truths, texts)["errors"].tolist() == recorded["errors"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -73,9 +80,21 @@ def test_the_shipped_mergers_give_the_recorded_errors_task_by_task(run, method, 
 
 
 # Eight bits swap near ties, and which ones depends on the processor.
-@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.003), ("auto", 0.008)])
-def test_the_shipped_emphasis_model_gives_the_recorded_score(precision, tolerance):
-    folder, dev = project_root() / "figures/07_better_emphasis", read_semeval(locate("semeval2020/dev.txt"))
-    shipped = pd.read_csv(folder / "shipped.csv", index_col=0)["dev"].item()
+@pytest.mark.parametrize(
+    ("precision", "share", "tolerance"), [("float32", 0.99, 0.003), ("auto", 0.9, 0.008)]
+)
+def test_the_shipped_emphasis_model_gives_the_recorded_match_sentence_by_sentence(
+    precision, share, tolerance
+):
+    choices, records = (
+        read_record(published_record("07_better_emphasis", name)) for name in ("choices", "dev")
+    )
+    recorded, dev = (
+        records[records["model"] == choices["saved"].item()],
+        read_semeval(locate("semeval2020/dev.txt")),
+    )
     scores = EmphasisModel.load(precision=precision).predict(sentences_of(dev))
-    assert match(dev, scores) == pytest.approx(shipped, abs=tolerance)
+    found = match_records(dev, {"shipped": scores}, ["model"])
+    is_same = np.isclose(match_at_each_m(found), match_at_each_m(recorded), equal_nan=True)
+    assert is_same.all(axis=1).mean() >= share
+    assert match(dev, scores) == pytest.approx(match_of(recorded), abs=tolerance)

@@ -28,7 +28,13 @@ from crowdtext.runtime.files import write_text
 
 RULES = [
     PhraseRule(*values)
-    for values in product([0.5, 0.6, 0.7, 0.8, 0.9], [1, 2, 3, 4], [0.6, 0.7, 0.8, 0.9, 1], [0.34, 0.5, 0.67])
+    for values in product(
+        [0.5, 0.6, 0.7, 0.8, 0.9],
+        [1, 2, 3, 4],
+        [0.3, 0.4, 0.5, 0.6, 0.8, 1],
+        [0.34, 0.5, 0.67],
+        [False, True],
+    )
 ]
 THRESHOLDS = [step / 20 for step in range(1, 20)]
 

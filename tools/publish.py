@@ -11,6 +11,7 @@ from crowdtext.lab.project import (
     OWN_DATA_NOTEBOOK,
     PROVENANCE,
     SCOREBOARD_NOTEBOOK,
+    UNFINISHED,
     notebook_names,
     project_root,
     runs_folder,
@@ -32,6 +33,9 @@ def _check(profile: str, name: str) -> None:
     )
     if not path.exists():
         raise InputError(f"{name} has not run to its end with the {profile} profile. {cure}")
+    # It may have replaced the weights, which would then ship under an earlier run's provenance.
+    if (runs_folder(profile) / name / UNFINISHED).exists():
+        raise InputError(f"{name} has been started again since it last finished. {cure}")
     provenance = json.loads(read_text(path))
     if provenance["parameters"] != yaml.safe_load(
         read_text(project_root() / "params" / profile / f"{name}.yaml")

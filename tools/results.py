@@ -20,13 +20,7 @@ from PIL import Image
 
 from crowdtext.errors import InputError
 from crowdtext.lab.plots import DIGEST_KEY
-from crowdtext.lab.project import (
-    OWN_DATA_NOTEBOOK,
-    SCOREBOARD_NOTEBOOK,
-    notebook_names,
-    project_root,
-    runs_folder,
-)
+from crowdtext.lab.project import OWN_DATA_NOTEBOOK, notebook_names, project_root, runs_folder
 from crowdtext.lab.records import published_provenance, published_record
 
 LIVE_TAG = "live"
@@ -72,9 +66,6 @@ def main(write: bool) -> str | None:
     faults = []
     for name in notebook_names():
         if name == OWN_DATA_NOTEBOOK:
-            continue
-        if name != SCOREBOARD_NOTEBOOK and "records_sha256" not in published_provenance(name):
-            print(f"{name}: not checked, since its recorded run kept tables but no records")
             continue
         for rebuilt, published in differing(name):
             if not write:

@@ -11,6 +11,8 @@ evaluations: 2
 precision: float32
 beams: 5
 orders: 3
+extra_beams: 5
+reordered_tasks: 1
 t5_model: google-t5/t5-small
 t5_learning_rate: 5.0e-4
 seed: 0

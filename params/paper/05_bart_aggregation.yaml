@@ -11,6 +11,8 @@ evaluations: 20
 precision: auto
 beams: 5
 orders: 20
+extra_beams: 5
+reordered_tasks: 300
 t5_model: google-t5/t5-small
 t5_learning_rate: 5.0e-4
 seed: 0

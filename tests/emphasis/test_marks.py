@@ -68,6 +68,17 @@ def test_neighbours_make_one_phrase_unless_punctuation_parts_them():
     assert phrases("It is here in summer, sale or not", "summer sale") == ["summer", "sale"]
 
 
+def test_a_phrase_does_not_end_on_a_word_that_leads_on():
+    assert phrases("Less is more", [0.9, 0.7, 0.4]) == ["Less"]
+    assert phrases("Know what it is, my dear old friend", "it is") == ["it is"]
+    assert phrases("It is your turn now", "your") == ["your"]
+
+
+@pytest.mark.parametrize("text", ["Only 500 March tickets", "This March 20% off", "Since March 2019 only"])
+def test_a_number_that_is_no_day_stays_apart_from_a_month(text):
+    assert phrases(text, "March") == ["March"]
+
+
 @given(st.lists(st.tuples(st.sampled_from([" ", ", ", " - "]), st.floats(0, 1)), min_size=2, max_size=30))
 def test_a_line_gets_one_or_two_phrases_and_never_all_its_words(words):
     text = "".join(f"go{gap}" for gap, _ in words)
@@ -81,6 +92,7 @@ def test_a_line_gets_one_or_two_phrases_and_never_all_its_words(words):
     [
         *["$19.99", "€1,299", "19,99 €", "US$5", "USD 40", "£2 million", "$5–$10", "$9/month", "1 000 000"],
         *["50%", "12.5 %", "-30%", "10–20%", "40 percent", "24/7", "9:30", "20°C"],
+        *["3 March", "March 3rd", "10–12 May", "7 pm", "7:30 PM", "2.5 kg", "64 GB"],
         *["state-of-the-art", "e‑mail", "COVID-19", "R&D", "don’t", "U.S.", "C++", "#1"],
     ],
 )

@@ -73,6 +73,7 @@ def test_the_paper_profile_has_the_published_settings():
         ({"beams": 2.5}, "must be int"),
         ({"beams": 0}, "beams is 0, but must be 1 or more"),
         ({"seed": -1}, "seed is -1, but must be from 0 to"),
+        ({"profile": "Demo"}, "profile is 'Demo', but must be demo or cpu or paper"),
         ({"protocol": "full"}, "protocol is 'full', but must be compact or official"),
     ],
 )

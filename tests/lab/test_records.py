@@ -11,10 +11,9 @@ import pytest
 from crowdtext import InputError
 from crowdtext.lab import records
 from crowdtext.lab.experiment import Experiment
-from crowdtext.lab.project import runs_folder
+from crowdtext.lab.project import OWN_DATA_NOTEBOOK, notebook_names, runs_folder
 
 ROOT = Path(__file__).parents[2]
-WITH_RECORDS = sorted(folder.parent.name for folder in ROOT.glob("figures/*/records"))
 
 
 def test_the_records_are_small():
@@ -31,8 +30,9 @@ def test_a_record_that_is_cut_short_is_refused(tmp_path, monkeypatch):
         records.published_record(name, "tasks")
 
 
-@pytest.mark.parametrize("name", WITH_RECORDS)
-def test_a_notebook_with_records_opens_with_a_published_figure(name):
+# Notebook 08 has no results of its own, and links to a figure of notebook 06.
+@pytest.mark.parametrize("name", [name for name in notebook_names() if name != OWN_DATA_NOTEBOOK])
+def test_a_notebook_opens_with_a_published_figure(name):
     opening = nbformat.read(ROOT / f"notebooks/{name}.ipynb", 4).cells[:6]
     outputs = [output.get("data", {}) for cell in opening for output in cell.get("outputs", [])]
     shown = {base64.b64decode(data["image/png"]) for data in outputs if "image/png" in data}

@@ -6,7 +6,7 @@ import pytest
 
 from crowdtext.evaluation.intervals import Interval
 from crowdtext.lab.project import SCOREBOARD_NOTEBOOK, project_root
-from crowdtext.lab.verdicts import DIFFERS, HOLDS, INCONCLUSIVE, counted, gained, measured
+from crowdtext.lab.verdicts import DIFFERS, HOLDS, INCONCLUSIVE, counted, gained, measured, mostly, not_gained
 from crowdtext.runtime.files import sha256
 from tools.headline import current_readme
 
@@ -37,6 +37,13 @@ PUBLISHED = ROOT / "figures" / SCOREBOARD_NOTEBOOK
         (gained(Interval(0, -1, 1), 0.5), INCONCLUSIVE),
         (gained(Interval(1, 0, 2)), INCONCLUSIVE),
         (gained(Interval(5, nan, nan), 5), INCONCLUSIVE),
+        (not_gained(Interval(0, -3, 0.5), 1), HOLDS),
+        (not_gained(Interval(0, -3, 3), 1), INCONCLUSIVE),
+        (not_gained(Interval(2, 0.5, 3), 1), DIFFERS),
+        (not_gained(Interval(0, nan, nan), 1), INCONCLUSIVE),
+        (mostly(Interval(70, 51, 85)), HOLDS),
+        (mostly(Interval(70, 45, 85)), INCONCLUSIVE),
+        (mostly(Interval(30, 15, 49)), DIFFERS),
     ],
 )
 def test_verdicts_on_worked_examples(finding, verdict):

@@ -62,6 +62,10 @@ def test_the_demo_an_altered_run_and_an_unfinished_one_are_refused(results, tmp_
     (results / "provenance.json").write_text(provenance(commit="abc-dirty"))
     with pytest.raises(InputError, match="uncommitted"):
         publish("cpu", ["01"])
+    (results / "provenance.json").write_text(provenance())
+    (results.parent / "unfinished").mkdir()
+    with pytest.raises(InputError, match="started again"):
+        publish("cpu", ["01"])
     (results / "provenance.json").unlink()
     with pytest.raises(InputError, match="has not run to its end"):
         publish("cpu", ["01"])

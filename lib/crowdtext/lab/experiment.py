@@ -19,7 +19,7 @@ from crowdtext.errors import InputError
 from crowdtext.lab.datasets import folder_hash, locate, locate_folder
 from crowdtext.lab.parameters import checked_parameters
 from crowdtext.lab.plots import DIGEST_KEY, figure_digest, use_style
-from crowdtext.lab.project import PROFILES, PROVENANCE, project_root, runs_folder
+from crowdtext.lab.project import PROVENANCE, UNFINISHED, project_root, runs_folder
 from crowdtext.lab.records import RECORDS, published_provenance, published_record, read_record
 from crowdtext.runtime.cache import Step, current_commit
 from crowdtext.runtime.files import sha256, write_json, write_text
@@ -49,8 +49,6 @@ class Experiment:
     def __init__(self, notebook: str, namespace: Mapping[str, Any], on_sample: bool | None = None) -> None:
         self.notebook, self.parameters = notebook, checked_parameters(namespace)
         self.profile: str = self.parameters["profile"]
-        if self.profile not in PROFILES:
-            raise InputError(f"The parameter profile is {self.profile!r}: choose {', '.join(PROFILES)}.")
         is_demo = self.profile == "demo"
         self.on_sample: bool = (
             is_demo and self.parameters.get("sample_results", True) if on_sample is None else on_sample
@@ -59,7 +57,7 @@ class Experiment:
         self._records = f"sample_{RECORDS}" if is_demo else RECORDS
         self.folder = runs_folder(self.profile) / notebook
         self.cache = runs_folder(self.profile) / "cache"
-        self._results = self.folder / "unfinished"
+        self._results = self.folder / UNFINISHED
         shutil.rmtree(self._results, ignore_errors=True)
         self._results.mkdir(parents=True)
         self.steps: list[Step] = []
@@ -119,6 +117,10 @@ class Experiment:
         """A table of this run's own scores, headed by what they are of."""
         heading = DEMO_NOTICE if self.profile == "demo" else "This run"
         return pd.concat({heading: table.round(decimals)}, axis="columns")
+
+    def say(self, finding: str) -> None:
+        """Print something that this run found, and in the demo that it is of the sample."""
+        print(f"On the synthetic sample: {finding}" if self.profile == "demo" else finding)
 
     def save_records(self, name: str, rows: pd.DataFrame) -> None:
         """Save a costly run's numbers item by item. They must hold no outside text."""

@@ -14,9 +14,10 @@ from crowdtext.aggregation.protocol import (
     load_crowdspeech,
     load_split,
 )
+from crowdtext.aggregation.rescoring.language_model import LanguageModel
 from crowdtext.aggregation.rescoring.ranking import Rescoring
 from crowdtext.aggregation.rescoring.uncertain_spans import find_uncertain_spans, slot_choices
-from crowdtext.aggregation.training.best import NoLanguageModel
+from crowdtext.aggregation.training.best import NoLanguageModel, kept_rescoring
 from crowdtext.aggregation.training.fast import (
     Batch,
     augmentations,
@@ -31,6 +32,7 @@ from crowdtext.aggregation.voting.choice.features import extract
 from crowdtext.aggregation.voting.choice.hypothesis import candidate_probabilities
 from crowdtext.aggregation.voting.reliability.crowd import Crowd, crowd_of
 from crowdtext.aggregation.weights import Arrays
+from crowdtext.runtime.cache import Step, code_behind
 
 Rescorer = Callable[[ConfusionNetwork, Floats], Rescoring]
 
@@ -70,6 +72,17 @@ def without_phonetics(batches: list[Batch]) -> list[Batch]:
 def without_language_model(confusion_net: ConfusionNetwork, probability: Floats) -> Rescoring:
     spans = find_uncertain_spans(confusion_net, probability, NoLanguageModel())
     return Rescoring(confusion_net, probability, spans)
+
+
+class WithLanguageModel:
+    """A `Rescorer` that keeps its scores in `step`. `adapting` is the step that trained the adapter."""
+
+    def __init__(self, model: LanguageModel, adapting: Step) -> None:
+        key, code = {"adapter": adapting.folder.name}, code_behind(kept_rescoring, LanguageModel)
+        self._model, self.step = model, Step(adapting.folder.parent, "spans", key, code)
+
+    def __call__(self, confusion_net: ConfusionNetwork, probability: Floats) -> Rescoring:
+        return kept_rescoring(confusion_net, probability, self._model, self.step)
 
 
 class RescoredTasks:
@@ -112,6 +125,14 @@ class RescoredTasks:
 
     def truths(self, *parts: str) -> list[list[str]]:
         return [batch.truths for batch, _ in self._of(parts)]
+
+    def for_phrases(self, rescorer: Rescorer) -> list[Rescoring]:
+        """What the network for phrases learns from."""
+        return self.spans(rescorer, "train", "thin", "misspelt")
+
+    def for_confidence(self, rescorer: Rescorer) -> tuple[list[Rescoring], list[list[str]]]:
+        """Spans and their true texts. The made-up misspellings are left out."""
+        return self.spans(rescorer, "train", "thin"), self.truths("train", "thin")
 
     def as_votes(self, part: str) -> Tasks:
         """VLDB's tasks with one answer each: every slot's likeliest words, and their chances in tenths."""

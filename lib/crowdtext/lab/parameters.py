@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from crowdtext.errors import InputError
+from crowdtext.lab.project import PROFILES
 
 # papermill starts the cell that it injects with this line.
 INJECTED_CELL_START = "# Parameters\n"
@@ -20,7 +21,7 @@ _RANGES = {
     **dict.fromkeys(["rescored_thin_tasks", "rescored_clips", "extra_draws"], (0, math.inf)),
     **dict.fromkeys(["resamples", "short_cap", "beams", "orders", "study_epochs"], (1, math.inf)),
     **dict.fromkeys(["rescored_vldb_tasks", "phrase_steps", "sequence_epochs"], (1, math.inf)),
-    "simulated_words": (1, math.inf),
+    **dict.fromkeys(["simulated_words", "extra_beams", "reordered_tasks"], (1, math.inf)),
     "review_below": (0, 1),
 }
 _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
@@ -29,6 +30,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "t5_learning_rate": (lambda rate: rate > 0, "above 0"),
 }
 _CHOICES = {
+    "profile": PROFILES,
     "pooling": ("max", "mean"),
     "precision": ("float32", "auto"),
     "protocol": ("compact", "official"),

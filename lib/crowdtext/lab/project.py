@@ -7,6 +7,7 @@ from crowdtext.errors import InputError
 
 PROFILES = ("demo", "cpu", "paper")
 PROVENANCE = "provenance.json"
+UNFINISHED = "unfinished"  # A run's results, until they are whole.
 # It reports on the reader's own file, so it has no result to record.
 OWN_DATA_NOTEBOOK = "08_your_own_data"
 # It reads what the others recorded, so it is published after them.

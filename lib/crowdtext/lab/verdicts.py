@@ -90,6 +90,28 @@ def gained(ours: Interval, theirs: float = math.nan) -> Finding:
     return Finding(theirs, *ours, *verdict)
 
 
+def not_gained(ours: Interval, tolerance: float) -> Finding:
+    """For a claim that something doesn't help. A wide interval around zero doesn't show that."""
+    if ours.high < tolerance:
+        verdict = HOLDS, f"our interval rules out a gain of {tolerance:g}"
+    elif ours.low > 0:
+        verdict = DIFFERS, "our gain is above zero"
+    else:
+        verdict = INCONCLUSIVE, f"our interval includes both no gain and one of {tolerance:g}"
+    return Finding(math.nan, *ours, *verdict)
+
+
+def mostly(percentage: Interval) -> Finding:
+    """For a claim that something is true of most items, judged from a sample of them."""
+    if percentage.low > 50:
+        verdict = HOLDS, "our interval is above 50%"
+    elif percentage.high < 50:
+        verdict = DIFFERS, "our interval is below 50%"
+    else:
+        verdict = INCONCLUSIVE, "our interval includes 50%"
+    return Finding(math.nan, *percentage, *verdict)
+
+
 def observed(is_so: bool, evidence: str, ours: float = math.nan) -> Finding:
     """For a description with no number of its own."""
     return Finding(math.nan, ours, math.nan, math.nan, HOLDS if is_so else DIFFERS, evidence)

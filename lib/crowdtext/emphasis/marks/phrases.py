@@ -18,12 +18,14 @@ class PhraseRule:
         longest: The most units in a phrase.
         second: The share that the best unit of a second phrase must reach.
         most: The greatest share of a line's units that is marked, unless that is less than one.
+        open_ended: Whether a phrase of several units may end on one that leads on, as "Less is" does.
     """
 
     cut: float = 0.7
     longest: int = 3
     second: float = 0.6
     most: float = 0.67
+    open_ended: bool = False
 
     def choose(self, units: Sequence[Unit]) -> list[int]:
         """Places in `units`, in order. Earlier and shorter phrases win ties."""
@@ -51,7 +53,8 @@ class PhraseRule:
             for last in range(start, min(start + min(self.longest, room), len(units))):
                 if last > start and not units[last].follows:
                     break
-                yield range(start, last + 1)
+                if self.open_ended or last == start or not units[last].leads_on:
+                    yield range(start, last + 1)
 
 
 def _are_apart(one: range, other: range, units: Sequence[Unit]) -> bool:

@@ -1,4 +1,4 @@
-"""What is marked whole or not at all: a word, a price, a percentage, a compound or a link."""
+"""What is marked whole or not at all: a word, a price or other amount, a date, a compound or a link."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,16 +13,24 @@ _CURRENCY = r"(?:\p{Sc}|\b(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|INR)\b)"
 _LETTERS = r"(?:\\?[\w\p{No}\p{Sc}%‰°#@+™®])++"
 _SIGN = r"(?:(?<![^\s(])[-−–~±](?=[\d\p{Sc}]))?"
 _SCALE = r"(?i:per ?cent|[mb]illion|trillion|thousand)\b"
+_MEASURE = r"(?:[kcm]m|[km]g|ml|lbs?|oz|ft|mph|[KMGT]B|kWh?|[ap]m|[AP]M)\b"
+_MONTH = r"\b(?:January|February|March|April|May|June|July|August|September|October|November|December)\b"
+_DAY = r"(?<![\d.,:])\b[0-3]?\d(?:st|nd|rd|th)?\b(?![.,:]\d|%)"
 _JOINS = [
     r"[-‐‑'’/&×]",
     r"(?<=[\d%\p{Sc}])–(?=[\d\p{Sc}])",
     r"(?<=\d)[,:](?=\d)",
     r"\.(?=\d)|(?<=\b\p{L})\.",
     rf"(?<=(?<![\d]{_SPACE}?){_CURRENCY}){_SPACE}(?=\d)",
-    rf"(?<=\d){_SPACE}(?=(?:[%‰]|{_CURRENCY})(?!\d)|\d{{3}}\b|°|{_SCALE})",
+    rf"(?<=\d){_SPACE}(?=(?:[%‰]|{_CURRENCY})(?!\d)|\d{{3}}\b|°|{_SCALE}|{_MEASURE})",
+    rf"(?<={_DAY}){_SPACE}(?={_MONTH})|(?<={_MONTH}){_SPACE}(?={_DAY})",
 ]
 _COMPOUND = regex.compile(rf"{_SIGN}{_LETTERS}(?:(?:{'|'.join(_JOINS)}){_LETTERS})*+(?:(?<=\.\p{{L}})\.)?")
 _BETWEEN_NEIGHBOURS = regex.compile(rf"{_SPACE}++(?:[&+]{_SPACE}++)?")
+_LEADING_ON = regex.compile(
+    r"(?i)(?:an?|the|my|your|our|their|its|and|or|but|of|to|for|with|from|at|by|than|as|is|are|was|were)"
+    rf"{_SPACE}+\w"
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class Unit:
     """`words` are places in the line's list, and `score` is the highest of theirs.
 
     It `follows` the unit before if no punctuation parts them, so that both can be in one phrase.
+    It `leads_on` if it is a word such as "the" or "is" that leaves a reader waiting for the next.
     """
 
     start: int
@@ -37,6 +46,7 @@ class Unit:
     words: tuple[int, ...]
     score: float
     follows: bool
+    leads_on: bool
 
 
 def units_of(text: str, words: Sequence[Word], layout: Layout) -> list[Unit]:
@@ -61,7 +71,8 @@ def units_of(text: str, words: Sequence[Word], layout: Layout) -> list[Unit]:
             own.append(markable.pop())
         if own:
             follows = bool(units and _BETWEEN_NEIGHBOURS.fullmatch(text, units[-1].end, start))
-            units.append(Unit(start, end, tuple(own), max(words[at].score for at in own), follows))
+            score, leads_on = max(words[at].score for at in own), bool(_LEADING_ON.match(text, start))
+            units.append(Unit(start, end, tuple(own), score, follows, leads_on))
     return units
 
 
