@@ -52,7 +52,7 @@ def figure_digest(figure: Figure) -> str:
         digest.update(repr([*labels, *(text.get_text() for text in axes.texts)]).encode())
         for values in _plotted(axes):
             numbers: npt.NDArray[np.float64] = np.nan_to_num(
-                np.ma.filled(np.ma.asarray(values, dtype=float), 0)
+                np.ma.filled(np.ma.asarray(values, dtype=float), 0), posinf=np.inf, neginf=-np.inf
             )
             digest.update((numbers.round(9) + 0.0).astype("<f4").tobytes())  # Adding 0 removes a zero's sign.
     return digest.hexdigest()[:16]
