@@ -49,7 +49,7 @@ def without_bold(page):
     ("marking", "scores", "words", "spans"),
     [
         (Marking(), (0.1, 0.2, 0.1, 0.9), [1], ["stop"]),
-        (Marking(), (0.5, 0.5, 0.9, 0.9), [2], ["learning"]),
+        (Marking(), (0.3, 0.5, 0.9, 0.9), [2], ["learning"]),
         (Marking(), (0.6, 0.6, 0.9, 0.9), [0, 2], ["Never", "learning"]),
         (Marking(top=2), (0.3, 0.3, 0.4, 0.9), [0, 2], ["Never", "learning"]),
         (Marking(top=2), (0.3, 0.4, 0.4, 0.9), [1, 2], ["stop learning"]),
@@ -69,7 +69,7 @@ def test_neighbours_make_one_phrase_unless_punctuation_parts_them():
 
 
 def test_a_phrase_does_not_end_on_a_word_that_leads_on():
-    assert phrases("Less is more", [0.9, 0.7, 0.4]) == ["Less"]
+    assert phrases("Less is more", [0.9, 0.7, 0.3]) == ["Less"]
     assert phrases("Know what it is, my dear old friend", "it is") == ["it is"]
     assert phrases("It is your turn now", "your") == ["your"]
 

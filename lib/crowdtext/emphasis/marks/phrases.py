@@ -22,8 +22,8 @@ class PhraseRule:
     """
 
     cut: float = 0.7
-    longest: int = 3
-    second: float = 0.6
+    longest: int = 4
+    second: float = 0.4
     most: float = 0.67
     open_ended: bool = False
 
