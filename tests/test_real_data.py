@@ -81,7 +81,7 @@ def test_the_shipped_mergers_give_the_recorded_errors_task_by_task(run, method, 
 
 # Eight bits swap near ties, and which ones depends on the processor.
 @pytest.mark.parametrize(
-    ("precision", "share", "tolerance"), [("float32", 0.99, 0.003), ("auto", 0.9, 0.008)]
+    ("precision", "share", "tolerance"), [("float32", 0.997, 0.003), ("auto", 0.95, 0.008)]
 )
 def test_the_shipped_emphasis_model_gives_the_recorded_match_sentence_by_sentence(
     precision, share, tolerance
@@ -96,5 +96,5 @@ def test_the_shipped_emphasis_model_gives_the_recorded_match_sentence_by_sentenc
     scores = EmphasisModel.load(precision=precision).predict(sentences_of(dev))
     found = match_records(dev, {"shipped": scores}, ["model"])
     is_same = np.isclose(match_at_each_m(found), match_at_each_m(recorded), equal_nan=True)
-    assert is_same.all(axis=1).mean() >= share
+    assert is_same.mean() >= share
     assert match(dev, scores) == pytest.approx(match_of(recorded), abs=tolerance)
