@@ -1,6 +1,6 @@
 """One vector a word from a frozen BERT: the input of Glocker and Wright's (2020) network."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -23,9 +23,12 @@ BATCH_SIZE = 32
 
 
 class WordEncoder(WordPieces):
-    """Splits each word into WordPieces on its own, runs BERT on the sentence, and pools word by word."""
+    """Splits each word into WordPieces on its own, runs BERT on the sentence, and pools word by word.
 
-    def __init__(self, name: str, pooling: str = "max") -> None:
+    A piece's state is its mean over the last `layers` layers.
+    """
+
+    def __init__(self, name: str, pooling: str = "max", layers: int = 1) -> None:
         # Imported here: the processes that train on cached features never need transformers.
         from transformers import AutoModel
 
@@ -33,23 +36,32 @@ class WordEncoder(WordPieces):
 
         if pooling not in POOLINGS:
             raise InputError(f"pooling is {pooling!r}: choose {' or '.join(POOLINGS)}.")
-        self.pool = POOLINGS[pooling]
+        self.pool, self.layers = POOLINGS[pooling], layers
         tokenizer, self.model = load_pretrained(AutoModel, name)
+        if not 1 <= layers <= self.model.config.num_hidden_layers:
+            raise InputError(f"layers is {layers}, but {name} has {self.model.config.num_hidden_layers}.")
         super().__init__(tokenizer, self.model.config.max_position_embeddings - 2)
 
-    @torch.no_grad()
     def encode(self, sentences: list[list[str]]) -> list[torch.Tensor]:
         """For each sentence, a tensor of shape (words, hidden size)."""
         pieces = [self.pieces(sentence) for sentence in sentences]
-        counts, vectors = piece_counts(pieces), {}
-        size = BATCH_SIZE * batch_scale(self.model.device)
-        for batch in progress(sorted_batches(counts, size), "BERT features"):
-            inputs = self.inputs([pieces[index] for index in batch])
-            states = self.model(**inputs.to(self.model.device)).last_hidden_state.cpu()
-            for index, state in zip(batch, states, strict=True):
-                by_word = state[1 : counts[index] + 1].split([len(word) for word in pieces[index]])
-                vectors[index] = torch.stack([self.pool(word, dim=0) for word in by_word])
+        vectors = {at: self.pooled(own, list(map(len, pieces[at]))) for at, own in self.piece_states(pieces)}
         return [vectors[index] for index in range(len(sentences))]
+
+    @torch.no_grad()
+    def piece_states(self, pieces: list[list[list[int]]]) -> Iterator[tuple[int, torch.Tensor]]:
+        """Each sentence's index, and the states of its pieces and two end marks. The shortest come first."""
+        counts, size = piece_counts(pieces), BATCH_SIZE * batch_scale(self.model.device)
+        for batch in progress(sorted_batches(counts, size), "BERT features"):
+            inputs = self.inputs([pieces[index] for index in batch]).to(self.model.device)
+            outputs = self.model(**inputs, output_hidden_states=self.layers > 1)
+            lower = outputs.hidden_states[-self.layers : -1] if self.layers > 1 else []
+            states = torch.stack([*lower, outputs.last_hidden_state]).mean(0).cpu()
+            yield from ((index, own[: counts[index] + 2]) for index, own in zip(batch, states, strict=True))
+
+    def pooled(self, states: torch.Tensor, sizes: list[int]) -> torch.Tensor:
+        """A vector for each word of `sizes` pieces, from a sentence's states."""
+        return torch.stack([self.pool(word, dim=0) for word in states[1 : sum(sizes) + 1].split(sizes)])
 
 
 @dataclass(frozen=True)
@@ -60,13 +72,12 @@ class Corpus:
     step: Step
 
     @classmethod
-    def encode(cls, words: pd.DataFrame, encoder: str, pooling: str, cache: Path) -> Self:
+    def encode(cls, words: pd.DataFrame, encoder: str, pooling: str, cache: Path, layers: int = 1) -> Self:
         sentences = sentences_of(words)
-        step = Step(
-            cache, "features", {"encoder": encoder, "pooling": pooling, "data": fingerprint(sentences)}
-        )
+        key = {"encoder": encoder, "pooling": pooling, "layers": layers, "data": fingerprint(sentences)}
+        step = Step(cache, "features", key)
         if not step.finished:
-            vectors = torch.cat(WordEncoder(encoder, pooling).encode(sentences))
+            vectors = torch.cat(WordEncoder(encoder, pooling, layers).encode(sentences))
             save_tensors(step.folder / "vectors.safetensors", {"vectors": vectors})
             step.finish()
         return cls(words, step)

@@ -26,7 +26,11 @@ PREDICTION_BATCH = 64
 
 
 class Architecture(Settings):
-    """The defaults are the paper's. `centred_noise` shifts the draws so that they cancel over annotators."""
+    """The defaults are the paper's.
+
+    `centred_noise` shifts the draws so that they cancel over annotators. With `majority_of="emphasis"`, the
+    votes for B and for I count together against those for O. Without `learned_start`, the first state is 0.
+    """
 
     head: Literal["majority", "crowd"] = "crowd"
     attention: bool = False
@@ -34,6 +38,9 @@ class Architecture(Settings):
     shared_noise: bool = False
     centred_noise: bool = False
     acts_on: ActsOn = "log_probabilities"
+    majority_of: Literal["tags", "emphasis"] = "tags"
+    cell: Literal["gru", "lstm"] = "gru"
+    learned_start: bool = True
     gru_size: int = Field(default=250, gt=0)
     feed_forward_size: int = Field(default=150, gt=0)
     input_dropout: float = Field(default=0.1, ge=0, lt=1)
@@ -67,8 +74,10 @@ class EmphasisNetwork(nn.Module):
             return [nn.Tanh(), nn.LayerNorm(inputs), nn.Dropout(dropout), nn.Linear(inputs, size)]
 
         self.input_dropout = nn.Dropout(architecture.input_dropout)
-        self.gru = nn.GRU(input_size, hidden, GRU_LAYERS, dropout=dropout, bidirectional=True)
-        self.initial_state = nn.Parameter(torch.zeros(2 * GRU_LAYERS, 1, hidden))
+        self.gru = recurrent_layers(architecture, input_size)
+        state_parts = 2 if architecture.cell == "lstm" else 1
+        start = torch.zeros(state_parts * 2 * GRU_LAYERS, 1, hidden)
+        self.initial_state = nn.Parameter(start, architecture.learned_start)
         self.feed_forward = nn.Sequential(
             *block(2 * hidden), *block(size), nn.LayerNorm(size), nn.Dropout(dropout), nn.ReLU()
         )
@@ -84,12 +93,12 @@ class EmphasisNetwork(nn.Module):
         lengths = torch.tensor([len(sentence) for sentence in sentences])
         packed = pack_padded_sequence(pad_sequence(sentences).to(device), lengths, enforce_sorted=False)
         packed = packed._replace(data=self.input_dropout(packed.data))
-        if device.type == "cpu":
+        if device.type == "cpu" and isinstance(self.gru, nn.GRU):
             states = run_gru(self.gru, packed.data, packed.batch_sizes, self.initial_state)
         else:
             start = self.initial_state.expand(-1, len(sentences), -1).contiguous()
             with mixed_precision(device, False):  # cuDNN would round the state, and those errors add up.
-                states = self.gru(packed, start)[0].data
+                states = self.gru(packed, start.chunk(2) if isinstance(self.gru, nn.LSTM) else start)[0].data
         states, _ = pad_packed_sequence(packed._replace(data=self.feed_forward(states)), batch_first=True)
         is_word = (torch.arange(states.shape[1]) < lengths.unsqueeze(1)).to(device)
         if self.attention is not None:
@@ -99,10 +108,14 @@ class EmphasisNetwork(nn.Module):
 
     def loss(self, logits: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
         """Cross-entropy against `tags` (words, annotators): summed over words, averaged over annotators."""
-        tags = tags.to(logits.device)
         if self.crowd_layer is None:
-            return cross_entropy(logits, majority_tags(tags), reduction="sum")
-        return self.crowd_layer.summed_loss(logits, tags) / tags.shape[1]
+            return self.majority_loss(logits, tags)
+        return self.crowd_layer.summed_loss(logits, tags.to(logits.device)) / tags.shape[1]
+
+    def majority_loss(self, logits: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
+        """The loss of the shared logits alone, which leaves a crowd layer as it is."""
+        winners = majority_tags(tags.to(logits.device), self.architecture.majority_of)
+        return cross_entropy(logits, winners, reduction="sum")
 
     @torch.no_grad()
     def logits(self, sentences: list[torch.Tensor]) -> torch.Tensor:
@@ -129,6 +142,13 @@ class EmphasisNetwork(nn.Module):
         return table
 
 
+def recurrent_layers(architecture: Architecture, input_size: int) -> nn.GRU | nn.LSTM:
+    cell = nn.LSTM if architecture.cell == "lstm" else nn.GRU
+    return cell(
+        input_size, architecture.gru_size, GRU_LAYERS, dropout=architecture.dropout, bidirectional=True
+    )
+
+
 def _crowd_layer(architecture: Architecture, annotators: int, seed: int) -> CrowdLayer:
     options = architecture.model_dump(include={"sigma", "shared_noise", "acts_on"})
     with warnings.catch_warnings(action="ignore"):  # Here the noise is what is being studied.
@@ -139,6 +159,12 @@ def _crowd_layer(architecture: Architecture, annotators: int, seed: int) -> Crow
     return layer
 
 
-def majority_tags(tags: torch.Tensor) -> torch.Tensor:
-    """Each word's most frequent tag. A tie goes to the first of B, I and O."""
-    return torch.stack([(tags == tag).sum(1) for tag in range(len(TAGS))], dim=1).argmax(1)
+def majority_tags(tags: torch.Tensor, of: Literal["tags", "emphasis"] = "tags") -> torch.Tensor:
+    """Each word's most frequent tag. A tie goes to the first of B, I and O.
+
+    In a majority `of` emphasis, O needs more votes than B and I together.
+    """
+    votes = torch.stack([(tags == tag).sum(1) for tag in range(len(TAGS))], dim=1)
+    if of == "emphasis":
+        votes[:, OUTSIDE] *= 2 * votes[:, OUTSIDE] > votes.sum(1)
+    return votes.argmax(1)
