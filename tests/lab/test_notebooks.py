@@ -55,7 +55,7 @@ def test_every_profile_sets_every_parameter_and_the_defaults_are_the_demos(name)
 
 def test_the_paper_profile_has_the_published_settings():
     # Neither paper states a precision.
-    for name in ("02_emphasis_training", "03_crowd_init_ablation"):
+    for name in ("02_emphasis_training", "03_crowd_init_ablation", "11_emphasis_readings"):
         assert Architecture.picked_from(profile_file("paper", name)) == Architecture()
         assert Schedule.picked_from(profile_file("paper", name)) == Schedule(precision="auto")
     values = profile_file("paper", "05_bart_aggregation")

@@ -22,6 +22,7 @@ _RANGES = {
     **dict.fromkeys(["resamples", "short_cap", "beams", "orders", "study_epochs"], (1, math.inf)),
     **dict.fromkeys(["rescored_vldb_tasks", "phrase_steps", "sequence_epochs"], (1, math.inf)),
     **dict.fromkeys(["simulated_words", "extra_beams", "reordered_tasks"], (1, math.inf)),
+    **dict.fromkeys(["top_layers", "timed_batches"], (1, math.inf)),
     "review_below": (0, 1),
 }
 _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
