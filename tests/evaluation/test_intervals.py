@@ -7,6 +7,7 @@ from crowdtext.evaluation.intervals import (
     calibration_error,
     crossed_interval,
     mean_interval,
+    share_interval,
     share_removed,
 )
 
@@ -31,6 +32,12 @@ def test_the_crossed_interval_covers_the_truth_about_95_times_in_100():
 def test_verdicts():
     intervals = [Interval(2, 1, 3), Interval(1, -1, 3), Interval(-2, -3, -1), mean_interval([5])]
     assert [each.verdict() for each in intervals] == ["holds", "not shown", "reversed", "not shown"]
+
+
+def test_a_share_of_none_or_all_has_the_bound_that_leaves_it_one_chance_in_forty():
+    bound = 0.025 ** (1 / 20)
+    assert share_interval([False] * 20) == pytest.approx((0, 0, 1 - bound))
+    assert share_interval([True] * 20) == pytest.approx((1, bound, 1))
 
 
 def test_the_share_removed_agrees_with_a_bootstrap():

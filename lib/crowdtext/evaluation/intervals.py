@@ -36,6 +36,13 @@ def crossed_interval(values: npt.ArrayLike) -> Interval:
     return _interval(float(matrix.mean()), [matrix.mean(axis=1), matrix.mean(axis=0)])
 
 
+def share_interval(happened: npt.ArrayLike) -> Interval:
+    """The exact binomial interval, Clopper and Pearson's, for the share of outcomes that are true."""
+    outcomes = np.asarray(happened, dtype=bool)
+    low, high = stats.binomtest(int(outcomes.sum()), len(outcomes)).proportion_ci()
+    return Interval(float(outcomes.mean()), low, high)
+
+
 def share_removed(baseline: npt.ArrayLike, errors: npt.ArrayLike) -> Interval:
     """The percentage of the baseline's errors that are removed on the same items, by the delta method."""
     before, after = np.asarray(baseline, dtype=float), np.asarray(errors, dtype=float)
