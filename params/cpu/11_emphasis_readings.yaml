@@ -1,7 +1,6 @@
 profile: cpu
 readings:
   - Batches of 8
-  - Batches of 128
   - Loss by sentence
   - Majority of emphasis
   - Majority warm-up
