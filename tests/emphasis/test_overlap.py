@@ -96,6 +96,13 @@ def test_little_or_no_noise_brings_no_warning():
     assert not torch.equal(CrowdLayer(3, 2).matrices, CrowdLayer(3, 2, 0.2).matrices)
 
 
+@pytest.mark.parametrize("sigma", [0.0, 0.77])
+def test_a_layer_on_probabilities_warns_of_collapse_and_is_not_told_to_drop_its_noise(sigma):
+    with pytest.warns(UserWarning, match="collapse .* majority vote first") as warned:
+        CrowdLayer(3, 2, sigma, acts_on="probabilities")
+    assert len(warned) == 1
+
+
 def test_a_missing_label_adds_no_loss_and_no_gradient():
     layer, logits = CrowdLayer(3, 2), torch.tensor([[0.25, 0.75], [0.5, 0.5]]).log()
     loss = layer.loss(logits, torch.tensor([[1, -1, -1], [-1, 0, -1]]))

@@ -19,6 +19,11 @@ ActsOn = Literal["log_probabilities", "probabilities", "logits"]
 # Notebook 03 finds no clear harm up to here.
 HARMLESS_SIGMA = 0.2
 NOISE_HARMS = "A crowd layer that starts with noise of {:.2f} is likely to score lower than one with none"
+# In notebook 11 the shared softmax saturates, and no gradient brings it back.
+_MAY_COLLAPSE = (
+    "A crowd layer on probabilities can collapse to one class for every item. "
+    "Train on the majority vote first, or use acts_on='log_probabilities'."
+)
 
 
 def noise_for(kappa: float) -> float:
@@ -36,7 +41,8 @@ class CrowdLayer(nn.Module):
         sigma: The standard deviation of the normal noise that is added to the identity at the start.
             Above 0.2 it brings a warning, since 0 does better.
         shared_noise: Whether all annotators start with the same draw.
-        acts_on: The form of the shared prediction that the matrices multiply.
+        acts_on: The form of the shared prediction that the matrices multiply. On `probabilities` the
+            network needs a few epochs on the majority vote first, and the only warning is about that.
         seed: One seed gives the same draw at every `sigma`, only scaled, so that runs compare in pairs.
 
     Attributes:
@@ -61,7 +67,9 @@ class CrowdLayer(nn.Module):
         super().__init__()
         if not 0 <= sigma < math.inf:
             raise InputError(f"sigma is {sigma}: give a number from 0 up.")
-        if sigma > HARMLESS_SIGMA:
+        if acts_on == "probabilities":
+            warnings.warn(_MAY_COLLAPSE, stacklevel=2)
+        elif sigma > HARMLESS_SIGMA:
             warnings.warn(f"{NOISE_HARMS.format(sigma)}. Use CrowdLayer with sigma=0.", stacklevel=2)
         noise = torch.randn(annotators, classes, classes, generator=torch.Generator().manual_seed(seed))
         if shared_noise:

@@ -29,7 +29,7 @@ class WordEncoder(WordPieces):
     """
 
     def __init__(self, name: str, pooling: str = "max", layers: int = 1) -> None:
-        # Imported here: the processes that train on cached features never need transformers.
+        # Imported here: the processes that train on cached features alone need no transformers.
         from transformers import AutoModel
 
         from crowdtext.runtime.models.pretrained import load_pretrained
