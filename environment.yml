@@ -23,6 +23,7 @@ dependencies:
   - py-cpuinfo>=9
   - pyarrow>=15
   - pydantic>=2.7
+  - pysoundfile>=0.13
   - pytorch>=2.6
   - rapidfuzz>=3.9
   - regex>=2024.5

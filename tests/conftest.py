@@ -23,6 +23,13 @@ def _on_the_cpu(monkeypatch):
     monkeypatch.setenv("CROWDTEXT_DEVICE", "cpu")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _with_a_cache_of_their_own(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CROWDTEXT_CACHE", str(tmp_path_factory.mktemp("heard")))
+        yield
+
+
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_gpu)])
 def device(request):
     return request.param

@@ -38,7 +38,7 @@ def test_the_wheel_holds_the_package_with_small_weights_and_nothing_else(wheel):
     files = [path for path in (ROOT / "lib").rglob("*") if path.is_file() and path.suffix != ".pyc"]
     assert set(sizes) == {path.relative_to(ROOT / "lib").as_posix() for path in files}
     weights = {Path(name).stem: size for name, size in sizes.items() if name.endswith(".safetensors")}
-    assert weights.keys() == {"fast", "best", "adapter"}
+    assert weights.keys() == {"fast", "best", "listening", "adapter"}
     assert max(weights.values()) < 25e6
 
 

@@ -42,10 +42,14 @@ def test_imports_run_downwards():
     assert upward == []
 
 
-def test_only_training_its_command_and_its_notebook_import_training():
+def test_only_training_its_command_and_its_notebooks_import_training():
     others = set(LIBRARY.rglob("*.py")) - set(LIBRARY.glob("aggregation/training/*.py"))
     users = {path for path in others if any("aggregation.training" in name for name in imports(path))}
-    assert users == {LIBRARY / "cli/train.py", LIBRARY / "lab/merging_tasks.py"}
+    assert users == {
+        LIBRARY / "cli/train.py",
+        LIBRARY / "lab/merging_tasks.py",
+        LIBRARY / "lab/listening/trials.py",
+    }
 
 
 def test_merging_loads_no_training_code_and_no_old_module():

@@ -14,6 +14,7 @@ from crowdtext.sample.simulate import sample_files
 ROOT = Path(__file__).parent.parent
 CONDA_NAMES = {
     "dask-core": "dask",
+    "pysoundfile": "soundfile",
     "pytorch": "torch",
     "matplotlib-base": "matplotlib",
     "huggingface_hub": "huggingface-hub",

@@ -22,6 +22,7 @@ from crowdtext.runtime.files import read_text, sha256
 SHIPPED = {
     "06_better_aggregation": ("shipped", "aggregation"),
     "07_better_emphasis": ("model", "emphasis"),
+    "12_listening": ("shipped", "aggregation"),
 }
 
 

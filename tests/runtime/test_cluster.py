@@ -10,6 +10,7 @@ from distributed import Client
 
 from crowdtext import InputError
 from crowdtext.aggregation import Best, Fast, read_answers
+from crowdtext.aggregation.listening import hearing
 from crowdtext.aggregation.voting import merging
 from crowdtext.aggregation.voting.alignment import confusion_network as confusion_net
 from crowdtext.emphasis.paper import sweeps
@@ -152,3 +153,14 @@ def test_processes_and_small_chunks_change_no_result(ending, tmp_path, monkeypat
     for name in ("ROWS_IN_A_CHUNK", "TASKS_IN_A_CHUNK"):
         monkeypatch.setattr(f"crowdtext.runtime.chunks.{name}", 7)
     assert_same(Fast().fit(read_answers(file)), whole)
+
+
+def test_a_cluster_hears_what_this_machine_does(steady, tmp_path, monkeypatch):
+    answers = ANSWERS[ANSWERS["task"].isin(["5", "6"])]
+    settings = {"audio": FOLDER / "audio", "recogniser": "openai/whisper-tiny"}
+    expected = Fast(**settings).fit(answers).tasks_
+    monkeypatch.setenv("CROWDTEXT_CACHE", str(tmp_path))
+    monkeypatch.setattr(hearing.Whisper, "__init__", None)  # So only the workers can load it.
+    found = Fast(**settings, scheduler=steady.address).fit(answers).tasks_
+    pd.testing.assert_frame_equal(found, expected, atol=0.03)
+    assert found["text"].tolist() != Fast().fit_predict(answers).tolist()

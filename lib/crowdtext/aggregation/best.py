@@ -51,7 +51,7 @@ class Best(Fast):
     Args:
         precision: "auto" takes bfloat16 where the hardware has it. "float32" is slower there, and gives
             the same results on any machine, up to rounding.
-        keep_case, spelling, model, scheduler, as_typed: As for `Fast`.
+        keep_case, spelling, model, scheduler, as_typed, audio, recogniser: As for `Fast`.
 
     >>> import pandas as pd
     >>> typed = [f"the priest knelt at the {word} and prayed" for word in ("alter", "alter", "altar")]
@@ -68,11 +68,19 @@ class Best(Fast):
         model: str | Path | None = None,
         scheduler: str | None = None,
         as_typed: bool = False,
+        audio: str | Path | None = None,
+        recogniser: str | Path | None = None,
     ) -> None:
         from crowdtext.runtime.models.devices import wants_bfloat16
 
         super().__init__(
-            keep_case=keep_case, spelling=spelling, model=model, scheduler=scheduler, as_typed=as_typed
+            keep_case=keep_case,
+            spelling=spelling,
+            model=model,
+            scheduler=scheduler,
+            as_typed=as_typed,
+            audio=audio,
+            recogniser=recogniser,
         )
         wants_bfloat16(precision)  # A wrong precision or device is refused now, not midway.
         self.precision = precision

@@ -7,23 +7,27 @@ MACE (Hovy and others, 2013).
 import logging
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
 from crowdtext.aggregation.base import Aggregator, answer_lists, as_text, clean_answers, winner
+from crowdtext.aggregation.listening.finding import Folder
 from crowdtext.aggregation.text.normalising import normalise, split_words
 from crowdtext.aggregation.text.tokens import to_keys, to_plain_keys
 from crowdtext.aggregation.voting.merging import Merger
 from crowdtext.aggregation.voting.pipeline import merge_answers
 from crowdtext.aggregation.voting.reliability.collusion import find_colluders, without_colluders
 from crowdtext.aggregation.weights import SHIPPED, Model, load_model, save_model
-from crowdtext.defaults import REVIEW_BELOW
+from crowdtext.defaults import RECOGNISER, REVIEW_BELOW
 from crowdtext.errors import InputError
 from crowdtext.runtime.models.saved_model import loading, saving
 from crowdtext.runtime.progress import progress
+
+if TYPE_CHECKING:
+    from crowdtext.aggregation.listening.ear import Ear
 
 KIND, WEIGHTS = "fast aggregation", "fast.safetensors"
 
@@ -39,6 +43,8 @@ class Fast(Aggregator):
         model: A folder from `crowdtext train aggregation`, in place of the shipped model.
         scheduler: The address of a Dask scheduler, whose workers then do the merging.
         as_typed: Write the workers' case, punctuation, digits and line breaks, rather than plain words.
+        audio: A folder of recordings, named after the tasks' ids or addresses, against which to check them.
+        recogniser: The Whisper model that hears those, by name or folder, in place of openai/whisper-small.
 
     Attributes:
         confidences_: For each task, the probability that its words are exactly right.
@@ -56,6 +62,8 @@ class Fast(Aggregator):
         model: str | Path | None = None,
         scheduler: str | None = None,
         as_typed: bool = False,
+        audio: str | Path | None = None,
+        recogniser: str | Path | None = None,
     ) -> None:
         super().__init__(keep_case=keep_case, spelling=spelling)
         if as_typed and spelling:
@@ -63,6 +71,9 @@ class Fast(Aggregator):
         self.model, self.scheduler, self.as_typed = model, scheduler, as_typed
         weights = load_model(SHIPPED / WEIGHTS) if model is None else _load_own(Path(model))
         self._merger = Merger(weights, as_typed=as_typed)
+        self.audio, self.recogniser = audio, recogniser
+        self._ear = _ear_for(audio, recogniser, scheduler)
+        self._recordings: dict[Any, Path] = {}
         self._truths: dict[Any, str] = {}
         self._colluders: set[Any] = set()
 
@@ -76,7 +87,11 @@ class Fast(Aggregator):
         self._truths = _truths_for(data, true_texts)
         self._colluders = _colluders(answers, self._truths)
         voting = without_colluders(answers, self._colluders)
+        # Before the merge, so that the wrong folder is refused at once.
+        self._recordings = self._ear.recordings(data, voting["task"].unique().tolist()) if self._ear else {}
         self._result = merge_answers(voting, self._merger, self.model is not None, self.scheduler)
+        if self._ear and self._recordings:
+            self._result = self._ear.reconsider(self._result, voting, self._recordings, self.as_typed)
         texts = self._result.tasks["text"].to_dict()
         if self.as_typed:
             texts = _wordless(data, texts) | texts
@@ -132,6 +147,17 @@ class Fast(Aggregator):
         if not 0 <= below <= 1:
             raise InputError(f"below is {below}: give a probability from 0 to 1.")
         return self.confidences_[self.confidences_ < below].sort_values(kind="stable").index
+
+
+def _ear_for(audio: str | Path | None, recogniser: str | Path | None, scheduler: str | None) -> "Ear | None":
+    if audio is None:
+        if recogniser is not None:
+            raise InputError("A recogniser needs recordings to hear. Give their folder with --audio.")
+        return None
+    folder = Folder(Path(audio).expanduser())
+    from crowdtext.aggregation.listening.ear import Ear  # It imports torch.
+
+    return Ear(folder, str(recogniser or RECOGNISER), scheduler)
 
 
 def _truths_for(data: pd.DataFrame, true_texts: "pd.Series[str] | None") -> dict[Any, str]:

@@ -51,6 +51,8 @@ def merge(
     scheduler: str | None = None,
     corrections: "pd.Series[str] | Mapping[Any, str] | str | Path | None" = None,
     exclude: Iterable[Any] | Path = (),
+    audio: str | Path | None = None,
+    recogniser: str | Path | None = None,
 ) -> pd.DataFrame:
     """Merge each task's answers into one text, with the case, punctuation and digits that workers typed.
 
@@ -63,6 +65,8 @@ def merge(
         corrections: Final texts by task, or the path of a table of them. Like an export's gold answers, they
             count as true texts when workers are judged.
         exclude: The ids of workers to leave out, or the `Path` of a file that lists them.
+        audio: A folder of recordings, named after the tasks' ids or addresses, against which to check them.
+        recogniser: The Whisper model that hears those, by name or folder, in place of openai/whisper-small.
 
     Returns:
         One row a task: `task`, `text`, the `confidence` that its words are exactly right, the
@@ -82,26 +86,26 @@ def merge(
         )
     excluded = read_excluded(exclude) if isinstance(exclude, Path) else set(map(str, exclude))
     final = None if corrections is None else _as_corrections(corrections)
-    return merge_export(
-        _as_export(answers), method, model=model, scheduler=scheduler, corrections=final, excluded=excluded
-    ).table
+    settings = {"model": model, "scheduler": scheduler, "audio": audio, "recogniser": recogniser}
+    return merge_export(_as_export(answers), method, corrections=final, excluded=excluded, **settings).table
 
 
 def merge_export(
     export: Export,
     method: str,
     *,
-    model: str | Path | None,
-    scheduler: str | None,
     corrections: "pd.Series[str] | None",
     excluded: Collection[str],
+    **settings: Any,
 ) -> Merged:
-    """`merge`, once everything has been read."""
+    """`merge`, once everything has been read. `settings` are those of `Fast`."""
     answers, truths = by_field(without_workers(export.answers, excluded)), export.truths
     if corrections is not None:
         corrections = matched(corrections, pd.Index(answers["task"].unique()))
         truths = true_texts(truths, corrections)
-    fitted = merger_for(answers, method, model=model, scheduler=scheduler, as_typed=True).fit(answers, truths)
+    if settings.get("audio") is not None:
+        answers = with_addresses(answers, export)
+    fitted = merger_for(answers, method, as_typed=True, **settings).fit(answers, truths)
     table = fitted.tasks_.reset_index()
     if corrections is not None:
         table = corrected(table, corrections, answers)
@@ -109,14 +113,21 @@ def merge_export(
     return Merged(table, fitted, answers, truths, corrections)
 
 
+def with_addresses(answers: pd.DataFrame, export: Export) -> pd.DataFrame:
+    """With the export's own columns for each task, where the address of its recording may be."""
+    own = export.task_columns
+    return answers if own.empty else answers.join(own.set_axis(range(own.shape[1]), axis=1), on="task")
+
+
 def merger_for(answers: pd.DataFrame, method: str, **settings: Any) -> Fast:
     """Speech recognisers err unlike a crowd, so they have a method of their own."""
     if "recogniser" not in answers or not answers["recogniser"].eq(True).all():
         return METHODS[method](**settings)
-    if method != "fast" or settings.pop("model", None) or settings.pop("scheduler", None):
+    for_crowds = [settings.pop(name, None) for name in ("model", "scheduler", "audio", "recogniser")]
+    if method != "fast" or any(for_crowds):
         raise InputError(
             "Speech recognisers are merged by a method of their own, on one machine. "
-            "Leave out --method, --model and --scheduler."
+            "Leave out --method, --model, --scheduler and --audio."
         )
     from crowdtext.aggregation.recognisers.merging import Recognisers
 

@@ -9,9 +9,9 @@ from crowdtext.aggregation import Bart, Fast, Hrrasa, Majority, RandomChoice, Ro
 from crowdtext.aggregation.bart.aggregator import KIND as BART_KIND
 from crowdtext.aggregation.base import Aggregator
 from crowdtext.aggregation.fast import KIND as FAST_KIND
-from crowdtext.aggregation.merged_table import merger_for
+from crowdtext.aggregation.merged_table import merger_for, with_addresses
 from crowdtext.aggregation.readers.fields import by_field
-from crowdtext.cli.inputs import about, check_names_workers, check_scheduler, transcriptions
+from crowdtext.cli.inputs import about, check_names_workers, check_scheduler, listening, transcriptions
 from crowdtext.errors import InputError
 from crowdtext.exports.writers import check_fits, write_table
 from crowdtext.runtime.models.saved_model import kind_of
@@ -44,11 +44,15 @@ def run(options: Namespace) -> pd.DataFrame:
         raise InputError(
             f"--method {method} runs on one machine. Use fast or best, or leave out --scheduler."
         )
+    if options.audio and method not in ("fast", "best"):
+        raise InputError(f"--method {method} reads text alone. Use fast or best, or leave out --audio.")
     check_scheduler(options)
-    answers = by_field(transcriptions(options).answers)  # With three columns, each field needs a row.
+    audio, export = listening(options), transcriptions(options)
+    answers = by_field(export.answers)  # With three columns, each field needs a row.
+    answers = with_addresses(answers, export) if audio else answers
     if options.output and options.output.suffix.lower() == ".xlsx":
         check_fits(answers[["task"]].drop_duplicates(), options.output)
-    settings = {"keep_case": options.keep_case, "spelling": options.spelling}
+    settings = {"keep_case": options.keep_case, "spelling": options.spelling} | audio
     settings |= {name: vars(options)[name] for name in ("model", "scheduler") if vars(options)[name]}
     if options.skills:
         with about(options.files):

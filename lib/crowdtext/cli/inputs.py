@@ -4,9 +4,11 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from crowdtext.aggregation.fast import Fast
 from crowdtext.aggregation.readers.batches import Export, read_batches
 from crowdtext.aggregation.readers.columns import Columns
 from crowdtext.aggregation.readers.files import read_truths_for
@@ -23,6 +25,14 @@ def check_scheduler(options: Namespace) -> None:
     if options.scheduler:
         with connected(options.scheduler):
             pass
+
+
+def listening(options: Namespace) -> dict[str, Any]:
+    """Its settings. A wrong folder or model fails here, where the answers aren't blamed."""
+    settings = {name: given for name in ("audio", "recogniser") if (given := vars(options)[name])}
+    if settings:
+        Fast(**settings)
+    return settings
 
 
 def transcriptions(options: Namespace, *, verbatim: bool = False) -> Export:

@@ -12,7 +12,14 @@ from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.aggregation.recognisers.timed import ENDINGS as TIMED
 from crowdtext.aggregation.recognisers.timed import check_timed, format_timed
 from crowdtext.aggregation.review.workers import worker_table
-from crowdtext.cli.inputs import about, check_names_workers, check_scheduler, review, transcriptions
+from crowdtext.cli.inputs import (
+    about,
+    check_names_workers,
+    check_scheduler,
+    listening,
+    review,
+    transcriptions,
+)
 from crowdtext.cli.outputs import check_ending
 from crowdtext.exports.writers import WRITERS, check_fits, write_table
 from crowdtext.runtime.models.saved_model import kind_of
@@ -24,6 +31,7 @@ def run(options: Namespace) -> str | pd.DataFrame:
     if options.model:
         kind_of(options.model, KIND)  # A wrong folder fails here, where the answers aren't blamed.
     check_scheduler(options)
+    audio = listening(options)
     corrections, excluded = review(options)
     export = transcriptions(options, verbatim=True)
     if options.output:
@@ -40,6 +48,7 @@ def run(options: Namespace) -> str | pd.DataFrame:
             scheduler=options.scheduler,
             corrections=corrections,
             excluded=excluded,
+            **audio,
         )
     if options.workers:
         write_table(worker_table(by_field(export.answers), merged.fitted, merged.truths), options.workers)

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from crowdtext.defaults import REVIEW_BELOW
+from crowdtext.defaults import RECOGNISER, REVIEW_BELOW
 
 Parser = argparse.ArgumentParser
 TRANSCRIPTIONS = "a table of answers, or an export from Toloka, MTurk, Label Studio, Prodigy or Zooniverse"
@@ -37,6 +37,14 @@ def _add_review(group: Any) -> None:
         "--corrections", type=Path, metavar="FILE", help="final texts, as a table with task and text"
     )
     group.add_argument("--exclude", type=Path, metavar="FILE", help="workers to leave out, one id a line")
+
+
+def _add_audio(command: Parser) -> None:
+    group = command.add_argument_group("with the recordings")
+    group.add_argument(
+        "--audio", type=Path, metavar="DIR", help="WAV, FLAC, MP3 or Ogg files, named after the tasks"
+    )
+    group.add_argument("--recogniser", metavar="NAME", help=f"a Whisper model; default: {RECOGNISER}")
 
 
 def _add_export(
@@ -73,6 +81,7 @@ def _add_merge(commands: Any) -> None:
     _add_output(
         merge, f"{TABLES}; from timed inputs also .ctm, .srt or .vtt; default: CSV on standard output"
     )
+    _add_audio(merge)
     group = merge.add_argument_group("with a review (see crowdtext report)")
     _add_review(group)
     group.add_argument(
@@ -94,6 +103,7 @@ def _add_aggregate(commands: Any) -> None:
     aggregate.add_argument("--keep-case", action="store_true", help="keep the workers' capitals")
     aggregate.add_argument("--scheduler", metavar="ADDRESS", help="merge on this Dask scheduler's workers")
     _add_output(aggregate, f"{TABLES}; any other ending, and standard output, get CSV")
+    _add_audio(aggregate)
 
 
 def _add_emphasize(commands: Any) -> None:
@@ -135,6 +145,7 @@ def _add_report(commands: Any) -> None:
         several=True,
     )
     _add_output(report)
+    _add_audio(report)
     group = report.add_argument_group("for transcriptions")
     group.add_argument("--gold", type=Path, metavar="FILE", help=GOLD)
     _add_review(group)

@@ -1,12 +1,16 @@
 """`crowdtext report`."""
 
 import logging
+import os
 from argparse import Namespace
+from pathlib import Path
+
+import pandas as pd
 
 from crowdtext.aggregation.fast import KIND, Fast
 from crowdtext.aggregation.merged_table import merge_export, merger_for
 from crowdtext.aggregation.readers.recognisers import are_recognisers
-from crowdtext.cli.inputs import about, gold, highlights, listed, review, transcriptions
+from crowdtext.cli.inputs import about, gold, highlights, listed, listening, review, transcriptions
 from crowdtext.emphasis.readers.files import holds_highlights
 from crowdtext.errors import InputError
 from crowdtext.report.emphasis import EmphasisReport
@@ -15,6 +19,18 @@ from crowdtext.report.page import Report
 from crowdtext.report.transcriptions import TranscriptionReport
 from crowdtext.runtime.files import STANDARD_INPUT
 from crowdtext.runtime.models.saved_model import kind_of
+
+FOR_TRANSCRIPTIONS = (
+    "gold",
+    "model",
+    "method",
+    "task_column",
+    "worker_column",
+    "corrections",
+    "exclude",
+    "audio",
+    "recogniser",
+)
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +50,7 @@ def _on_emphasis(options: Namespace) -> Report:
     file, *others = options.files
     if others:
         raise InputError(f"{file}: holds marked spans, which are read one export at a time. Give it alone.")
-    for name in ("gold", "model", "method", "task_column", "worker_column", "corrections", "exclude"):
+    for name in FOR_TRANSCRIPTIONS:
         if vars(options)[name]:
             raise InputError(
                 f"{file}: holds marked spans, and --{name.replace('_', '-')} is for transcriptions. "
@@ -46,29 +62,35 @@ def _on_emphasis(options: Namespace) -> Report:
 def _on_transcriptions(options: Namespace) -> Report:
     if options.model:
         kind_of(options.model, KIND)  # A wrong folder fails here, where the answers aren't blamed.
+    settings = {"model": options.model} | listening(options)
     corrections, excluded = review(options)
     export = transcriptions(options, verbatim=True)
     truths, method = gold(options, export), options.method or "fast"
     with about(options.files):
         # The page shows the texts that `merge` would deliver.
-        merged = merge_export(
-            export, method, model=options.model, scheduler=None, corrections=corrections, excluded=excluded
-        )
+        merged = merge_export(export, method, corrections=corrections, excluded=excluded, **settings)
         report = TranscriptionReport(
             merged.answers,
             merged.fitted,
             truths,
             options.review_below,
-            task_columns=export.task_columns,
+            task_columns=_with_recordings(export.task_columns, merged.fitted, options.output),
             corrections=merged.corrections,
         )
         is_scored = merged.truths.index.isin(truths.index)
         if is_scored.any() and _may_be_swayed(merged.fitted):
             logger.warning("The scores are of a second merge, which did not see the texts that score it.")
-            blind = merger_for(merged.answers, method, model=options.model, as_typed=True)
+            blind = merger_for(merged.answers, method, as_typed=True, **settings)
             blind.fit(merged.answers, merged.truths[~is_scored])
             report.scores = TranscriptionReport(merged.answers, blind, truths).scores
     return report
+
+
+def _with_recordings(columns: pd.DataFrame, fitted: Fast, output: Path | None) -> pd.DataFrame:
+    """The files that were heard, by their paths from the page's folder, so that it can play them."""
+    folder = output.parent if output else Path()
+    paths = {task: os.path.relpath(path, folder) for task, path in fitted._recordings.items()}
+    return pd.concat([pd.DataFrame({"--audio": paths}), columns], axis="columns") if paths else columns
 
 
 def _may_be_swayed(fitted: Fast) -> bool:

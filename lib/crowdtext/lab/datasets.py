@@ -100,6 +100,10 @@ FILES = {
         f"{_CROWDSPEECH}/crowdspeech-dev-other-gt.txt",
         ("8014ff4cea0e92dce77790d33f2ba537a5aeb5ad4ccbe16df862e15c246e45c4",),
     ),
+    "crowdspeech/crowdspeech-test-clean-crowd.tsv": DataFile(
+        f"{_CROWDSPEECH}/crowdspeech-test-clean-crowd.tsv",
+        ("7ad3834d014ac46eded1dbb574872398bc93b532208f7df2e73eaab0ffceb77c",),
+    ),
     "crowdwsa2019/CrowdWSA2019_T1_gt.tsv": DataFile(
         f"{_CROWDWSA}/CrowdWSA2019_T1_gt.tsv",
         ("36d7d2d2a1105f245e77f6e205ff07ca8b6ad0320d9a97f768d18ea83a971ca1",),

@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-# The shipped adapters are only right on the weights that they were trained on.
+# The shipped adapters and networks are only right on the weights that they were trained on.
 PINNED = {
     "answerdotai/ModernBERT-base": "8949b909ec900327062f0ebf497f51aef5e6f0c8",
     "HuggingFaceTB/SmolLM2-135M": "93efa2f097d58c2a74874c7e644dbc9b0cee75a2",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
 }
 # The revision of each model that this process has loaded, for the provenance.
 loaded: dict[str, str] = {}

@@ -1,0 +1,1 @@
+"""Checking merged texts against their recordings. Start at `ear.py`."""

@@ -1,0 +1,84 @@
+"""Which file in a folder is a task's recording. Nothing is fetched, and no id is ever opened as a path."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import pandas as pd
+
+from crowdtext.errors import InputError
+
+READABLE = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3")
+# The others are found too, so that a message can say why they aren't heard.
+ENDINGS = (*READABLE, ".m4a", ".aac", ".webm", ".mp4", ".wma")
+_ADDRESS = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, ENDINGS))}))(?:[?#&].*)?", re.DOTALL)
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # Label Studio's.
+
+
+def _folded(name: str) -> str:
+    """macOS takes accents apart, and nobody keeps to one case."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+class Folder:
+    """The recordings in a folder and those below it, by their stems."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.is_dir():
+            raise InputError(f"{path}: is not a folder. Give the folder that holds the recordings.")
+        self.path = path
+        self._files: dict[str, list[Path]] = defaultdict(list)
+        for parent, _, names in os.walk(path):
+            for file in (Path(parent, name) for name in names if name.lower().endswith(ENDINGS)):
+                self._files[_folded(file.stem)].append(file)
+        if not self._files:
+            raise InputError(f"{path}: holds no recordings. Their names end in {', '.join(READABLE)}.")
+
+    def example(self) -> str:
+        return min(own[0].name for own in self._files.values())
+
+    def find(self, names: Iterable[str]) -> list[Path]:
+        """For the first id or address that has any. Several are in folders that it can't tell apart."""
+        for *folders, last in (parts for name in names for parts in _readings(name)):
+            stem, ending = (Path(last).stem, Path(last).suffix) if last.endswith(ENDINGS) else (last, "")
+            if files := self._files.get(stem) or self._files.get(_UPLOAD_PREFIX.sub("", stem)):
+                depths = [_shared_folders(folders, file) for file in files]
+                nearest = [file for file, depth in zip(files, depths, strict=True) if depth == max(depths)]
+                order = [ending, *ENDINGS]
+                nearest.sort(key=lambda file: (order.index(file.suffix.lower()), file))
+                return list({file.parent: file for file in reversed(nearest)}.values())
+        return []
+
+
+def _readings(name: str) -> Iterator[list[str]]:
+    """As it stands, then as a web address."""
+    for each in (name, unquote(name)):
+        own = _folded(each.strip())
+        address = _ADDRESS.fullmatch(own)
+        yield re.split(r"[/\\]", address[1] if address else own)
+    yield re.split(r"[/\\=]", address[1] if address else own.partition("?")[0])
+
+
+def _shared_folders(folders: list[str], file: Path) -> int:
+    """How many of an address's last folders are the file's too."""
+    pairs = zip(reversed(folders), reversed(file.absolute().parent.parts), strict=False)
+    return sum(takewhile(bool, (one == _folded(other) for one, other in pairs)))
+
+
+def names_by_task(data: pd.DataFrame) -> dict[Any, list[str]]:
+    """The audio addresses in a task's other columns, and then its id, which may be a mere row number."""
+    firsts = data.drop_duplicates("task")
+    others = firsts.drop(columns=["task", "text", "worker"], errors="ignore").to_numpy().tolist()
+    return {
+        task: [
+            *(cell for cell in cells if isinstance(cell, str) and _ADDRESS.fullmatch(cell.strip().lower())),
+            str(task),
+        ]
+        for task, cells in zip(firsts["task"].tolist(), others, strict=True)
+    }

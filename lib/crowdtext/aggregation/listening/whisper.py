@@ -1,0 +1,184 @@
+"""What Whisper (Radford and others, 2023) hears in one window, and how well other texts fit that sound."""
+
+import zlib
+from collections.abc import Iterator
+from os.path import commonprefix
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from transformers import (
+    DynamicCache,
+    EncoderDecoderCache,
+    WhisperFeatureExtractor,
+    WhisperForConditionalGeneration,
+)
+
+from crowdtext.aggregation.listening.sound import RATE, Samples
+from crowdtext.runtime.models.devices import wants_bfloat16
+from crowdtext.runtime.models.pretrained import load_pretrained
+
+# Whisper invents text on silence and noise, and may go round in a loop. Both limits are its authors'.
+MOST_NO_SPEECH, MOST_COMPRESSION = 0.6, 2.4
+SILENT_PEAK = 1e-4
+TOKENS_IN_A_SECOND = 20  # Enough for the scripts that take a token a byte.
+TOKENS_AFTER_A_CHANGE = 3
+TOKENS_IN_A_PASS = 512
+
+
+class Transcript(NamedTuple):
+    """The `prompt` names the language. Each token of the text has an end, in characters."""
+
+    text: str
+    prompt: list[int]
+    ends: list[int]
+    log_probabilities: list[float]
+
+
+NOTHING = Transcript("", [], [], [])
+
+
+class Encoded(NamedTuple):
+    """A window's `states`, and their attention `keys` once the decoder has made them.
+
+    Those keys cost as much as decoding a sentence, so every pass shares them. `generate` can't.
+    """
+
+    samples: Samples
+    states: torch.Tensor
+    keys: DynamicCache
+
+    def new_memory(self) -> EncoderDecoderCache:
+        return EncoderDecoderCache(DynamicCache(), self.keys)
+
+
+class _Branch(NamedTuple):
+    """A variant's `tokens`, which stand in place of the transcript's from `start` to `stop`."""
+
+    start: int
+    stop: int
+    tokens: list[int]
+
+
+class Whisper:
+    def __init__(self, name: str, precision: str = "auto") -> None:
+        self._tokenizer, self._model = load_pretrained(WhisperForConditionalGeneration, name)
+        self._model.requires_grad_(False).to(torch.bfloat16 if wants_bfloat16(precision) else torch.float32)
+        if (self._model.device.type, self._model.dtype) == ("cpu", torch.bfloat16):
+            self._model.set_attn_implementation("eager")  # There, torch's fused kernel takes twice as long.
+        self._extractor = WhisperFeatureExtractor(self._model.config.num_mel_bins)
+        self._config = self._model.generation_config
+        self._most_tokens: int = self._model.config.max_target_positions
+
+    def encode(self, samples: Samples) -> Encoded:
+        spectrum = self._extractor(samples, sampling_rate=RATE, return_tensors="pt").input_features
+        states = self._model.get_encoder()(spectrum.to(self._model.device, self._model.dtype))[0]
+        return Encoded(samples, states, DynamicCache())
+
+    def transcribe(self, sound: Encoded) -> Transcript:
+        """By greedy decoding, in the language that Whisper detects."""
+        config, memory = self._config, sound.new_memory()
+        prompt = [config.decoder_start_token_id]
+        first = self._next(sound, memory, prompt)[0]
+        no_speech = first[config.no_timestamps_token_id - 1].exp()
+        if no_speech > MOST_NO_SPEECH or np.abs(sound.samples).max() < SILENT_PEAK:
+            return NOTHING
+        if config.is_multilingual:
+            languages = list(config.lang_to_id.values())
+            prompt += [languages[int(first[languages].argmax())], config.task_to_id["transcribe"]]
+        prompt += [config.no_timestamps_token_id]
+
+        written = self._greedy(sound, memory, prompt[1:])
+        text = self._tokenizer.decode(written, clean_up_tokenization_spaces=False).strip()
+        tokens = self._tokens(prompt, text)
+        is_loop = len(text.encode()) > MOST_COMPRESSION * len(zlib.compress(text.encode()))
+        if not text or is_loop or len(tokens) > self._most_tokens:
+            return NOTHING
+        own = self._predict(sound, tokens, [])[range(len(tokens) - 1), tokens[1:]][len(prompt) - 1 : -1]
+        spans = self._tokenizer(" " + text, add_special_tokens=False, return_offsets_mapping=True)
+        return Transcript(text, prompt, [end - 1 for _, end in spans["offset_mapping"]], own.tolist())
+
+    def gains(self, sound: Encoded, transcript: Transcript, variants: list[str]) -> list[float]:
+        """Each variant's log probability less the transcript's, up to a few tokens after they last differ."""
+        trunk = self._tokens(transcript.prompt, transcript.text)
+        branches = [self._branch(trunk, self._tokens(transcript.prompt, text)) for text in variants]
+        gains = []
+        for own in _in_passes(branches):
+            predicted, row = self._predict(sound, trunk, own), len(trunk)
+            along_trunk = predicted[range(len(trunk) - 1), trunk[1:]]
+            for start, stop, tokens in own:
+                rows = [start - 1, *range(row, row + len(tokens) - 1)]
+                gains.append(float(predicted[rows, tokens].sum() - along_trunk[start - 1 : stop - 1].sum()))
+                row += len(tokens) - 1
+        return gains
+
+    def _greedy(self, sound: Encoded, memory: EncoderDecoderCache, unread: list[int]) -> list[int]:
+        config, end = self._config, self._config.eos_token_id
+        written: list[int] = []
+        for _ in range(min(TOKENS_IN_A_SECOND * (1 + len(sound.samples) // RATE), self._most_tokens - 8)):
+            predicted = self._next(sound, memory, unread)[-1, : end + 1]  # Control tokens follow the end.
+            barred = [*(config.suppress_tokens or []), *(config.begin_suppress_tokens or []) * (not written)]
+            predicted[[token for token in barred if token <= end]] = -torch.inf
+            if (unread := [int(predicted.argmax())]) == [end]:
+                break
+            written += unread
+        return written
+
+    def _next(
+        self,
+        sound: Encoded,
+        memory: EncoderDecoderCache,
+        tokens: list[int],
+        mask: Any = None,
+        places: Any = None,
+    ) -> torch.Tensor:
+        """The next token's log probabilities after each of these."""
+        ids = torch.tensor([tokens], device=sound.states.device)
+        # By position, because transformers is renaming the fourth argument.
+        states = self._model.get_decoder()(
+            ids, mask, sound.states, memory, position_ids=places, use_cache=True
+        )
+        logits: torch.Tensor = self._model.get_output_embeddings()(states[0][0])
+        return logits.float().log_softmax(-1)
+
+    def _tokens(self, prompt: list[int], text: str) -> list[int]:
+        own = self._tokenizer(" " + text, add_special_tokens=False, verbose=False)["input_ids"]
+        return [*prompt, *own, self._config.eos_token_id]
+
+    def _branch(self, trunk: list[int], variant: list[int]) -> _Branch:
+        start = _shared(trunk[:-1], variant[:-1])
+        unread = max(_shared(trunk[start:][::-1], variant[start:][::-1]) - TOKENS_AFTER_A_CHANGE, 0)
+        return _Branch(
+            start, len(trunk) - unread, variant[start : len(variant) - unread][: self._most_tokens - start]
+        )
+
+    def _predict(self, sound: Encoded, trunk: list[int], branches: list[_Branch]) -> torch.Tensor:
+        """`_next` for the trunk's tokens, then for each branch's but its last.
+
+        All lie in one row, where a branch sees the trunk up to its start, and itself. So the words before a
+        change are read once.
+        """
+        tokens, places = list(trunk), list(range(len(trunk)))
+        size = len(trunk) + sum(len(each.tokens) - 1 for each in branches)
+        is_seen = torch.ones(size, size, dtype=torch.bool).tril()
+        for start, _, own in branches:
+            is_seen[len(tokens) : len(tokens) + len(own) - 1, start : len(tokens)] = False
+            tokens += own[:-1]
+            places += range(start, start + len(own) - 1)
+        mask = torch.zeros(size, size).masked_fill(~is_seen, -torch.inf)[None, None].to(sound.states)
+        return self._next(sound, sound.new_memory(), tokens, mask, torch.tensor([places], device=mask.device))
+
+
+def _shared(one: Any, other: Any) -> int:
+    """The length of two lists' common start."""
+    return len(commonprefix([one, other]))  # noqa: RUF071
+
+
+def _in_passes(branches: list[_Branch]) -> Iterator[list[_Branch]]:
+    """Few enough at a time to bound the memory of the logits."""
+    waiting: list[_Branch] = []
+    for branch in branches:
+        waiting.append(branch)
+        if sum(len(each.tokens) for each in waiting) >= TOKENS_IN_A_PASS or branch is branches[-1]:
+            yield waiting
+            waiting = []

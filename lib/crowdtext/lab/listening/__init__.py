@@ -1,0 +1,1 @@
+"""What notebook 12 needs: real recordings, and trials on them."""

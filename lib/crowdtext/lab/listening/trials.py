@@ -1,0 +1,74 @@
+"""The conditions under which listening is trained and scored: fewer answers, and a recogniser in noise."""
+
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import soundfile
+
+from crowdtext.aggregation.base import answer_lists, clean_answers
+from crowdtext.aggregation.fast import Fast
+from crowdtext.aggregation.listening.ear import Ear
+from crowdtext.aggregation.listening.edits import words_of
+from crowdtext.aggregation.listening.evidence import recogniser_error
+from crowdtext.aggregation.listening.finding import Folder
+from crowdtext.aggregation.listening.hearing import hear
+from crowdtext.aggregation.recognisers.spoken import tokens_of
+from crowdtext.aggregation.text.normalising import lower
+from crowdtext.aggregation.text.tokens import to_plain_keys
+from crowdtext.aggregation.training.listening import Example
+from crowdtext.aggregation.voting.alignment.short_forms import TITLES
+from crowdtext.aggregation.weights import Model
+from crowdtext.runtime.files import replacing
+
+
+def some_answers(answers: pd.DataFrame, count: int, seed: int) -> pd.DataFrame:
+    """`count` random answers to each task. With the same seed, a larger count adds to a smaller one."""
+    shuffled = answers.sort_values(["task", "worker"]).sample(frac=1, random_state=seed)
+    return shuffled.groupby("task").head(count).sort_index()
+
+
+def audio_folder(paths: "pd.Series[Path]", folder: Path, snr: float | None = None) -> Path:  # type: ignore[type-var]
+    """Each task's recording, named as `--audio` expects. `snr` adds white noise, in decibels below it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for task, path in paths.items():
+        if not (target := folder / f"{Path(str(task)).stem}.wav").exists():
+            samples, rate = soundfile.read(path, dtype="float32")
+            if snr is not None:
+                rng = np.random.default_rng(zlib.crc32(str(task).encode()))
+                samples = samples + rng.normal(0, samples.std() / 10 ** (snr / 20), len(samples))
+            with replacing(target) as scratch:
+                soundfile.write(scratch, samples, rate, subtype="FLOAT")
+    return folder
+
+
+def examples_from(
+    answers: pd.DataFrame, truths: "pd.Series[str]", audio: Path, recogniser: str
+) -> dict[Any, Example]:
+    """What the networks learn from in one file of answers."""
+    ear, clean = Ear(Folder(audio), recogniser, model={}), clean_answers(answers, True, to_plain_keys)
+    recordings = ear.recordings(answers, clean["task"].unique().tolist())
+    tasks = ear.compare(Fast().fit(answers)._result, clean, recordings)
+    error = recogniser_error(tasks.values())
+    return {task: Example(each, error, words_of(truths[task]).keys) for task, each in tasks.items()}
+
+
+def listening(method: Fast, audio: Path, recogniser: str, model: Model) -> Fast:
+    """`method` as with `audio=` and `recogniser=`, but with these networks in place of the shipped ones."""
+    method._ear = Ear(Folder(audio), recogniser, model=model)
+    return method
+
+
+def transcripts(answers: pd.DataFrame, audio: Path, recogniser: str) -> "pd.Series[str]":
+    """The recogniser's own texts, with numbers and titles spelt out, as the true texts have them."""
+    typed = answer_lists(answers)
+    recordings = Ear(Folder(audio), recogniser, model={}).recordings(answers, typed)
+    heard = hear(recordings, typed, recogniser)
+    return pd.Series({task: " ".join(map(_spelt_out, each.words.forms)) for task, each in heard.items()})
+
+
+def _spelt_out(form: str) -> str:
+    is_short = lower(form) in TITLES or any(map(str.isdigit, form))
+    return " ".join(word for token in tokens_of(form) for word in token.words) if is_short else form
