@@ -116,7 +116,9 @@ def merge_export(
 def with_addresses(answers: pd.DataFrame, export: Export) -> pd.DataFrame:
     """With the export's own columns for each task, where the address of its recording may be."""
     own = export.task_columns
-    return answers if own.empty else answers.join(own.set_axis(range(own.shape[1]), axis=1), on="task")
+    if own.empty or "field" in export.answers:
+        return answers
+    return answers.join(own.set_axis(range(own.shape[1]), axis=1), on="task")
 
 
 def merger_for(answers: pd.DataFrame, method: str, **settings: Any) -> Fast:

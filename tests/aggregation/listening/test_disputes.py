@@ -15,6 +15,8 @@ from crowdtext.aggregation.listening.edits import Hearing, scorable, words_of
 from crowdtext.aggregation.listening.verdicts import Verdict
 from crowdtext.aggregation.listening.wording import write
 
+CLEAR = "We set sail at dawn with all our men."
+
 
 def hearing(text, answers):
     words = words_of(text)
@@ -103,6 +105,36 @@ def merge(tmp_path, monkeypatch):
             "We set sail at dawn and. The men were glad.",
             "We set sail at dawn and the men were glad",
         ),
+        (
+            "It is a rare blue base.\n\nHe could hear the bells.",
+            "It is a rare blue vase we could hear the bells",
+            "It is a rare blue vase.\n\nWe could hear the bells.",
+        ),
+        (
+            'It is a rare vase. "Oh, we hear the bells."',
+            "It is a rare vase, we hear the bells.",
+            'It is a rare vase. "We hear the bells."',
+        ),
+        (
+            "We all went to the, uh, shop that day.",
+            "We all went to the shop that day.",
+            "We all went to the shop that day.",
+        ),
+        (
+            "We were all glad, Landon was very near.",
+            "We were all glad. London was very near.",
+            "We were all glad, London was very near.",
+        ),
+        (
+            "I went to see my mother law that day.",
+            "I went to see my mother-in-law that day.",
+            "I went to see my mother in law that day.",
+        ),
+        (
+            "We set sail at dawn with our men.",
+            "We set sail at dawn with our men and boys, all glad. It rained.",
+            "We set sail at dawn with our men and boys, all glad. It rained.",
+        ),
     ],
 )
 def test_mended_words_take_the_typed_style(merge, typed, heard, written):
@@ -126,11 +158,47 @@ def test_mended_words_take_the_typed_style(merge, typed, heard, written):
             2,
         ),
         ("We had some men on the ship.", "We had some men on the ship when the storm came down.", 1),
-        ("We had some men on the ship that day.", "We had some hens on the ship that day.", 4),
+        ("We had some men on the ship that day.", "We had some hens on the ship that day.", 3),
+        ("We had some men on the ship that day. Thank you.", "We had some men on the ship that day.", 2),
+        ("We had some men on the ship. Thanks for watching, all!", "We had some men on the ship.", 1),
+        (
+            "It is a rare vase. We could hear the bells.",
+            "Anna: It is a rare vase.\nBob: We could hear the bells.",
+            2,
+        ),
+        (
+            "We set sail at dawn with all our men.",
+            "We set sail (laughs) at dawn *cough* with all our men.",
+            2,
+        ),
+        ("Salt and pepper stood on the table.", "Salt & pepper stood on the table.", 2),
+        ("We lived in the U.S. for ten long years.", "We lived in the US for ten long years.", 2),
+        ("We lived in the US for ten long years.", "We lived in the U.S. for ten long years.", 2),
+        ("私は毎朝七時に駅まで歩きます", "わたしは毎朝七時に駅まで歩きます", 2),
+        ("Turn off the light in the kitchen.", "Turn on the radio in the bedroom.", 2),
     ],
 )
 def test_people_have_the_last_word(merge, heard, typed, count):
-    assert merge((heard, *[typed] * count)).texts_[0] == typed
+    assert merge((heard, *[typed] * count), *[(CLEAR, CLEAR)] * 20).texts_[0] == typed
+
+
+def test_plain_words_keep_a_tag(merge):
+    assert "laughs" in merge((CLEAR, *[CLEAR.replace("at", "[laughs] at")] * 2), as_typed=False).texts_[0]
+
+
+def test_another_way_to_write_a_figure_raises_no_doubt(merge):
+    typed = ["Prices rose by 5% in that year."] * 2
+    sure = [
+        merge((heard, *typed)).confidences_[0]
+        for heard in ("Prices rose by 5 percent in that year.", "Prices rose by 9% in that year.")
+    ]
+    assert sure[0] > 0.7 > sure[1]
+
+
+def test_outside_english_the_sound_chooses_among_the_typed_words(merge):
+    typed = [f"Wir stechen morgen {word} mit allen Leuten in See." for word in ("früh", "froh")]
+    for order in (typed, typed[::-1]):
+        assert merge((order[0], *typed)).texts_[0] == order[0]
 
 
 @pytest.mark.parametrize("price", ["$15", "$50"])
@@ -153,12 +221,12 @@ def test_the_confidence_follows_the_sound(merge):
     ("heard", "message"),
     [
         ("", "hears no speech"),
-        ("Wir stechen im Morgengrauen in See.", "nothing like any answer"),
-        ("We sat still at down with oil or man.", "misses"),
+        ("Wir stechen im Morgengrauen in See.", "far from the answers"),
+        ("We sat still at down with oil our man.", "misses"),
     ],
 )
 def test_a_wrong_or_poor_recogniser_changes_nothing(merge, caplog, heard, message):
-    tasks = [(heard, *["We set sail at dawn with all our men."] * 2, "we set sale at dawn")] * 30
+    tasks = [(heard, CLEAR)] * 30
     with caplog.at_level(logging.WARNING):
         pd.testing.assert_frame_equal(merge(*tasks).tasks_, merge(*tasks, audio=None).tasks_)
     assert message in caplog.text

@@ -53,6 +53,12 @@ def test_every_command_hears_the_recordings(cli, write, tmp_path):
     assert "owns a rare" in page
 
 
+def test_tasks_with_fields_are_refused():
+    answers = ANSWERS.assign(task=5, field=["speech", "speech", "notes", "notes"], batch=1)
+    with pytest.raises(crowdtext.InputError, match="several fields"):
+        merge(answers)
+
+
 def test_best_hears_them_too():
     assert Best(as_typed=True, audio=FOLDER / "audio", recogniser=TINY).fit_predict(ANSWERS).tolist() == RIGHT
 

@@ -91,6 +91,8 @@ def folder(tmp_path):
         ("1", ["x/1.wav", "y/1.wav"]),
         ("call", []),
         ("7.5", []),
+        ("20240101-7", []),
+        ("/data/upload/3/20240101-7.wav", ["7.flac"]),
         ("", []),
     ],
 )
@@ -102,6 +104,14 @@ def test_an_address_beats_an_id_that_may_be_a_row_number(folder):
     data = pd.DataFrame({"task": [7, 8, 9], "text": "x.wav", "audio": ["a/b.wav", "7.MP3", None], "n": 1})
     found = {task: [each.name for each in folder.find(names)] for task, names in names_by_task(data).items()}
     assert found == {7: ["b.wav"], 8: ["7.flac"], 9: []}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_address_counts_in_any_row_unless_every_task_has_it(order):
+    data = pd.DataFrame(
+        {"task": [1, 1, 2], "example": "9.wav", "audio": ["a.wav", None, "b.wav"], "tags": [[]] * 3}
+    )
+    assert names_by_task(data[::order]) == {1: ["a.wav", "1"], 2: ["b.wav", "2"]}
 
 
 def test_a_wrong_folder_is_refused(tmp_path):

@@ -17,13 +17,15 @@ from crowdtext.aggregation.listening.edits import (
     parts_of,
     shared_places,
 )
+from crowdtext.aggregation.listening.limits import Limits
 from crowdtext.aggregation.text.tokens import is_wording
 from crowdtext.aggregation.voting.arrays import Floats
-from crowdtext.aggregation.voting.choice.deciding import CLEAR_MAJORITY, PASSAGE_WORDS
 from crowdtext.aggregation.voting.english import ENGLISH_SHARE, UNKNOWN, english
 
 # By the share of two texts' words that are common to both. Below it, they are of different recordings.
 RELATED = 0.3
+# So they are, if the answer that is nearest to the recogniser's text is this much nearer to another answer.
+MUCH_NEARER = 0.35
 
 
 class Option(NamedTuple):
@@ -67,14 +69,21 @@ class Comparison:
             for keys in (heard, merged.keys)
         )
         self.likeness = float(to_heard.max())
+        nearest = answers[to_heard.argmax()]
+        accord = max(
+            (Indel.normalized_similarity(nearest.keys, each.keys) for each in answers if each is not nearest),
+            default=0,
+        )
+        self.is_related = bool(merged.keys) and self.likeness >= max(RELATED, accord - MUCH_NEARER)
         is_kept = (np.maximum(to_heard, to_merged) >= RELATED) | (to_merged == to_merged.max())
         self.answers = [each for each, kept in zip(answers, is_kept, strict=True) if kept]
         weights = np.exp(3 * (to_heard + to_merged)[is_kept])
         self.weights: Floats = weights / weights.sum()
         self.heard_at = shared_places(heard, merged.keys)
         self.agreed = np.flatnonzero(self.heard_at >= 0)
-        self.is_wording = np.array(list(map(is_wording, merged.keys)), dtype=bool)
-        self.is_english = bool(np.mean(english().look_up(heard or [""]) != UNKNOWN) >= ENGLISH_SHARE)
+        self.is_english = bool(
+            np.mean(english().look_up([*filter(is_wording, heard)] or [""]) != UNKNOWN) >= ENGLISH_SHARE
+        )
 
     @cached_property
     def typed_words(self) -> set[str]:
@@ -91,12 +100,8 @@ class Comparison:
 
     @cached_property
     def disputes(self) -> list[Dispute]:
-        heard = self.hearing.words.keys
-        return [
-            self._dispute(edit)
-            for edit in edits_between(heard, self.merged.keys)
-            if _sound_can_tell(heard[edit.start : edit.stop], edit.keys)
-        ]
+        edits = edits_between(self.hearing.words.keys, self.merged.keys)
+        return [dispute for edit in edits if (dispute := self._dispute(edit))]
 
     def start_in(self, answer: int, place: int) -> int:
         """Where the answer reaches the recogniser's word at `place`, before any words that it adds there."""
@@ -105,7 +110,7 @@ class Comparison:
         last = parts[at - 1] if at else Edit(0, 0, (), 0)
         return last.at + len(last.keys) + place - last.stop
 
-    def _dispute(self, edit: Edit) -> Dispute:
+    def _dispute(self, edit: Edit) -> Dispute | None:
         own = parts_of(edit, self.hearing.words.keys)
         options = {
             keys: Option(keys, parts, []) for parts in ([], own) for keys in [self._apply(edit, parts)]
@@ -121,8 +126,9 @@ class Comparison:
         for at in range(len(own)):  # Either side may be right in part.
             for parts in (own[at : at + 1], own[:at] + own[at + 1 :]):
                 options.setdefault(keys := self._apply(edit, parts), Option(keys, parts, []))
-        listed = list(options.values())
-        return Dispute(edit, listed, typed, [self._may_win(each, listed[MERGED], typed) for each in listed])
+        limits = Limits(self.hearing.words, self.merged, edit, typed, self.is_english)
+        allowed = [limits.may_win(each.keys, len(each.typists)) for each in options.values()]
+        return Dispute(edit, list(options.values()), typed, allowed) if limits.sound_can_tell() else None
 
     def _apply(self, edit: Edit, parts: Sequence[Edit]) -> Phrase:
         heard, keys, done = self.hearing.words.keys, [], edit.start
@@ -130,20 +136,6 @@ class Comparison:
             keys += [*heard[done : part.start], *part.keys]
             done = part.stop
         return (*keys, *heard[done : edit.stop])
-
-    def _may_win(self, option: Option, merged: Option, typed: list[Phrase]) -> bool:
-        """People have the last word on figures, on whole passages, and where a clear majority agrees."""
-        if option is merged:
-            return True
-        if len(merged.typists) > CLEAR_MAJORITY * (len(typed) + 1):
-            return False
-        if _kinds(option.keys) != _kinds(merged.keys):
-            return False
-        if option.typists or _kinds(option.keys):
-            return bool(option.typists)
-        # One worker who stops early proves nothing, but Whisper drops passages and invents them.
-        surplus = [len(option.keys) - len(each) for each in (merged.keys, *typed)]
-        return min(map(abs, surplus)) < PASSAGE_WORDS or (len(typed) == 1 and min(surplus) > 0)
 
 
 def _touching(parts: list[Edit], edit: Edit) -> list[Edit]:
@@ -155,13 +147,3 @@ def _touching(parts: list[Edit], edit: Edit) -> list[Edit]:
         for part in near
         if part.start == part.stop or (part.start < edit.stop and edit.start < part.stop)
     ]
-
-
-def _kinds(keys: Sequence[str]) -> set[str]:
-    """Of the tokens that aren't words."""
-    return {"figure" if any(map(str.isdigit, key)) else "tag" for key in keys if not is_wording(key)}
-
-
-def _sound_can_tell(heard: Sequence[str], merged: Sequence[str]) -> bool:
-    """Not between "21" and "twenty one", and not about a tag such as [laughs]."""
-    return _kinds(heard) == _kinds(merged) and "tag" not in _kinds(merged)

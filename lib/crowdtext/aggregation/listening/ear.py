@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from crowdtext.aggregation.base import answer_lists
-from crowdtext.aggregation.listening.disputes import RELATED, Comparison
+from crowdtext.aggregation.listening.disputes import Comparison
 from crowdtext.aggregation.listening.edits import Hearing, words_of
 from crowdtext.aggregation.listening.evidence import recogniser_error
 from crowdtext.aggregation.listening.finding import Folder, names_by_task
 from crowdtext.aggregation.listening.hearing import checked_folder, hear
 from crowdtext.aggregation.listening.verdicts import settle
 from crowdtext.aggregation.listening.wording import Written, carried, write
+from crowdtext.aggregation.readers.fields import SEPARATOR
 from crowdtext.aggregation.text.normalising import normalise
 from crowdtext.aggregation.voting.merging import Merged
 from crowdtext.aggregation.voting.pipeline import Result
@@ -42,6 +43,11 @@ class Ear:
 
     def recordings(self, data: pd.DataFrame, tasks: Collection[Any]) -> dict[Any, Path]:
         """Of those `tasks` that have one. `data` holds their ids and addresses."""
+        if any(SEPARATOR in str(task) for task in tasks):
+            raise InputError(
+                "The tasks have several fields, and a recording can check only one. Choose it with "
+                "--text-column, or leave out --audio."
+            )
         names = names_by_task(data)
         found = {task: self.folder.find(names[task]) for task in tasks}
         if found and not any(found.values()):
@@ -65,12 +71,10 @@ class Ear:
             "have a recording that is damaged, or is not WAV, FLAC, MP3 or Ogg",
         )
         compared = _compared(result, typed, hearings)
-        related = {
-            task: each for task, each in compared.items() if each.likeness >= RELATED and each.merged.keys
-        }
+        related = {task: each for task, each in compared.items() if each.is_related}
         _count(
             [task for task in hearings if task not in related],
-            f"have a recording in which {self.recogniser} hears no speech, or nothing like any answer",
+            f"have a recording in which {self.recogniser} hears no speech, or words far from the answers",
         )
         return related
 

@@ -1,5 +1,6 @@
 """Texts as words, and the edits that turn the recogniser's words into someone else's."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
@@ -10,11 +11,12 @@ from rapidfuzz.distance import Levenshtein
 
 from crowdtext.aggregation.text.normalising import americanise, join_words, lower
 from crowdtext.aggregation.text.tokens import split_typed, to_keys
-from crowdtext.aggregation.voting.alignment.short_forms import ABBREVIATIONS
+from crowdtext.aggregation.voting.alignment.short_forms import ABBREVIATIONS, TITLES
 from crowdtext.aggregation.voting.arrays import Floats, Ints
 
 LONGEST_EDIT = 5  # In words. A longer one is a skipped or invented passage, and is neither parted nor scored.
 _SHORTENED = {long: short for short, longs in ABBREVIATIONS.items() for long in longs[:1] if " " not in long}
+_SENTENCE_END = re.compile(r'[.!?…。"“\n]')
 
 Phrase = tuple[str, ...]
 Place = tuple[int, int, Phrase]  # An edit, whoever made it.
@@ -27,9 +29,11 @@ class Words(NamedTuple):
     forms: list[str]
     gaps: list[str]
 
-    def written(self, start: int, stop: int) -> str:
-        """These words, and the gaps between them."""
-        return "".join(self.gaps[at] * (at > start) + self.forms[at] for at in range(start, stop))
+    def opens_a_sentence(self, at: int) -> bool:
+        """Whether a sentence ends before this word, or the text does."""
+        if at in (0, len(self.keys)):
+            return True
+        return bool(_SENTENCE_END.search(self.gaps[at])) and self.keys[at - 1] not in (*TITLES, "st")
 
 
 class Edit(NamedTuple):

@@ -26,9 +26,9 @@ def recogniser_error(comparisons: Iterable[Comparison]) -> float:
     """The share that it misses of the words of which the crowd is surest."""
     own = list(comparisons)
     sureness = np.concatenate([each.sureness for each in own])
-    is_missed = np.concatenate([(each.heard_at < 0) & each.is_wording for each in own])
-    is_sure = sureness >= min(SURE, np.median(sureness))
-    return float((is_missed[is_sure].sum() + PRIOR_WORDS * USUAL_ERROR) / (is_sure.sum() + PRIOR_WORDS))
+    least = min(SURE, np.median(sureness))
+    missed = sum((task.sureness[each.merged] >= least).sum() for task in own for each in task.disputes)
+    return float((missed + PRIOR_WORDS * USUAL_ERROR) / ((sureness >= least).sum() + PRIOR_WORDS))
 
 
 def logit(probability: Floats | float) -> Floats:

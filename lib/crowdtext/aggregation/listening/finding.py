@@ -18,7 +18,6 @@ READABLE = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3")
 # The others are found too, so that a message can say why they aren't heard.
 ENDINGS = (*READABLE, ".m4a", ".aac", ".webm", ".mp4", ".wma")
 _ADDRESS = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, ENDINGS))}))(?:[?#&].*)?", re.DOTALL)
-_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # Label Studio's.
 
 
 def _folded(name: str) -> str:
@@ -47,7 +46,7 @@ class Folder:
         """For the first id or address that has any. Several are in folders that it can't tell apart."""
         for *folders, last in (parts for name in names for parts in _readings(name)):
             stem, ending = (Path(last).stem, Path(last).suffix) if last.endswith(ENDINGS) else (last, "")
-            if files := self._files.get(stem) or self._files.get(_UPLOAD_PREFIX.sub("", stem)):
+            if files := self._files.get(stem) or self._files.get(_as_uploaded(stem, folders)):
                 depths = [_shared_folders(folders, file) for file in files]
                 nearest = [file for file, depth in zip(files, depths, strict=True) if depth == max(depths)]
                 order = [ending, *ENDINGS]
@@ -65,6 +64,11 @@ def _readings(name: str) -> Iterator[list[str]]:
     yield re.split(r"[/\\=]", address[1] if address else own.partition("?")[0])
 
 
+def _as_uploaded(stem: str, folders: list[str]) -> str:
+    """Without the hash that Label Studio puts before a file's name. Eight digits elsewhere are a date."""
+    return re.sub(r"^[0-9a-f]{8}-", "", stem) if "upload" in folders or not stem[:8].isdigit() else stem
+
+
 def _shared_folders(folders: list[str], file: Path) -> int:
     """How many of an address's last folders are the file's too."""
     pairs = zip(reversed(folders), reversed(file.absolute().parent.parts), strict=False)
@@ -73,12 +77,15 @@ def _shared_folders(folders: list[str], file: Path) -> int:
 
 def names_by_task(data: pd.DataFrame) -> dict[Any, list[str]]:
     """The audio addresses in a task's other columns, and then its id, which may be a mere row number."""
-    firsts = data.drop_duplicates("task")
-    others = firsts.drop(columns=["task", "text", "worker"], errors="ignore").to_numpy().tolist()
-    return {
-        task: [
-            *(cell for cell in cells if isinstance(cell, str) and _ADDRESS.fullmatch(cell.strip().lower())),
-            str(task),
-        ]
-        for task, cells in zip(firsts["task"].tolist(), others, strict=True)
-    }
+    names: dict[Any, list[str]] = {task: [] for task in data["task"].unique().tolist()}
+    for _, column in data.drop(columns=["task", "text", "worker"], errors="ignore").items():
+        cells = {pair for pair in zip(data["task"].tolist(), column, strict=True) if _is_address(pair[1])}
+        # One address for every task is an example's, or the instructions'.
+        if len({cell for _, cell in cells}) > 1 or len({task for task, _ in cells}) == 1:
+            for task, cell in sorted(cells, key=lambda pair: pair[1]):
+                names[task].append(cell)
+    return {task: [*own, str(task)] for task, own in names.items()}
+
+
+def _is_address(cell: object) -> bool:
+    return isinstance(cell, str) and bool(_ADDRESS.fullmatch(cell.strip().lower()))

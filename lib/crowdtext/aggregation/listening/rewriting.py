@@ -37,4 +37,6 @@ def rewritten(words: Words, changes: Iterable[Change]) -> str:
 def _one_gap(before: str, after: str, is_first: bool, is_last: bool) -> str:
     if is_first or is_last:
         return before if is_first else after
-    return max(after, before, key=lambda gap: (gap.strip(" -") != "", " " in gap))
+    if before == after == ", ":  # They set off the words that are gone.
+        return " "
+    return max(before, after, key=lambda gap: ("\n" in gap, gap.strip(" -,") != "", "," in gap, " " in gap))

@@ -1,20 +1,25 @@
 """Writing a verdict in the style of the people who typed the task."""
 
-import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from crowdtext.aggregation.base import winner
 from crowdtext.aggregation.listening.disputes import MERGED, Comparison, Dispute, Option
-from crowdtext.aggregation.listening.edits import Words, shared_places, words_of
+from crowdtext.aggregation.listening.edits import (
+    Edit,
+    Words,
+    edits_between,
+    parts_of,
+    shared_places,
+    words_of,
+)
 from crowdtext.aggregation.listening.rewriting import Change, rewritten
 from crowdtext.aggregation.listening.verdicts import Verdict
 from crowdtext.aggregation.text.normalising import join_words, lower
 from crowdtext.aggregation.text.paired_marks import without_orphans
 from crowdtext.aggregation.voting.arrays import Floats
-
-_ENDS_A_SENTENCE = re.compile(r'[.!?…"“]')
+from crowdtext.aggregation.voting.choice.deciding import PASSAGE_WORDS
 
 
 class Written(NamedTuple):
@@ -25,8 +30,17 @@ class Written(NamedTuple):
     sureness: Floats
 
 
+class _Source(NamedTuple):
+    """A word of some text."""
+
+    words: Words
+    at: int
+
+
 def write(task: Comparison, verdict: Verdict) -> Written:
-    merged, changes = task.merged._replace(forms=list(task.merged.forms)), []
+    merged, before = task.merged._replace(forms=list(task.merged.forms)), rewritten(task.merged, [])
+    has_marks = any(gap.strip(" -") for gap in merged.gaps)
+    changes: list[Change] = []
     keys, sureness, of_gaps, done = [], [], [], 0
     for dispute, chosen, sure in zip(task.disputes, verdict.chosen, verdict.phrase_sureness, strict=True):
         option, place = dispute.options[chosen], dispute.merged
@@ -38,12 +52,11 @@ def write(task: Comparison, verdict: Verdict) -> Written:
         of_gaps += [sure] * (not option.keys)
         done = place.stop
         if chosen != MERGED:
-            changes.append(_change(task, dispute, option, merged.forms))
+            changes += _changes(task, dispute, option, merged, has_marks)
     keys += merged.keys[done:]
     by_word = np.array([*sureness, *verdict.word_sureness[done:]])
     choices = np.append(by_word, of_gaps)
 
-    before = rewritten(task.merged, [])
     if before.islower() or (before.isupper() and len(merged.keys) > 1):
         in_one_case = lower if before.islower() else str.upper
         changes = [each._replace(text=in_one_case(each.text)) for each in changes]
@@ -57,61 +70,64 @@ def carried(sureness: Floats, keys: list[str], other: list[str]) -> Floats:
     return np.asarray(np.append(sureness, sureness.min(initial=1))[shared_places(keys, other)])
 
 
-def _change(task: Comparison, dispute: Dispute, option: Option, forms: list[str]) -> Change:
-    """A sentence's capital passes to its new first word, which may be among the merged `forms`."""
-    merged, heard, edit, place = task.merged, task.hearing.words, dispute.edit, dispute.merged
-    text = _as_typed(task, dispute, option) if option.typists else _as_heard(task, dispute, option)
-    opens = edit.start == 0 or heard.gaps[edit.start].strip() != ""
-    following = forms[place.start] if place.start < len(forms) else ""
-    if (
-        following[:1].isupper()
-        and _opens_a_sentence(merged, place.start)
-        and (edit.keys or opens or not place.start)
-    ):
-        text = _capitalised(text)
-        if not text and place.stop < len(forms):
-            forms[place.stop] = _capitalised(forms[place.stop])
-        elif not edit.keys and heard.forms[edit.stop].islower():
-            forms[place.stop] = lower(forms[place.stop])
-    return Change(place.start, place.stop, text, opens)
+def _changes(
+    task: Comparison, dispute: Dispute, option: Option, merged: Words, has_marks: bool
+) -> Iterator[Change]:
+    """Word by word where they match up, so that the punctuation between them stays.
+
+    A sentence's capital passes to its new first word, which may be among `merged.forms`.
+    """
+    sources, old, offset = _sources(task, dispute, option), list(dispute.edit.keys), dispute.edit.at
+    heard = task.hearing.words
+    for part in (part for edit in edits_between(old, list(option.keys)) for part in parts_of(edit, old)):
+        start, stop, own = (
+            offset + part.start,
+            offset + part.stop,
+            sources[part.at : part.at + len(part.keys)],
+        )
+        text = _phrase(own, with_marks=has_marks and (bool(option.typists) or len(own) >= PASSAGE_WORDS))
+        opens = start == 0 or (bool(own) and own[0].words.gaps[own[0].at].strip(" -") != "")
+        if start < len(merged.forms) and merged.forms[start][:1].isupper():
+            if merged.opens_a_sentence(start) and (start < stop or opens):
+                text = _capitalised(text)
+                if not text and stop < len(merged.forms):
+                    merged.forms[stop] = _capitalised(merged.forms[stop])
+                elif (
+                    start == stop and task.heard_at[stop] >= 0 and heard.forms[task.heard_at[stop]].islower()
+                ):
+                    merged.forms[stop] = lower(merged.forms[stop])
+            elif start < stop and own and own[0].words.forms[own[0].at][:1].isupper():
+                text = _capitalised(text)  # A name.
+        yield Change(start, stop, text, opens)
 
 
-def _as_typed(task: Comparison, dispute: Dispute, option: Option) -> str:
-    texts = []
-    for typist in option.typists:
-        answer, start = task.answers[typist], task.start_in(typist, dispute.edit.start)
-        texts.append(_within_a_sentence(answer, start, answer.written(start, start + len(option.keys))))
-    return winner(sorted(texts))
-
-
-def _as_heard(task: Comparison, dispute: Dispute, option: Option) -> str:
-    """The recogniser's words, or a mixture of those and the merged ones, with no punctuation."""
-    heard, forms, done = task.hearing.words, [], dispute.edit.start
-
-    def own(stop: int) -> list[str]:
-        return [_within_a_sentence(heard, at, heard.forms[at]) for at in range(done, stop)]
-
-    for part in option.parts:
-        forms += own(part.start) + task.merged.forms[part.at : part.at + len(part.keys)]
+def _sources(task: Comparison, dispute: Dispute, option: Option) -> list[_Source]:
+    """The words as the most reliable typist has them, or else as the recogniser and the merged text do."""
+    if option.typists:
+        typist = max(option.typists, key=lambda answer: task.weights[answer])
+        start = task.start_in(typist, dispute.edit.start)
+        return [_Source(task.answers[typist], start + step) for step in range(len(option.keys))]
+    sources, done = [], dispute.edit.start
+    for part in [*option.parts, Edit(dispute.edit.stop, dispute.edit.stop, (), 0)]:
+        sources += [_Source(task.hearing.words, at) for at in range(done, part.start)]
+        sources += [_Source(task.merged, part.at + step) for step in range(len(part.keys))]
         done = part.stop
-    return join_words(forms + own(dispute.edit.stop))
+    return sources
 
 
-def _opens_a_sentence(words: Words, at: int) -> bool:
-    is_after_title = at > 0 and words.keys[at - 1] in ("mr", "mrs", "dr", "st")
-    return at == 0 or (bool(_ENDS_A_SENTENCE.search(words.gaps[at])) and not is_after_title)
-
-
-def _within_a_sentence(words: Words, at: int, text: str) -> str:
-    """`text`, which starts `at` one of the words, without a capital that only opens a sentence."""
-    if (
-        text
-        and _opens_a_sentence(words, at)
-        and words.keys[at].partition("'")[0] != "i"
-        and not words.forms[at][1:2].isupper()
-    ):
-        return lower(text[0]) + text[1:]
-    return text
+def _phrase(sources: list[_Source], with_marks: bool) -> str:
+    """Hyphens always stay. Where a sentence's mark is left out, so is its capital."""
+    pieces = []
+    for step, (words, at) in enumerate(sources):
+        form, gap = words.forms[at], words.gaps[at]
+        keeps_gap = step > 0 and sources[step - 1].words is words and (with_marks or gap == "-")
+        is_capital = words.keys[at].partition("'")[0] == "i" or form[1:2].isupper()
+        if words.opens_a_sentence(at) and not keeps_gap and not is_capital:
+            form = lower(form[0]) + form[1:]
+        if step:
+            pieces.append(gap if keeps_gap else " " * (" " in join_words([pieces[-1][-1], form[0]])))
+        pieces.append(form)
+    return "".join(pieces)
 
 
 def _capitalised(text: str) -> str:
