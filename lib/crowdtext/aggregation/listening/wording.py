@@ -117,7 +117,7 @@ def _sources(task: Comparison, dispute: Dispute, option: Option) -> list[_Source
 
 def _phrase(sources: list[_Source], with_marks: bool) -> str:
     """Hyphens always stay. Where a sentence's mark is left out, so is its capital."""
-    pieces = []
+    pieces: list[str] = []
     for step, (words, at) in enumerate(sources):
         form, gap = words.forms[at], words.gaps[at]
         keeps_gap = step > 0 and sources[step - 1].words is words and (with_marks or gap == "-")
