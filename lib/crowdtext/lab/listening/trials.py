@@ -15,6 +15,7 @@ from crowdtext.aggregation.listening.edits import words_of
 from crowdtext.aggregation.listening.evidence import recogniser_error
 from crowdtext.aggregation.listening.finding import Folder
 from crowdtext.aggregation.listening.hearing import hear
+from crowdtext.aggregation.listening.rewriting import rewritten
 from crowdtext.aggregation.recognisers.spoken import tokens_of
 from crowdtext.aggregation.text.normalising import lower
 from crowdtext.aggregation.text.tokens import to_plain_keys
@@ -62,13 +63,23 @@ def listening(method: Fast, audio: Path, recogniser: str, model: Model) -> Fast:
 
 
 def transcripts(answers: pd.DataFrame, audio: Path, recogniser: str) -> "pd.Series[str]":
-    """The recogniser's own texts, with numbers and titles spelt out, as the true texts have them."""
+    """The recogniser's own texts."""
     typed = answer_lists(answers)
     recordings = Ear(Folder(audio), recogniser, model={}).recordings(answers, typed)
-    heard = hear(recordings, typed, recogniser)
-    return pd.Series({task: " ".join(map(_spelt_out, each.words.forms)) for task, each in heard.items()})
+    return pd.Series(
+        {task: rewritten(each.words, []) for task, each in hear(recordings, typed, recogniser).items()}
+    )
 
 
-def _spelt_out(form: str) -> str:
+def spelt_out(text: str) -> str:
+    """With numbers and titles in words, as the true texts have them.
+
+    >>> spelt_out("Mr. Grey isn't 21.")
+    "mister Grey isn't twenty one"
+    """
+    return " ".join(map(_said, words_of(text).forms))
+
+
+def _said(form: str) -> str:
     is_short = lower(form) in TITLES or any(map(str.isdigit, form))
     return " ".join(word for token in tokens_of(form) for word in token.words) if is_short else form
