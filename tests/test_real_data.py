@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crowdtext.aggregation import Best, Fast, Rover, awacc, read_answers
+from crowdtext.aggregation import Best, Fast, Rover, awacc, read_answers, wer
 from crowdtext.aggregation.protocol import load_split
 from crowdtext.aggregation.voting.reliability.crowd import crowd_of
 from crowdtext.emphasis import EmphasisModel, match, read_semeval
 from crowdtext.emphasis.agreement import lights_kappa
 from crowdtext.emphasis.readers.semeval import sentences_of, tag_matrix
 from crowdtext.lab.datasets import locate
+from crowdtext.lab.listening.librispeech import load_clips
+from crowdtext.lab.listening.trials import audio_folder, some_answers
 from crowdtext.lab.merging_trials import merged
 from crowdtext.lab.records import (
     error_records,
@@ -98,3 +100,14 @@ def test_the_shipped_emphasis_model_gives_the_recorded_match_sentence_by_sentenc
     is_same = np.isclose(match_at_each_m(found), match_at_each_m(recorded), equal_nan=True)
     assert is_same.mean() >= share
     assert match(dev, scores) == pytest.approx(match_of(recorded), abs=tolerance)
+
+
+def test_the_default_recogniser_halves_the_errors_of_two_answers(tmp_path):
+    """The shipped networks learnt from these clips, so this shows that the parts work, and is no score."""
+    clips = load_clips()[::50]
+    crowd = read_answers(locate("crowdspeech/crowdspeech-test-clean-crowd.tsv"))
+    answers = some_answers(crowd[crowd["task"].isin(clips.index)], 2, seed=0)
+    alone, heard = (
+        Fast(audio=each).fit_predict(answers) for each in (None, audio_folder(clips["path"], tmp_path))
+    )
+    assert wer(clips["truth"], heard) < 0.5 * wer(clips["truth"], alone)
