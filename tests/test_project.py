@@ -65,3 +65,8 @@ def test_the_readmes_claims_for_fast_and_best_are_the_recorded_ones():
     speed = pd.read_csv(ROOT / "figures/bench.csv", index_col=0)["speed against ROVER"]["fast"]
     claim = f"{removed['fast']:.0f}% of ROVER's errors, at {speed:.1f} times its speed, and `best` removes "
     assert f"{claim}{removed['best']:.0f}%" in (ROOT / "README.md").read_text()
+
+
+def test_the_readmes_claim_for_the_recordings_is_the_recorded_one():
+    removed = pd.read_csv(ROOT / "figures/12_listening/removed.csv", index_col=0)["removed (%)"][7]
+    assert f"The recordings remove another {removed:.0f}%" in (ROOT / "README.md").read_text()
