@@ -72,7 +72,7 @@ class Fast(Aggregator):
         weights = load_model(SHIPPED / WEIGHTS) if model is None else _load_own(Path(model))
         self._merger = Merger(weights, as_typed=as_typed)
         self.audio, self.recogniser = audio, recogniser
-        self._ear = _ear_for(audio, recogniser, scheduler)
+        self._ear = ear_for(audio, recogniser, scheduler)
         self._recordings: dict[Any, Path] = {}
         self._truths: dict[Any, str] = {}
         self._colluders: set[Any] = set()
@@ -149,7 +149,7 @@ class Fast(Aggregator):
         return self.confidences_[self.confidences_ < below].sort_values(kind="stable").index
 
 
-def _ear_for(audio: str | Path | None, recogniser: str | Path | None, scheduler: str | None) -> "Ear | None":
+def ear_for(audio: str | Path | None, recogniser: str | Path | None, scheduler: str | None) -> "Ear | None":
     if audio is None:
         if recogniser is not None:
             raise InputError("A recogniser needs recordings to hear. Give their folder with --audio.")

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from crowdtext.aggregation.fast import Fast
+from crowdtext.aggregation.fast import ear_for
 from crowdtext.aggregation.readers.batches import Export, read_batches
 from crowdtext.aggregation.readers.columns import Columns
 from crowdtext.aggregation.readers.files import read_truths_for
@@ -30,8 +30,7 @@ def check_scheduler(options: Namespace) -> None:
 def listening(options: Namespace) -> dict[str, Any]:
     """Its settings. A wrong folder or model fails here, where the answers aren't blamed."""
     settings = {name: given for name in ("audio", "recogniser") if (given := vars(options)[name])}
-    if settings:
-        Fast(**settings)
+    ear_for(settings.get("audio"), settings.get("recogniser"), scheduler=None)
     return settings
 
 

@@ -123,12 +123,14 @@ class Comparison:
                 if keys not in options or not options[keys].typists:
                     options[keys] = Option(keys, near, [])
                 options[keys].typists.append(answer)
+        limits = Limits(self.hearing.words, self.merged, edit, typed, self.is_english)
+        if not limits.sound_can_tell():
+            return None
         for at in range(len(own)):  # Either side may be right in part.
             for parts in (own[at : at + 1], own[:at] + own[at + 1 :]):
                 options.setdefault(keys := self._apply(edit, parts), Option(keys, parts, []))
-        limits = Limits(self.hearing.words, self.merged, edit, typed, self.is_english)
         allowed = [limits.may_win(each.keys, len(each.typists)) for each in options.values()]
-        return Dispute(edit, list(options.values()), typed, allowed) if limits.sound_can_tell() else None
+        return Dispute(edit, list(options.values()), typed, allowed)
 
     def _apply(self, edit: Edit, parts: Sequence[Edit]) -> Phrase:
         heard, keys, done = self.hearing.words.keys, [], edit.start

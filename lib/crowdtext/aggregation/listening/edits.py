@@ -29,6 +29,10 @@ class Words(NamedTuple):
     forms: list[str]
     gaps: list[str]
 
+    @property
+    def text(self) -> str:
+        return "".join(gap + form for gap, form in zip(self.gaps, [*self.forms, ""], strict=True))
+
     def opens_a_sentence(self, at: int) -> bool:
         """Whether a sentence ends before this word, or the text does."""
         if at in (0, len(self.keys)):

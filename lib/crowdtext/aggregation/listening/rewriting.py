@@ -31,7 +31,7 @@ def rewritten(words: Words, changes: Iterable[Change]) -> str:
             forms[start] = join_words([text, forms[start]])
         elif text and forms:
             forms[start - 1] = join_words([forms[start - 1], text])
-    return "".join(gap + form for gap, form in zip(gaps, [*forms, ""], strict=True))
+    return words._replace(forms=forms, gaps=gaps).text
 
 
 def _one_gap(before: str, after: str, is_first: bool, is_last: bool) -> str:

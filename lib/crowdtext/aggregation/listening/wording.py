@@ -38,7 +38,7 @@ class _Source(NamedTuple):
 
 
 def write(task: Comparison, verdict: Verdict) -> Written:
-    merged, before = task.merged._replace(forms=list(task.merged.forms)), rewritten(task.merged, [])
+    merged, before = task.merged._replace(forms=list(task.merged.forms)), task.merged.text
     has_marks = any(gap.strip(" -") for gap in merged.gaps)
     changes: list[Change] = []
     keys, sureness, of_gaps, done = [], [], [], 0

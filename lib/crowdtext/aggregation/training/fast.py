@@ -20,6 +20,7 @@ from crowdtext.aggregation.training.optimise import (
     initial_weights,
     kept,
     minimise,
+    stacked,
 )
 from crowdtext.aggregation.training.synthetic import with_spam
 from crowdtext.aggregation.voting.alignment.confusion_network import (
@@ -194,7 +195,7 @@ def _fit_folds(
         _fit_words(dict(start), features, is_right, np.flatnonzero(fold != left_out), steps, rng, rate)
         for left_out, start in enumerate(starts)
     ]
-    return {name: np.stack([each[name] for each in trained]) for name in starts[0]}
+    return stacked(trained)
 
 
 def fit_confidence(

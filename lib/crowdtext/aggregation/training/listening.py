@@ -11,7 +11,7 @@ from crowdtext.aggregation.listening.disputes import Comparison, Dispute
 from crowdtext.aggregation.listening.edits import edits_between
 from crowdtext.aggregation.listening.evidence import phrase_features, word_features
 from crowdtext.aggregation.listening.verdicts import choose
-from crowdtext.aggregation.training.optimise import fit_plain
+from crowdtext.aggregation.training.optimise import fit_plain, stacked
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints
 from crowdtext.aggregation.weights import Arrays, Model
 
@@ -32,7 +32,7 @@ def fit_listening(examples: Sequence[Example], seed: int = 0, cache: Path | None
             fit_plain(inputs, is_right, group, hidden=HIDDEN, steps=STEPS, seed=own, cache=cache)
             for own in range(NETWORKS * seed, NETWORKS * (seed + 1))
         ]
-        return {name: np.stack([each[name] for each in fitted]) for name in fitted[0]}
+        return stacked(fitted)
 
     features = [[phrase_features(task, each, error) for each in task.disputes] for task, error, _ in examples]
     errors = [_errors(example, dispute) for example in examples for dispute in example.task.disputes]

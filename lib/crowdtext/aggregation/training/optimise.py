@@ -1,6 +1,6 @@
 """Fitting the networks of `network` with torch. They are small enough that the CPU is quickest."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -61,6 +61,11 @@ def kept(cache: Path | None, inputs: object, fit: Callable[[], Arrays]) -> Array
         save_model({"network": fit()}, step.folder / "weights.safetensors")
         step.finish()
     return load_model(step.folder / "weights.safetensors")["network"]
+
+
+def stacked(networks: Sequence[Arrays]) -> Arrays:
+    """As one set of arrays, which `network.networks` takes apart again."""
+    return {name: np.stack([each[name] for each in networks]) for name in networks[0]}
 
 
 def choice_loss(logits: torch.Tensor, group: Ints, is_right: Bools, or_none: bool = True) -> torch.Tensor:

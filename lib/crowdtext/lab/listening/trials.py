@@ -15,7 +15,6 @@ from crowdtext.aggregation.listening.edits import words_of
 from crowdtext.aggregation.listening.evidence import recogniser_error
 from crowdtext.aggregation.listening.finding import Folder
 from crowdtext.aggregation.listening.hearing import hear
-from crowdtext.aggregation.listening.rewriting import rewritten
 from crowdtext.aggregation.recognisers.spoken import tokens_of
 from crowdtext.aggregation.text.normalising import lower
 from crowdtext.aggregation.text.tokens import to_plain_keys
@@ -49,7 +48,7 @@ def examples_from(
     answers: pd.DataFrame, truths: "pd.Series[str]", audio: Path, recogniser: str
 ) -> dict[Any, Example]:
     """What the networks learn from in one file of answers."""
-    ear, clean = Ear(Folder(audio), recogniser, model={}), clean_answers(answers, True, to_plain_keys)
+    ear, clean = Ear(Folder(audio), recogniser), clean_answers(answers, True, to_plain_keys)
     recordings = ear.recordings(answers, clean["task"].unique().tolist())
     tasks = ear.compare(Fast().fit(answers)._result, clean, recordings)
     error = recogniser_error(tasks.values())
@@ -65,10 +64,8 @@ def listening(method: Fast, audio: Path, recogniser: str, model: Model) -> Fast:
 def transcripts(answers: pd.DataFrame, audio: Path, recogniser: str) -> "pd.Series[str]":
     """The recogniser's own texts."""
     typed = answer_lists(answers)
-    recordings = Ear(Folder(audio), recogniser, model={}).recordings(answers, typed)
-    return pd.Series(
-        {task: rewritten(each.words, []) for task, each in hear(recordings, typed, recogniser).items()}
-    )
+    recordings = Ear(Folder(audio), recogniser).recordings(answers, typed)
+    return pd.Series({task: each.words.text for task, each in hear(recordings, typed, recogniser).items()})
 
 
 def spelt_out(text: str) -> str:
