@@ -15,6 +15,7 @@ from safetensors.torch import load_file
 from crowdtext.aggregation.bart.decoding import Decoder
 from crowdtext.aggregation.bart.orders import join_answers, random_orders
 from crowdtext.aggregation.bart.seq2seq import Seq2Seq
+from crowdtext.aggregation.bart.symmetric import SymmetricSeq2Seq
 from crowdtext.aggregation.metrics import awacc
 from crowdtext.aggregation.protocol import Tasks
 from crowdtext.aggregation.text.normalising import normalise
@@ -42,7 +43,8 @@ class Recipe(Settings):
     """The defaults are the paper's and, where it is silent, those of simpletransformers, which it used.
 
     `shuffles=0` trains on each task once an epoch, in the file's order. `frozen_layers` keeps that many of
-    the lowest encoder layers fixed, and the embeddings with them.
+    the lowest encoder layers fixed, and the embeddings with them. A `symmetric` model encodes each answer
+    alone, so that their order can't matter.
     """
 
     model: str = "facebook/bart-large"
@@ -56,6 +58,10 @@ class Recipe(Settings):
     evaluations: int = Field(default=20, gt=0)
     precision: Literal["auto", "float32"] = "float32"
     seed: int = Field(default=0, ge=0)
+    symmetric: bool = False
+
+    def pretrained(self, bfloat16: bool) -> Seq2Seq:
+        return (SymmetricSeq2Seq if self.symmetric else Seq2Seq)(self.model, bfloat16)
 
     def rate_at(self, done: int, total: int) -> float:
         """The linear schedule of transformers: up from 0 during the warm-up, then down to 0."""
@@ -77,7 +83,7 @@ class FineTuned:
     def decoder(self) -> Decoder:
         """The tuned model, with its outputs cached beside it."""
         key = self.step.record["key"]
-        seq2seq = Seq2Seq(key["recipe"]["model"], key["bfloat16"])
+        seq2seq = Recipe(**key["recipe"]).pretrained(key["bfloat16"])
         seq2seq.model.load_state_dict(load_file(self.step.folder / BEST_WEIGHTS), strict=False)
         return Decoder(seq2seq, Step(self.step.folder, "decoding", {"model": self.step.folder.name}))
 
@@ -99,7 +105,7 @@ def fine_tune(recipe: Recipe, train: Tasks, select: Tasks, cache: Path) -> FineT
     data = fingerprint([pairs, training_pairs(select, 0, 0)])
     step = Step(cache, "seq2seq", {"recipe": recipe.model_dump(), "bfloat16": bfloat16, "data": data})
     if not step.finished:
-        seq2seq = Seq2Seq(recipe.model, bfloat16)
+        seq2seq = recipe.pretrained(bfloat16)
         seq2seq.check_lengths(train.answer_lists() | select.answer_lists())
         _fit(seq2seq, recipe, pairs, select, step)
     return FineTuned(step)

@@ -23,6 +23,8 @@ class Seq2Seq:
     def __init__(self, name: str | Path, bfloat16: bool = False) -> None:
         self.bfloat16 = bfloat16
         self.tokenizer, self.model = load_pretrained(AutoModelForSeq2SeqLM, name)
+        if bfloat16 and self.model.device.type == "cpu":
+            self.model.set_attn_implementation("eager")  # There, torch's fused kernel is the slower.
         # Checkpoints come with rules for summaries, such as a least length and no repeated trigram,
         # which would damage a transcript. Only their token ids are kept.
         ids = [f"{token}_token_id" for token in _KEPT_FROM_CHECKPOINT]
