@@ -1,0 +1,15 @@
+profile: cpu
+protocol: compact
+model: facebook/bart-base
+large_model: facebook/bart-large-cnn
+t5_model: google-t5/t5-base
+learning_rate: 5.0e-5
+large_learning_rate: 2.0e-5
+t5_learning_rate: 3.0e-4
+frozen_layers: 4
+deep_frozen_layers: 8
+precision: auto
+beams: 5
+orders: 20
+extra_beams: 5
+seed: 0
