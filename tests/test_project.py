@@ -67,6 +67,12 @@ def test_the_readmes_claims_for_fast_and_best_are_the_recorded_ones():
     assert f"{claim}{removed['best']:.0f}%" in (ROOT / "README.md").read_text()
 
 
+def test_the_readmes_claim_for_bart_is_the_recorded_one():
+    scores = pd.read_csv(ROOT / "figures/13_bart_scaling/large.csv", index_col=0)["ours"]
+    removed = scores["ROVER's errors removed (%)"]
+    assert f"Our large BART removes {removed:.0f}%" in (ROOT / "README.md").read_text()
+
+
 def test_the_readmes_claim_for_the_recordings_is_the_recorded_one():
     removed = pd.read_csv(ROOT / "figures/12_listening/removed.csv", index_col=0)["removed (%)"][7]
     assert f"The recordings remove another {removed:.0f}%" in (ROOT / "README.md").read_text()

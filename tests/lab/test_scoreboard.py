@@ -1,12 +1,24 @@
 import json
+import shutil
 from math import nan
 
+import pandas as pd
 import papermill
 import pytest
 
 from crowdtext.evaluation.intervals import Interval
 from crowdtext.lab.project import SCOREBOARD_NOTEBOOK, project_root
-from crowdtext.lab.verdicts import DIFFERS, HOLDS, INCONCLUSIVE, counted, gained, measured, mostly, not_gained
+from crowdtext.lab.verdicts import (
+    DIFFERS,
+    HOLDS,
+    INCONCLUSIVE,
+    NOT_RUN,
+    counted,
+    gained,
+    measured,
+    mostly,
+    not_gained,
+)
 from crowdtext.runtime.files import sha256
 from tools.headline import current_readme
 
@@ -41,6 +53,9 @@ PUBLISHED = ROOT / "figures" / SCOREBOARD_NOTEBOOK
         (not_gained(Interval(0, -3, 3), 1), INCONCLUSIVE),
         (not_gained(Interval(2, 0.5, 3), 1), DIFFERS),
         (not_gained(Interval(0, nan, nan), 1), INCONCLUSIVE),
+        (measured(45, Interval(28, 20, 35), 0).of_a_smaller_run("", is_as_good=False), INCONCLUSIVE),
+        (measured(45, Interval(35, 28, 42), 0, 22).of_a_smaller_run("", is_as_good=False), INCONCLUSIVE),
+        (measured(45, Interval(60, 55, 65), 0).of_a_smaller_run("", is_as_good=True), HOLDS),
         (mostly(Interval(70, 51, 85)), HOLDS),
         (mostly(Interval(70, 45, 85)), INCONCLUSIVE),
         (mostly(Interval(30, 15, 49)), DIFFERS),
@@ -58,6 +73,21 @@ def test_the_published_scoreboard_is_what_the_notebook_makes_of_figures(tmp_path
         for folder in (tmp_path / "demo" / SCOREBOARD_NOTEBOOK / "results", PUBLISHED)
     )
     assert fresh == published, "Run make scoreboard."
+
+
+def test_your_own_run_may_leave_out_the_two_long_notebooks(tmp_path, monkeypatch):
+    monkeypatch.setenv("CROWDTEXT_RUNS", str(tmp_path))
+    for folder in (ROOT / "figures").glob("0[1-7]_*"):
+        shutil.copytree(folder, tmp_path / "cpu" / folder.name / "results")
+    notebook = ROOT / f"notebooks/{SCOREBOARD_NOTEBOOK}.ipynb"
+    papermill.execute_notebook(notebook, None, {"profile": "cpu", "source": "runs"})
+    own, published = (
+        pd.read_csv(folder / "scoreboard.csv", index_col=[0, 1, 2])
+        for folder in (tmp_path / "cpu" / SCOREBOARD_NOTEBOOK / "results", PUBLISHED)
+    )
+    assert own.index.equals(published.index)
+    assert set(own["reason"][own["verdict"] == NOT_RUN]) == {"notebook 11 tests it", "notebook 13 tests it"}
+    assert NOT_RUN not in set(published["verdict"])
 
 
 def test_the_readmes_table_is_the_scoreboards():

@@ -29,6 +29,12 @@ class Finding(NamedTuple):
         """The figures stay, for comparison, but we haven't run what the paper did."""
         return self._replace(verdict=NOT_RUN, reason=reason)
 
+    def of_a_smaller_run(self, run: str, *, is_as_good: bool) -> "Finding":
+        """A run with less training than the paper's can confirm a score, but can't refute it."""
+        if is_as_good:
+            return self._replace(verdict=HOLDS, reason=f"a smaller run does as well: {run}")
+        return self._replace(verdict=INCONCLUSIVE, reason=f"a smaller run can't refute it: {run}")
+
 
 def unchecked(reason: str, theirs: float = math.nan) -> Finding:
     return Finding(theirs, math.nan, math.nan, math.nan, UNCHECKED, reason)
