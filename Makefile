@@ -54,7 +54,7 @@ test: lint results
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 	export CROWDTEXT_RUNS=$$(mktemp -d) && trap 'rm -rf "$$CROWDTEXT_RUNS"' EXIT && \
 		$(NBVAL) notebooks && \
-		PYTHONSTARTUP="$(CURDIR)/tests/forbid_training.py" $(NBVAL) notebooks/0[23567]_*.ipynb notebooks/11_*.ipynb && \
+		PYTHONSTARTUP="$(CURDIR)/tests/forbid_training.py" $(NBVAL) notebooks/0[23567]_*.ipynb notebooks/1[13]_*.ipynb && \
 		test -e "$$CROWDTEXT_RUNS/training was forbidden"
 
 results: $(INSTALLED)

@@ -4,7 +4,7 @@ model: facebook/bart-base
 large_model: facebook/bart-base
 t5_model: google-t5/t5-base
 learning_rate: 5.0e-5
-large_learning_rate: 2.0e-5
+large_learning_rate: 1.0e-4
 t5_learning_rate: 3.0e-4
 frozen_layers: 4
 deep_frozen_layers: 4
