@@ -32,6 +32,10 @@ class Tasks:
     def first(self, count: int) -> "Tasks":
         return self.only(self.truths.index[:count])
 
+    def __add__(self, other: "Tasks") -> "Tasks":
+        answers = pd.concat([self.answers, other.answers], ignore_index=True)
+        return Tasks(answers, pd.concat([self.truths, other.truths], verify_integrity=True))
+
     def answer_lists(self) -> dict[str, list[str]]:
         """Each task's normalised answers in the file's order, without the empty ones."""
         texts = self.answers["text"].map(normalise).groupby(self.answers["task"]).agg(list)
@@ -63,6 +67,18 @@ def load_crowdspeech(part: str, locate: Callable[[str], Path]) -> Tasks:
     """`part` is dev-clean or dev-other."""
     stem = f"crowdspeech/crowdspeech-{part}"
     return Tasks(read_answers(locate(f"{stem}-crowd.tsv")), read_texts(locate(f"{stem}-gt.txt")))
+
+
+def borrow_clips(like: Tasks, locate: Callable[[str], Path]) -> Tasks:
+    """Training clips of CrowdSpeech whose lengths are in the range of `like`'s, and at most as many."""
+    clean, other = (
+        compact_split(load_crowdspeech(part, locate), CROWDSPEECH_PARTS).train
+        for part in ("dev-clean", "dev-other")
+    )
+    clips = clean + other
+    words, wanted = (tasks.truths.str.split().str.len() for tasks in (clips, like))
+    fitting = words.index[words.between(wanted.min(), wanted.max())]
+    return clips.only(hash_order(fitting)[: len(wanted)])
 
 
 def load_crowdwsa(locate: Callable[[str], Path]) -> Tasks:

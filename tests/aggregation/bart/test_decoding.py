@@ -2,6 +2,7 @@ import math
 from zlib import crc32
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -75,6 +76,18 @@ def test_padding_does_not_change_the_loss(tiny_bart):
         for source, target in zip(sources, targets, strict=True)
     )
     assert math.isclose(seq2seq.loss(sources, targets).item() * sum(map(len, targets)), alone, rel_tol=1e-5)
+
+
+@pytest.mark.parametrize(("name", "first_scored"), [("facebook/bart-base", 1), ("google-t5/t5-small", 0)])
+@torch.no_grad()
+def test_only_a_forced_start_token_is_left_out_of_the_loss(name, first_scored):
+    seq2seq = Seq2Seq(name, learn_start_token=False)
+    sources, targets = seq2seq.tokenise(["a ferry | the fairy"]), seq2seq.tokenise(["the ferry"])
+    labels = torch.tensor(targets)
+    logits = seq2seq.model(torch.tensor(sources), labels=labels).logits
+    by_token = torch.nn.functional.cross_entropy(logits[0], labels[0], reduction="none")[first_scored:]
+    assert seq2seq.loss(sources, targets).item() == pytest.approx(by_token.mean().item(), rel=1e-5)
+    assert seq2seq.scored_tokens(targets) == len(by_token)
 
 
 def test_control_tokens_in_a_text_stay_text(bart):

@@ -40,11 +40,14 @@ MAX_GRADIENT_NORM = 1.0
 
 
 class Recipe(Settings):
-    """The defaults are the paper's and, where it is silent, those of simpletransformers, which it used.
+    """The defaults are the paper's or, where it is silent, mostly those of its library, simpletransformers.
 
     `shuffles=0` trains on each task once an epoch, in the file's order. `frozen_layers` keeps that many of
     the lowest encoder layers fixed, and the embeddings with them. A `symmetric` model encodes each answer
     alone, so that their order can't matter.
+
+    Set `learn_start_token=False` for a large BART, as simpletransformers does for every one. Decoding forces
+    that token anyway, and a large BART that is taught it hedges between it and the first word.
     """
 
     model: str = "facebook/bart-large"
@@ -59,9 +62,10 @@ class Recipe(Settings):
     precision: Literal["auto", "float32"] = "float32"
     seed: int = Field(default=0, ge=0)
     symmetric: bool = False
+    learn_start_token: bool = True
 
     def pretrained(self, bfloat16: bool) -> Seq2Seq:
-        return (SymmetricSeq2Seq if self.symmetric else Seq2Seq)(self.model, bfloat16)
+        return (SymmetricSeq2Seq if self.symmetric else Seq2Seq)(self.model, bfloat16, self.learn_start_token)
 
     def rate_at(self, done: int, total: int) -> float:
         """The linear schedule of transformers: up from 0 during the warm-up, then down to 0."""
@@ -130,9 +134,11 @@ def _evaluate(seq2seq: Seq2Seq, select: Tasks) -> dict[str, float]:
     total_loss = 0.0
     for batch in sorted_batches([len(source) for source in sources], 16):
         wanted = [targets[index] for index in batch]
-        total_loss += seq2seq.loss([sources[index] for index in batch], wanted).item() * sum(map(len, wanted))
+        loss = seq2seq.loss([sources[index] for index in batch], wanted)
+        total_loss += loss.item() * seq2seq.scored_tokens(wanted)
     texts = pd.Series(Decoder(seq2seq).merge(select.answer_lists(), beams=1, orders=1))
-    return {"select_loss": total_loss / sum(map(len, targets)), "select_awacc": awacc(select.truths, texts)}
+    mean_loss = total_loss / seq2seq.scored_tokens(targets)
+    return {"select_loss": mean_loss, "select_awacc": awacc(select.truths, texts)}
 
 
 def _fit(seq2seq: Seq2Seq, recipe: Recipe, pairs: list[tuple[str, str]], select: Tasks, step: Step) -> None:

@@ -11,7 +11,7 @@ from transformers import AutoModelForSeq2SeqLM, GenerationConfig
 from crowdtext.aggregation.bart.orders import join_answers
 from crowdtext.errors import InputError
 from crowdtext.runtime.batching import batches_within
-from crowdtext.runtime.models.devices import batch_scale, mixed_precision
+from crowdtext.runtime.models.devices import batch_scale, mixed_precision, use_faster_attention
 from crowdtext.runtime.models.pretrained import load_pretrained
 
 IGNORED_LABEL = -100
@@ -20,17 +20,18 @@ _KEPT_FROM_CHECKPOINT = ("bos", "eos", "pad", "decoder_start", "forced_bos")
 
 
 class Seq2Seq:
-    def __init__(self, name: str | Path, bfloat16: bool = False) -> None:
+    def __init__(self, name: str | Path, bfloat16: bool = False, learn_start_token: bool = True) -> None:
         self.bfloat16 = bfloat16
         self.tokenizer, self.model = load_pretrained(AutoModelForSeq2SeqLM, name)
-        if bfloat16 and self.model.device.type == "cpu":
-            self.model.set_attn_implementation("eager")  # There, torch's fused kernel is the slower.
+        use_faster_attention(self.model, bfloat16)
         # Checkpoints come with rules for summaries, such as a least length and no repeated trigram,
         # which would damage a transcript. Only their token ids are kept.
         ids = [f"{token}_token_id" for token in _KEPT_FROM_CHECKPOINT]
         self.model.generation_config = GenerationConfig(
             **{name: getattr(self.model.generation_config, name) for name in ids}
         )
+        is_forced = self.model.generation_config.forced_bos_token_id is not None
+        self._unscored_tokens = int(is_forced and not learn_start_token)
         # T5's positions are relative, so it has no limit of its own; this one bounds its memory.
         self.max_tokens: int = getattr(self.model.config, "max_position_embeddings", 1024)
 
@@ -72,8 +73,19 @@ class Seq2Seq:
         return [states[index] for index in range(len(sources))]
 
     def loss(self, sources: list[list[int]], targets: list[list[int]]) -> torch.Tensor:
-        """Mean cross-entropy over the targets' tokens."""
+        """Mean cross-entropy over the targets' scored tokens."""
         labels = self.pad(targets, IGNORED_LABEL)
+        shifted = self.model.prepare_decoder_input_ids_from_labels(labels)
+        labels[:, : self._unscored_tokens] = IGNORED_LABEL
         with self.in_its_precision():
-            loss: torch.Tensor = self.model(**self.inputs(sources), labels=labels, use_cache=False).loss
+            output = self.model(
+                **self._source_arguments(sources), decoder_input_ids=shifted, labels=labels, use_cache=False
+            )
+        loss: torch.Tensor = output.loss
         return loss
+
+    def scored_tokens(self, targets: list[list[int]]) -> int:
+        return sum(len(target) - self._unscored_tokens for target in targets)
+
+    def _source_arguments(self, sources: list[list[int]]) -> dict[str, Any]:
+        return self.inputs(sources)

@@ -5,12 +5,13 @@ of Izacard and Grave (2021). Attention doesn't know where a state stands, so no 
 """
 
 from itertools import chain, islice, pairwise
+from typing import Any
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from crowdtext.aggregation.bart.orders import SEPARATOR
-from crowdtext.aggregation.bart.seq2seq import IGNORED_LABEL, Seq2Seq
+from crowdtext.aggregation.bart.seq2seq import Seq2Seq
 
 
 class SymmetricSeq2Seq(Seq2Seq):
@@ -24,15 +25,11 @@ class SymmetricSeq2Seq(Seq2Seq):
         states = iter(super().encode(list(chain.from_iterable(answers))))
         return [torch.cat(list(islice(states, len(own)))) for own in answers]
 
-    def loss(self, sources: list[list[int]], targets: list[list[int]]) -> torch.Tensor:
-        with self.in_its_precision():
-            loss: torch.Tensor = self.model(
-                encoder_outputs=(pad_sequence(self.encode(sources), batch_first=True),),
-                attention_mask=self.inputs(sources)["attention_mask"],
-                labels=self.pad(targets, IGNORED_LABEL),
-                use_cache=False,
-            ).loss
-        return loss
+    def _source_arguments(self, sources: list[list[int]]) -> dict[str, Any]:
+        return {
+            "encoder_outputs": (pad_sequence(self.encode(sources), batch_first=True),),
+            "attention_mask": self.inputs(sources)["attention_mask"],
+        }
 
     def _answers_in(self, source: list[int]) -> list[list[int]]:
         ends = [place + 1 for place, token in enumerate(source) if token == self.tokenizer.eos_token_id]

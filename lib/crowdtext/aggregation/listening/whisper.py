@@ -15,7 +15,7 @@ from transformers import (
 )
 
 from crowdtext.aggregation.listening.sound import RATE, Samples
-from crowdtext.runtime.models.devices import wants_bfloat16
+from crowdtext.runtime.models.devices import use_faster_attention, wants_bfloat16
 from crowdtext.runtime.models.pretrained import load_pretrained
 
 # Whisper invents text on silence and noise, and may go round in a loop. Both limits are its authors'.
@@ -64,8 +64,7 @@ class Whisper:
     def __init__(self, name: str, precision: str = "auto") -> None:
         self._tokenizer, self._model = load_pretrained(WhisperForConditionalGeneration, name)
         self._model.requires_grad_(False).to(torch.bfloat16 if wants_bfloat16(precision) else torch.float32)
-        if (self._model.device.type, self._model.dtype) == ("cpu", torch.bfloat16):
-            self._model.set_attn_implementation("eager")  # There, torch's fused kernel takes twice as long.
+        use_faster_attention(self._model, self._model.dtype == torch.bfloat16)
         self._extractor = WhisperFeatureExtractor(self._model.config.num_mel_bins)
         self._config = self._model.generation_config
         self._most_tokens: int = self._model.config.max_target_positions

@@ -45,6 +45,12 @@ def mixed_precision(device: torch.device, bfloat16: bool) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=bfloat16)
 
 
+def use_faster_attention(model: Any, bfloat16: bool) -> None:
+    """In bfloat16 on a CPU, torch's fused kernel takes up to twice as long as plain matrix products."""
+    if bfloat16 and model.device.type == "cpu":
+        model.set_attn_implementation("eager")
+
+
 def batch_scale(device: torch.device) -> int:
     """How many of the CPU's prediction batches make one here. A training batch is part of its recipe."""
     if device.type != "cuda":
