@@ -4,6 +4,7 @@ readings:
   - Loss by sentence
   - Majority of emphasis
   - Majority warm-up
+  - BERT's top tuned
   - Last four layers
   - Uncased BERT
 encoder: google-bert/bert-base-cased
