@@ -25,7 +25,7 @@ ifdef CROWDTEXT_DATA
 override export CROWDTEXT_DATA := $(abspath $(CROWDTEXT_DATA))
 endif
 
-.PHONY: demo reproduce test lint results redraw bench publish scoreboard notebooks lab
+.PHONY: demo reproduce test nbval lint results redraw bench publish scoreboard notebooks lab
 .NOTPARALLEL:
 
 demo:
@@ -47,15 +47,22 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# nbval gets an empty cache, so that it really trains, and the CPU, where the stored outputs were made.
-# Its second pass, over the notebooks that train, must get the same outputs from the cache alone.
-NBVAL := CROWDTEXT_DEVICE=cpu $(BIN)/pytest --nbval --nbval-current-env
+# Two halves of the notebooks run side by side, a core each. Those that share cached steps are in one half.
+FIRST_HALF = $(filter 05_% 06_% 13_%,$(NOTEBOOKS))
 test: lint results
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+	printf '%s\n' '$(FIRST_HALF)' '$(filter-out $(FIRST_HALF),$(NOTEBOOKS))' | \
+		OMP_NUM_THREADS=1 xargs -P 2 -I {} $(MAKE) nbval NOTEBOOKS={}
+
+# nbval gets an empty cache, so that it really trains, and the CPU, where the stored outputs were made.
+# Its second pass, over the notebooks that train, must get the same outputs from the cache alone.
+NBVAL := CROWDTEXT_DEVICE=cpu $(BIN)/pytest --quiet --nbval --nbval-current-env
+TRAINING = $(filter 02_% 03_% 05_% 06_% 07_% 11_% 13_%,$(NOTEBOOKS))
+nbval: $(INSTALLED)
 	export CROWDTEXT_RUNS=$$(mktemp -d) && trap 'rm -rf "$$CROWDTEXT_RUNS"' EXIT && \
-		$(NBVAL) notebooks && \
-		PYTHONSTARTUP="$(CURDIR)/tests/forbid_training.py" $(NBVAL) notebooks/0[23567]_*.ipynb notebooks/1[13]_*.ipynb && \
-		test -e "$$CROWDTEXT_RUNS/training was forbidden"
+		$(NBVAL) $(NOTEBOOKS:%=notebooks/%.ipynb) $(if $(TRAINING),&& \
+		PYTHONSTARTUP="$(CURDIR)/tests/forbid_training.py" $(NBVAL) $(TRAINING:%=notebooks/%.ipynb) && \
+		test -e "$$CROWDTEXT_RUNS/training was forbidden")
 
 results: $(INSTALLED)
 	$(BIN)/python -m tools.results
