@@ -51,12 +51,13 @@ lint: $(INSTALLED)
 FIRST_HALF = $(filter 05_% 06_% 13_%,$(NOTEBOOKS))
 test: lint results
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
-	printf '%s\n' '$(FIRST_HALF)' '$(filter-out $(FIRST_HALF),$(NOTEBOOKS))' | \
-		OMP_NUM_THREADS=1 xargs -P 2 -I {} $(MAKE) nbval NOTEBOOKS={}
+	printf '%s\n' '$(FIRST_HALF)' '$(filter-out $(FIRST_HALF),$(NOTEBOOKS))' | xargs -P 2 -I {} $(MAKE) nbval NOTEBOOKS={}
 
-# nbval gets an empty cache, so that it really trains, and the CPU, where the stored outputs were made.
+# Stored outputs are made and checked alike, since the device and the threads change how sums round.
+AS_STORED := CROWDTEXT_DEVICE=cpu OMP_NUM_THREADS=1
+# nbval gets an empty cache, so that it really trains.
 # Its second pass, over the notebooks that train, must get the same outputs from the cache alone.
-NBVAL := CROWDTEXT_DEVICE=cpu $(BIN)/pytest --quiet --nbval --nbval-current-env
+NBVAL := $(AS_STORED) $(BIN)/pytest --quiet --nbval --nbval-current-env
 TRAINING = $(filter 02_% 03_% 05_% 06_% 07_% 11_% 13_%,$(NOTEBOOKS))
 nbval: $(INSTALLED)
 	export CROWDTEXT_RUNS=$$(mktemp -d) && trap 'rm -rf "$$CROWDTEXT_RUNS"' EXIT && \
@@ -84,8 +85,8 @@ scoreboard: $(INSTALLED)
 	$(BIN)/python -m tools.headline
 
 notebooks:
-	CROWDTEXT_DEVICE=cpu $(MAKE) demo
-	$(BIN)/python -m tools.store_outputs
+	$(AS_STORED) $(MAKE) demo
+	$(AS_STORED) $(BIN)/python -m tools.store_outputs
 
 # It serves the whole checkout, which the notebooks link to. Autosave is off, so running one changes no file.
 lab: $(INSTALLED)

@@ -10,7 +10,6 @@ import pandas as pd
 from crowdtext.aggregation import Bart
 from crowdtext.aggregation.bart.aggregator import save_bart
 from crowdtext.aggregation.bart.fine_tuning import Recipe, fine_tune, training_pairs
-from crowdtext.aggregation.bart.seq2seq import Seq2Seq
 from crowdtext.aggregation.protocol import Tasks, load_split
 from crowdtext.lab.datasets import locate
 from tools.bench import plain
@@ -32,7 +31,7 @@ def _recipe_and_tasks(profile: str, start: int, count: int) -> tuple[Recipe, Tas
 
 def plain_bart(profile: str, start: int, count: int) -> Timed:
     recipe, tasks = _recipe_and_tasks(profile, start, count)
-    pairs, seq2seq = training_pairs(tasks, recipe.shuffles, recipe.seed), Seq2Seq(recipe.model)
+    pairs, seq2seq = training_pairs(tasks, recipe.shuffles, recipe.seed), recipe.pretrained(bfloat16=False)
     batches = plain.random_batches(len(pairs), recipe.batch_size, np.random.default_rng(recipe.seed))
     started = time.perf_counter()
     plain.fine_tune(seq2seq, recipe, pairs, batches)

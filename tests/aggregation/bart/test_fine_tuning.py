@@ -55,6 +55,20 @@ def test_the_checkpoint_is_chosen_by_awacc_not_by_loss(tiny_bart, split, tmp_pat
     assert [torch.equal(kept, weights) for weights in seen] == [False, True, False]
 
 
+@pytest.mark.parametrize(
+    ("large_from", "learn_start_token", "warns"), [(16, True, True), (16, False, False), (17, True, False)]
+)
+def test_only_a_large_bart_that_learns_its_start_token_warns(
+    large_from, learn_start_token, warns, tiny_bart, split, tmp_path, monkeypatch, recwarn
+):
+    monkeypatch.setattr(fine_tuning, "LARGE_BART_WIDTH", large_from)
+    monkeypatch.setattr(fine_tuning, "_fit", lambda *_: None)
+    fine_tune(
+        Recipe(model=tiny_bart, learn_start_token=learn_start_token), split.train, split.select, tmp_path
+    )
+    assert any("learn_start_token" in str(each.message) for each in recwarn) == warns
+
+
 def test_a_training_input_is_never_cut(tiny_bart, split, tmp_path):
     long = Tasks(split.train.answers.assign(text="word " * 300), split.train.truths)
     with pytest.raises(InputError, match="1506 tokens; the model reads 1024"):

@@ -2,6 +2,7 @@
 
 import re
 import time
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -37,6 +38,7 @@ from crowdtext.runtime.settings import Settings
 BATCHES_IN_A_POOL = 50
 STEPS_BETWEEN_CHECKPOINTS = 100
 MAX_GRADIENT_NORM = 1.0
+LARGE_BART_WIDTH = 1024
 
 
 class Recipe(Settings):
@@ -111,6 +113,13 @@ def fine_tune(recipe: Recipe, train: Tasks, select: Tasks, cache: Path) -> FineT
     if not step.finished:
         seq2seq = recipe.pretrained(bfloat16)
         seq2seq.check_lengths(train.answer_lists() | select.answer_lists())
+        config = seq2seq.model.config
+        if recipe.learn_start_token and config.model_type == "bart" and config.d_model >= LARGE_BART_WIDTH:
+            warnings.warn(
+                "A large BART that is taught its start token tends to repeat it. "
+                "Set learn_start_token to false.",
+                stacklevel=2,
+            )
         _fit(seq2seq, recipe, pairs, select, step)
     return FineTuned(step)
 
