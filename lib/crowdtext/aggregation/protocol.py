@@ -76,7 +76,7 @@ def borrow_clips(like: Tasks, locate: Callable[[str], Path]) -> Tasks:
         for part in ("dev-clean", "dev-other")
     )
     clips = clean + other
-    words, wanted = (tasks.truths.str.split().str.len() for tasks in (clips, like))
+    words, wanted = (tasks.truths.str.count(r"\S+") for tasks in (clips, like))
     fitting = words.index[words.between(wanted.min(), wanted.max())]
     return clips.only(hash_order(fitting)[: len(wanted)])
 
