@@ -59,7 +59,7 @@ def test_the_paper_profile_has_the_published_settings():
         assert Architecture.picked_from(profile_file("paper", name)) == Architecture()
         assert Schedule.picked_from(profile_file("paper", name)) == Schedule(precision="auto")
     values = profile_file("paper", "05_bart_aggregation")
-    assert Recipe.picked_from(values) == Recipe(precision="auto")
+    assert Recipe.picked_from(values) == Recipe(precision="auto", learn_start_token=False)
     assert (values["protocol"], values["beams"], values["orders"]) == ("official", 5, 20)
 
 
