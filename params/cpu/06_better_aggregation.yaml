@@ -1,17 +1,21 @@
 profile: cpu
-synthetic_steps: 1500
 steps: 3500
+synthetic_steps: 0
+trial_synthetic_steps: 1500
 folds: 4
 vldb_repeats: 3
 language_model: HuggingFaceTB/SmolLM2-135M
+large_language_model: HuggingFaceTB/SmolLM2-1.7B
+adapter_sentences: 5000
+large_adapter_sentences: 800
 precision: auto
 rescored_vldb_tasks: 2000
-rescored_thin_tasks: 500
-rescored_clips: 500
+rescored_thin_tasks: 400
+rescored_clips: 800
 misspelt_tasks: 60
 phrase_steps: 1200
 sequence_model: facebook/bart-base
-sequence_epochs: 1
+sequence_epochs: 0
 thresholds: [0.3, 0.5, 0.7, 0.85]
 simulated_words: 1600
 seed: 0

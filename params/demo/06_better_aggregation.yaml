@@ -1,9 +1,13 @@
 profile: demo
-synthetic_steps: 50
 steps: 50
+synthetic_steps: 0
+trial_synthetic_steps: 50
 folds: 2
 vldb_repeats: 3
 language_model: HuggingFaceTB/SmolLM2-135M
+large_language_model: HuggingFaceTB/SmolLM2-135M
+adapter_sentences: 5000
+large_adapter_sentences: 800
 precision: float32
 rescored_vldb_tasks: 24
 rescored_thin_tasks: 4
@@ -11,7 +15,7 @@ rescored_clips: 4
 misspelt_tasks: 2
 phrase_steps: 100
 sequence_model: google-t5/t5-small
-sequence_epochs: 1
+sequence_epochs: 0
 thresholds: [0.5, 0.8]
 simulated_words: 20
 seed: 0

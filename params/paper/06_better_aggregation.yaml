@@ -1,9 +1,13 @@
 profile: paper
-synthetic_steps: 1500
 steps: 3500
+synthetic_steps: 0
+trial_synthetic_steps: 1500
 folds: 4
 vldb_repeats: 3
 language_model: HuggingFaceTB/SmolLM2-135M
+large_language_model: HuggingFaceTB/SmolLM2-1.7B
+adapter_sentences: 12000
+large_adapter_sentences: 12000
 precision: auto
 rescored_vldb_tasks: 2000
 rescored_thin_tasks: 2000

@@ -180,6 +180,14 @@ def test_the_disputed_word_is_the_least_sure():
     assert words["confidence"].idxmin() == 3
 
 
+def test_best_small_never_asks_for_the_large_model(monkeypatch, cli, write):
+    monkeypatch.delattr("crowdtext.aggregation.best.SecondPass")
+    answers = [f"the priest knelt at the {each} and prayed" for each in ("alter", "alter", "altar")]
+    assert (
+        answers[2] in cli("aggregate", write(table(answers).to_csv(index=False)), "--method", "best-small")[1]
+    )
+
+
 def test_best_follows_the_sense_against_the_majority():
     answers = [f"the priest knelt at the {each} and prayed" for each in ("alter", "alter", "altar")]
     assert merged(*answers, method=Best) == answers[2]

@@ -1,8 +1,8 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
 import os
+import pickle
 import socket
-from copy import copy
 
 import pandas as pd
 import pytest
@@ -91,7 +91,7 @@ def test_a_sweep_gives_the_local_runs_and_keeps_them(address, corpora, tmp_path)
 
 def test_best_gives_the_local_results(steady):
     some = ANSWERS[ANSWERS["task"].isin(ANSWERS["task"].unique()[:2])]
-    local, remote = (Best(precision="float32", scheduler=each).fit(some) for each in (None, steady.address))
+    local, remote = (Best(large=False, scheduler=each).fit(some) for each in (None, steady.address))
     assert_same(remote, local, atol=1e-3)
 
 
@@ -138,10 +138,9 @@ def test_a_run_that_loses_every_worker_says_so_and_waits(monkeypatch, caplog):
     assert "has no workers" in caplog.text
 
 
-def test_best_travels_without_its_language_model():
-    rescorer = Best()._merger.choose
-    assert rescorer._language_model is rescorer._language_model
-    assert set(vars(copy(rescorer))) == {"model", "precision"}
+def test_best_travels_without_its_language_models():
+    best = Best().fit(pd.DataFrame({"task": 1, "text": ["we saw the cat there", "we saw the hat there"]}))
+    assert len(pickle.dumps(best._merger.choose)) < 100_000
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])

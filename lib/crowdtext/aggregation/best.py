@@ -1,15 +1,16 @@
-"""The most accurate aggregator: a pretrained language model reconsiders the uncertain spans of `Fast`.
+"""The most accurate aggregator: pretrained language models reconsider the uncertain spans of `Fast`.
 
 It is n-best rescoring, with the minimum Bayes risk decision of Goel and Byrne (2000).
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
 from crowdtext.aggregation.fast import Fast
 from crowdtext.aggregation.rescoring.proposals import Predictor
 from crowdtext.aggregation.rescoring.ranking import Rescoring
+from crowdtext.aggregation.rescoring.second_pass import SecondPass
 from crowdtext.aggregation.rescoring.uncertain_spans import find_uncertain_spans
 from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
 from crowdtext.aggregation.voting.arrays import Floats
@@ -17,40 +18,41 @@ from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis
 from crowdtext.aggregation.voting.merging import Merger
 from crowdtext.aggregation.weights import SHIPPED, Model, load_model
 
-LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M"
+# By the name of each one's adapter.
+LANGUAGE_MODELS = {"adapter": "HuggingFaceTB/SmolLM2-135M", "large adapter": "HuggingFaceTB/SmolLM2-1.7B"}
+WEIGHTS = SHIPPED / "best.safetensors"
+
+
+@cache
+def _language_model(adapter: str, precision: str) -> Predictor:
+    """One for each process, on its own hardware. It loads when it is first asked for a score."""
+    from crowdtext.aggregation.rescoring.language_model import language_model_in
+
+    return language_model_in(precision, LANGUAGE_MODELS[adapter], load_model(WEIGHTS)[adapter])
 
 
 @dataclass(frozen=True)
 class _Rescorer:
-    """It loads the language model, and chooses its precision, on the machine that first calls it."""
-
-    model: Model
+    networks: Model
     precision: str
-
-    @cached_property
-    def _language_model(self) -> Predictor:
-        from crowdtext.aggregation.rescoring.language_model import LanguageModel
-        from crowdtext.runtime.models.devices import wants_bfloat16
-
-        return LanguageModel(LANGUAGE_MODEL, self.model["adapter"], wants_bfloat16(self.precision))
-
-    def __reduce__(self) -> tuple[object, ...]:
-        """Without the loaded model: a worker that joins late copies this from another."""
-        return _Rescorer, (self.model, self.precision)
+    large: bool
 
     def __call__(self, confusion_net: ConfusionNetwork, probability: Floats) -> Hypothesis:
-        rescoring = Rescoring(
-            confusion_net, probability, find_uncertain_spans(confusion_net, probability, self._language_model)
-        )
-        return rescoring.hypothesis(self.model["phrases"], self.model["slots"])
+        spans = find_uncertain_spans(confusion_net, probability, _language_model("adapter", self.precision))
+        first, networks = Rescoring(confusion_net, probability, spans), self.networks
+        if not self.large:
+            return first.hypothesis(networks["phrases"], networks["slots"])
+        second = SecondPass(first, networks["phrases"], _language_model("large adapter", self.precision))
+        return second.hypothesis(networks["large phrases"], networks["large slots"])
 
 
 class Best(Fast):
-    """As `Fast`, with the same attributes. It downloads its language model, 270 MB, once.
+    """As `Fast`, with the same attributes. It downloads its two language models, 3.7 GB, once.
 
     Args:
-        precision: "auto" takes bfloat16 where the hardware has it. "float32" is slower there, and gives
-            the same results on any machine, up to rounding.
+        large: False leaves out the larger model, which has 3.4 GB of that and takes most of the time.
+        precision: "auto" takes 8 bits on a CPU, and bfloat16 on a GPU. "float32" takes twice the time and
+            9 GB of memory, and gives the same results on any machine, up to rounding.
         keep_case, spelling, model, scheduler, as_typed, audio, recogniser: As for `Fast`.
 
     >>> import pandas as pd
@@ -70,6 +72,7 @@ class Best(Fast):
         as_typed: bool = False,
         audio: str | Path | None = None,
         recogniser: str | Path | None = None,
+        large: bool = True,
     ) -> None:
         from crowdtext.runtime.models.devices import wants_bfloat16
 
@@ -83,6 +86,7 @@ class Best(Fast):
             recogniser=recogniser,
         )
         wants_bfloat16(precision)  # A wrong precision or device is refused now, not midway.
-        self.precision = precision
-        weights = self._merger.model | load_model(SHIPPED / "best.safetensors")
-        self._merger = Merger(weights, _Rescorer(weights, precision), as_typed)
+        self.precision, self.large = precision, large
+        networks = {name: each for name, each in load_model(WEIGHTS).items() if name not in LANGUAGE_MODELS}
+        model = self._merger.model | {"tasks": networks["large tasks" if large else "tasks"]}
+        self._merger = Merger(model, _Rescorer(networks, precision, large), as_typed)

@@ -1,6 +1,7 @@
 """The one call that most users need: answers in, and each task's text as people typed it out."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +17,11 @@ from crowdtext.aggregation.review.corrections import corrected, matched, read_co
 from crowdtext.aggregation.review.workers import read_excluded, without_workers
 from crowdtext.errors import InputError
 
-METHODS = {"fast": Fast, "best": Best}
+METHODS: dict[str, Callable[..., Fast]] = {
+    "fast": Fast,
+    "best": Best,
+    "best-small": partial(Best, large=False),
+}
 ANSWER_COLUMNS = [
     "task",
     "text",
@@ -59,7 +64,7 @@ def merge(
     Args:
         answers: One answer a row in the columns `task`, `text` and, if known, `worker`. Or the path of an
             export, or several paths: batches, or a file or folder for each speech recogniser.
-        method: "fast", or "best", which adds a language model for English sentences.
+        method: "fast", or "best", which adds two language models for English, or "best-small" for one.
         model: A folder from `crowdtext train aggregation`, in place of the shipped model.
         scheduler: The address of a Dask scheduler, whose workers then do the merging.
         corrections: Final texts by task, or the path of a table of them. Like an export's gold answers, they
@@ -79,7 +84,7 @@ def merge(
     0    a  Take .5 mg, twice.        3         2
     """
     if method not in METHODS:
-        raise InputError(f"method is {method!r}: choose fast or best.")
+        raise InputError(f"method is {method!r}: choose fast, best or best-small.")
     if isinstance(exclude, str):
         raise InputError(
             f"exclude is {exclude!r}: give a list of workers' ids, or the Path of a file of them."

@@ -9,7 +9,7 @@ from crowdtext.aggregation import Bart, Fast, Hrrasa, Majority, RandomChoice, Ro
 from crowdtext.aggregation.bart.aggregator import KIND as BART_KIND
 from crowdtext.aggregation.base import Aggregator
 from crowdtext.aggregation.fast import KIND as FAST_KIND
-from crowdtext.aggregation.merged_table import merger_for, with_addresses
+from crowdtext.aggregation.merged_table import METHODS, merger_for, with_addresses
 from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.cli.inputs import about, check_names_workers, check_scheduler, listening, transcriptions
 from crowdtext.errors import InputError
@@ -34,17 +34,17 @@ def run(options: Namespace) -> pd.DataFrame:
             "--method bart needs --model DIR. Notebook 05 saves a model in "
             "runs/<profile>/05_bart_aggregation/model."
         )
-    if method not in ("bart", "fast", "best") and options.model is not None:
+    if method not in ("bart", *METHODS) and options.model is not None:
         raise InputError(f"--method {method} takes no model. Leave out --model.")
-    if options.skills and method not in ("fast", "best"):
+    if options.skills and method not in METHODS:
         raise InputError(
             f"--method {method} has no table of skills. Use fast or best, or leave out --skills."
         )
-    if options.scheduler and method not in ("fast", "best"):
+    if options.scheduler and method not in METHODS:
         raise InputError(
             f"--method {method} runs on one machine. Use fast or best, or leave out --scheduler."
         )
-    if options.audio and method not in ("fast", "best"):
+    if options.audio and method not in METHODS:
         raise InputError(f"--method {method} reads text alone. Use fast or best, or leave out --audio.")
     check_scheduler(options)
     audio, export = listening(options), transcriptions(options)

@@ -16,6 +16,7 @@ BATCHES = (
 TABLES = ".csv, .tsv, .xlsx, .jsonl or .parquet"
 SPANS = "a SemEval file, or an export from Label Studio, doccano or Prodigy"
 GOLD = "true texts, as a table with task and text; default: those in the export"
+OUR_METHODS = ["fast", "best", "best-small"]
 
 
 def build_parser() -> Parser:
@@ -75,7 +76,7 @@ def _add_export(
 def _add_merge(commands: Any) -> None:
     merge = commands.add_parser("merge", help="merge each task's transcriptions into one, written as typed")
     _add_export(merge, BATCHES, transcriptions=True, spans=False, several=True)
-    merge.add_argument("--method", choices=["fast", "best"], default="fast", help="default: fast")
+    merge.add_argument("--method", choices=OUR_METHODS, default="fast", help="default: fast")
     merge.add_argument("--model", type=Path, metavar="DIR", help="from crowdtext train aggregation")
     merge.add_argument("--scheduler", metavar="ADDRESS", help="merge on this Dask scheduler's workers")
     _add_output(
@@ -94,7 +95,7 @@ def _add_aggregate(commands: Any) -> None:
     _add_export(aggregate, BATCHES, transcriptions=True, spans=False, several=True)
     aggregate.add_argument(
         "--method",
-        choices=["fast", "best", "bart", "rover", "hrrasa", "majority", "random"],
+        choices=[*OUR_METHODS, "bart", "rover", "hrrasa", "majority", "random"],
         help="default: fast, or the method that --model is for",
     )
     aggregate.add_argument("--model", type=Path, metavar="DIR", help="from crowdtext train or notebook 05")
@@ -149,7 +150,7 @@ def _add_report(commands: Any) -> None:
     group = report.add_argument_group("for transcriptions")
     group.add_argument("--gold", type=Path, metavar="FILE", help=GOLD)
     _add_review(group)
-    group.add_argument("--method", choices=["fast", "best"], help="default: fast")
+    group.add_argument("--method", choices=OUR_METHODS, help="default: fast")
     group.add_argument("--model", type=Path, metavar="DIR", help="from crowdtext train aggregation")
     group.add_argument(
         "--review-below",

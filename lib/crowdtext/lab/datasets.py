@@ -104,6 +104,10 @@ FILES = {
         f"{_CROWDSPEECH}/crowdspeech-test-clean-crowd.tsv",
         ("7ad3834d014ac46eded1dbb574872398bc93b532208f7df2e73eaab0ffceb77c",),
     ),
+    "crowdspeech/crowdspeech-train-clean-gt.txt": DataFile(
+        f"{_CROWDSPEECH}/crowdspeech-train-clean-gt.txt",
+        ("925cdfe3237e84968c9bd962aa5880c346884e55930db2f13dcba20fe1bd0ed9",),
+    ),
     "crowdwsa2019/CrowdWSA2019_T1_gt.tsv": DataFile(
         f"{_CROWDWSA}/CrowdWSA2019_T1_gt.tsv",
         ("36d7d2d2a1105f245e77f6e205ff07ca8b6ad0320d9a97f768d18ea83a971ca1",),

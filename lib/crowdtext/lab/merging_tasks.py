@@ -1,6 +1,9 @@
 """The three data sets of notebook 06, cut into the batches that each network learns from."""
 
+import json
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +17,8 @@ from crowdtext.aggregation.protocol import (
     load_crowdspeech,
     load_split,
 )
-from crowdtext.aggregation.rescoring.language_model import LanguageModel
 from crowdtext.aggregation.rescoring.ranking import Rescoring
+from crowdtext.aggregation.rescoring.token_trees import TreeReader
 from crowdtext.aggregation.rescoring.uncertain_spans import find_uncertain_spans, slot_choices
 from crowdtext.aggregation.training.best import NoLanguageModel, kept_rescoring
 from crowdtext.aggregation.training.fast import (
@@ -32,7 +35,11 @@ from crowdtext.aggregation.voting.choice.features import extract
 from crowdtext.aggregation.voting.choice.hypothesis import candidate_probabilities
 from crowdtext.aggregation.voting.reliability.crowd import Crowd, crowd_of
 from crowdtext.aggregation.weights import Arrays
-from crowdtext.runtime.cache import Step, code_behind
+from crowdtext.evaluation.held_out import hash_order
+from crowdtext.runtime.cache import Step, code_behind, fingerprint
+from crowdtext.runtime.files import write_text
+
+WORDS_OF_A_CLIP = 20  # The language models seldom read more at once.
 
 Rescorer = Callable[[ConfusionNetwork, Floats], Rescoring]
 
@@ -60,6 +67,13 @@ class SpeechData:
         return mixed
 
 
+def adapter_texts(sentences: Iterable[str], clips: Iterable[str]) -> list[str]:
+    """Three of VLDB's sentences to the end of one clip, so that any number of the first are a fair mix."""
+    ends = (" ".join(text.split()[-WORDS_OF_A_CLIP:]) for text in hash_order(clips))
+    mixed = zip(*[iter(hash_order(sentences))] * 3, ends, strict=False)
+    return [text for some in mixed for text in some]
+
+
 def without_phonetics(batches: list[Batch]) -> list[Batch]:
     distinct = {id(each): each for each in batches}  # A repeated batch shares its features.
     deaf = {
@@ -74,15 +88,45 @@ def without_language_model(confusion_net: ConfusionNetwork, probability: Floats)
     return Rescoring(confusion_net, probability, spans)
 
 
-class WithLanguageModel:
-    """A `Rescorer` that keeps its scores in `step`. `adapting` is the step that trained the adapter."""
+def without_phones(rescoring: Rescoring) -> Rescoring:
+    deaf = Rescoring(rescoring.confusion_net, rescoring.probability, rescoring.spans)
+    deaf.described = [
+        {name: each for name, each in own.items() if not name.startswith("phones")}
+        for own in rescoring.described
+    ]
+    return deaf
 
-    def __init__(self, model: LanguageModel, adapting: Step) -> None:
-        key, code = {"adapter": adapting.folder.name}, code_behind(kept_rescoring, LanguageModel)
-        self._model, self.step = model, Step(adapting.folder.parent, "spans", key, code)
+
+def without_proposals(rescoring: Rescoring) -> Rescoring:
+    spans = []
+    for span, own in zip(rescoring.spans, rescoring.described, strict=True):
+        is_typed = own["proposal"] == 0
+        phrases, scores = list(compress(span.phrases, is_typed)), list(compress(span.scores, is_typed))
+        spans.append(replace(span, phrases=phrases, scores=scores))
+    return Rescoring(rescoring.confusion_net, rescoring.probability, spans)
+
+
+class WithLanguageModel:
+    """A `Rescorer` and a `Scorer` that keeps its results in `step`. `adapting` trained the adapter."""
+
+    def __init__(self, model: TreeReader, adapting: Step) -> None:
+        key, code = {"adapter": adapting.folder.name}, code_behind(type(model))
+        self._model, self.step = model, Step(adapting.folder.parent, "language", key, code)
+        self._scores: dict[str, list[float]] = {}
+        for path in sorted(self.step.folder.glob("scores-*.json")):
+            self._scores |= json.loads(path.read_bytes())
 
     def __call__(self, confusion_net: ConfusionNetwork, probability: Floats) -> Rescoring:
         return kept_rescoring(confusion_net, probability, self._model, self.step)
+
+    def score(self, texts: list[str]) -> Floats:
+        if new := sorted(set(texts) - self._scores.keys()):
+            self.step.start_clock()
+            scores = dict(zip(new, self._model.score(new).tolist(), strict=True))
+            write_text(self.step.folder / f"scores-{fingerprint(new)}.json", json.dumps(scores))
+            self.step.log_time()
+            self._scores |= scores
+        return np.array([self._scores[text] for text in texts]).reshape(-1, 2)
 
 
 class RescoredTasks:

@@ -1,6 +1,6 @@
 """For the study of `fast` and `best`: ways to run them on a crowd, and a log of each run's word errors."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,9 @@ import pandas as pd
 
 from crowdtext.aggregation.base import clean_answers
 from crowdtext.aggregation.protocol import Tasks
+from crowdtext.aggregation.rescoring.ranking import Decision, Rescoring, calibrated
 from crowdtext.aggregation.text.tokens import to_keys
+from crowdtext.aggregation.training.best import folds_of
 from crowdtext.aggregation.voting.alignment.confusion_network import (
     build_confusion_network,
     by_voters,
@@ -19,7 +21,7 @@ from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis, likeliest
 from crowdtext.aggregation.voting.merging import Merger
 from crowdtext.aggregation.voting.pipeline import merge_answers
 from crowdtext.aggregation.voting.reliability.crowd import Crowd, crowd_of
-from crowdtext.aggregation.weights import Arrays
+from crowdtext.aggregation.weights import Arrays, Model
 from crowdtext.lab.records import error_records
 
 
@@ -76,6 +78,25 @@ def by_network_alone(
 ) -> "pd.Series[str]":
     """With no vote standing by."""
     return texts_of(likeliest_hypothesis(*each) for each in score_crowd(crowd.only(tasks), words, phonetics))
+
+
+def out_of_fold(
+    passes: Iterable[Rescoring], phrases: Arrays, decision: Decision = "minimum Bayes risk"
+) -> "pd.Series[str]":
+    """Each training task's text, by networks that never saw it."""
+    return texts_of(each.choose(phrases, decision, folds_of(each))[0] for each in passes)
+
+
+def confidences_out_of_fold(passes: Iterable[Rescoring], by_fold: Sequence[Model]) -> "pd.Series[float]":
+    """The same for confidences. `by_fold` are from `calibrate_best`, with each fold left out in turn."""
+    found: dict[Any, float] = {}
+    for each in passes:
+        tasks, folds = each.confusion_net.tasks, folds_of(each)
+        choice = each.choose(by_fold[0]["phrases"], folds=folds)
+        sure = [calibrated(*choice, model["slots"]).confidences(model["tasks"]) for model in by_fold]
+        own_fold = folds[[slots.start for slots in each.confusion_net.task_slots]]
+        found |= dict(zip(tasks, np.choose(own_fold, sure), strict=True))
+    return pd.Series(found)
 
 
 def first_answers(answers: pd.DataFrame, count: int) -> pd.DataFrame:

@@ -18,9 +18,12 @@ INJECTED_CELL_START = "# Parameters\n"
 _RANGES = {
     **dict.fromkeys(["seed", "seeds", "draw_seeds", "layer_seeds"], (0, 2**32 - 1)),
     **dict.fromkeys(["sigmas", "thresholds", "vldb_repeats", "misspelt_tasks"], (0, math.inf)),
-    **dict.fromkeys(["rescored_thin_tasks", "rescored_clips", "extra_draws"], (0, math.inf)),
+    **dict.fromkeys(
+        ["rescored_thin_tasks", "rescored_clips", "extra_draws", "sequence_epochs"], (0, math.inf)
+    ),
     **dict.fromkeys(["resamples", "short_cap", "beams", "orders", "study_epochs"], (1, math.inf)),
-    **dict.fromkeys(["rescored_vldb_tasks", "phrase_steps", "sequence_epochs"], (1, math.inf)),
+    **dict.fromkeys(["rescored_vldb_tasks", "phrase_steps", "trial_synthetic_steps"], (1, math.inf)),
+    **dict.fromkeys(["adapter_sentences", "large_adapter_sentences"], (1, math.inf)),
     **dict.fromkeys(["simulated_words", "extra_beams", "reordered_tasks"], (1, math.inf)),
     **dict.fromkeys(["top_layers", "timed_batches"], (1, math.inf)),
     "review_below": (0, 1),

@@ -16,6 +16,7 @@ _STANDS_IN_FOR = {
     "crowdspeech/crowdspeech-dev-clean-gt.txt": "clips_truths.tsv",
     "crowdspeech/crowdspeech-dev-other-crowd.tsv": "clips_crowd.tsv",
     "crowdspeech/crowdspeech-dev-other-gt.txt": "clips_truths.tsv",
+    "crowdspeech/crowdspeech-train-clean-gt.txt": "sentences.csv",
     "crowdwsa2019/CrowdWSA2019_T1_label_anonymous.tsv": "translations_crowd.tsv",
     "crowdwsa2019/CrowdWSA2019_T1_gt.tsv": "translations_truths.tsv",
 }

@@ -18,10 +18,12 @@ MOST_PROPOSALS = 3
 LEAST_SHARE = 0.02
 
 
-class Predictor(Protocol):
-    """What `Best` asks of a `LanguageModel`."""
-
+class Scorer(Protocol):
     def score(self, texts: list[str]) -> Floats: ...
+
+
+class Predictor(Scorer, Protocol):
+    """What `Best` asks of its small language model."""
 
     def next_words(self, texts: list[str]) -> Iterator[tuple[int, Floats]]: ...
 

@@ -1,77 +1,56 @@
 """Choosing among an uncertain span's phrases by the votes, their sound, and the language model's scores."""
 
-from typing import Literal
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
+from scipy.special import softmax
 
-from crowdtext.aggregation.rescoring.uncertain_spans import UncertainSpan, joined, log_probability
+from crowdtext.aggregation.rescoring.phrase_features import describe
+from crowdtext.aggregation.rescoring.uncertain_spans import UncertainSpan, joined
 from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, columns
-from crowdtext.aggregation.voting.choice.features import USUAL_VOTERS
 from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis, likeliest_hypothesis
-from crowdtext.aggregation.voting.choice.network import Weights, plain_logits, probabilities
-from crowdtext.aggregation.voting.english import english, letters, sound, trigrams
+from crowdtext.aggregation.voting.choice.network import Weights, networks, plain_logits, probabilities
+from crowdtext.aggregation.voting.choice.word_facts import Named
 
 Decision = Literal["likeliest", "minimum Bayes risk"]
 
 
+class Belief(NamedTuple):
+    """The probability of each of a span's phrases."""
+
+    span: UncertainSpan
+    probability: Floats
+
+    def choice(self, decision: Decision = "minimum Bayes risk") -> int:
+        if decision == "likeliest":
+            return int(self.probability.argmax())
+        return int((_distances(self.span, list(map(joined, self.span.phrases))) @ self.probability).argmin())
+
+
 class Rescoring:
-    """A confusion network's uncertain spans, each with an array of `features` that has one row a phrase."""
+    """A confusion network's uncertain spans, each with an array of `features` that has one row a phrase.
+
+    `weights` are a stack of networks. For training tasks, `folds` gives each slot the one that never saw it.
+    """
 
     def __init__(
         self, confusion_net: ConfusionNetwork, probability: Floats, spans: list[UncertainSpan]
     ) -> None:
-        self.confusion_net, self.spans = confusion_net, spans
+        self.confusion_net, self.probability, self.spans = confusion_net, probability, spans
         self.first_hypothesis = likeliest_hypothesis(confusion_net, probability)
         self._typed = np.bincount(confusion_net.candidates[0], probability).astype(float)
-        self.features = list(map(self._describe, spans))
 
-    def _describe(self, span: UncertainSpan) -> Floats:
-        confusion_net, choices, lexicon = self.confusion_net, span.choices, english()
-        so_far, whole, tokens = np.array(span.scores).T
-        weights = confusion_net.weights[confusion_net.slot_task[span.slots.start]]
-        grid = confusion_net.words[confusion_net.grid[span.slots]]
-        typed = [joined(column) for column in grid.T.tolist()]
-        is_typed = (np.array(span.phrases, dtype=object)[:, :, None] == grid).any(2).all(1)
-        texts = [joined(phrase) for phrase in span.phrases]
-        words = [text.split() for text in texts]
-        ids = [lexicon.look_up(own) for own in words]
-        before, after = joined(span.before).split()[-2:], joined(span.after).split()[:2]
-        spelt, heard = (
-            cdist(list(map(key, texts)), list(map(key, typed)), scorer=Indel.normalized_similarity)
-            for key in (letters, sound)
-        )
-        votes = np.array([log_probability(phrase, choices) for phrase in span.phrases])
-        own = columns(
-            votes,
-            whole / 3,
-            so_far / 3,
-            tokens / 2,
-            [-trigrams().cost([*before, *each, *after]) / 5 for each in words],
-            [len(each) for each in words],
-            [(lexicon.log_counts[each] - 23).sum() / 6 for each in ids],
-            [(each < 0).sum() for each in ids],
-            [text.count("'") for text in texts],
-            [len(text) / 5 for text in texts],
-            ~is_typed,
-            2 * (np.array(texts)[:, None] == np.array(typed)) @ weights,
-            [text in typed for text in texts],
-            *(4 * each @ weights for each in (spelt, heard, spelt**4, heard**4)),
-            *(3 * each.max(1) for each in (spelt, heard)),
-        )
-        shared = columns(
-            np.maximum(votes[0], -6) / 2,
-            (whole - whole.max()).clip(min=-12) / 4,
-            np.log((1 - self._typed[span.slots]).max().clip(min=1e-3)) / 3,
-            min(len(span.after), 6) / 3,
-            len(choices) / 3,
-            np.log(min(confusion_net.voters, USUAL_VOTERS)) / 2,
-            span.ends_text,
-            not any(span.before),
-        )
-        return np.hstack([(own - own[0]).clip(-10, 10), shared])
+    @cached_property
+    def described(self) -> list[Named]:
+        return [describe(self.confusion_net, span, 1 - self._typed[span.slots].min()) for span in self.spans]
+
+    @cached_property
+    def features(self) -> list[Floats]:
+        return [columns(*each.values()) for each in self.described]
 
     def is_least_wrong(self) -> Bools:
         """For training: which phrases have the fewest errors of their span."""
@@ -79,21 +58,27 @@ class Rescoring:
         errors = (_distances(span, [joined(tuple(truth[span.slots]))])[:, 0] for span in self.spans)
         return np.concatenate([each == each.min() for each in errors])
 
+    def beliefs(self, weights: Weights, folds: Ints | None = None) -> list[Belief]:
+        if not self.spans:
+            return []
+        features, ends = np.concatenate(self.features), np.cumsum([len(each) for each in self.features])
+        logits = np.array([plain_logits(each, features) for each in networks(weights)], dtype=float)
+        return [
+            Belief(span, softmax(own.mean(0) if folds is None else own[folds[span.start]]))
+            for span, own in zip(self.spans, np.hsplit(logits, ends[:-1]), strict=True)
+        ]
+
     def choose(
-        self, weights: Weights, decision: Decision = "minimum Bayes risk"
+        self, weights: Weights, decision: Decision = "minimum Bayes risk", folds: Ints | None = None
     ) -> tuple[Hypothesis, Floats]:
         """The new words, and for each slot the features from which to judge its choice."""
         words, share = self.first_hypothesis.words.copy(), np.ones(len(self.confusion_net.grid))
         first, typed = self.first_hypothesis.sureness.copy(), self._typed
-        for span, features in zip(self.spans, self.features, strict=True):
-            logits = plain_logits(weights, features)
-            odds = np.exp(logits - logits.max())
-            risk = (
-                -odds if decision == "likeliest" else _distances(span, list(map(joined, span.phrases))) @ odds
-            )
-            words[span.slots] = span.phrases[risk.argmin()]
+        for belief in self.beliefs(weights, folds):
+            span = belief.span
+            words[span.slots] = span.phrases[belief.choice(decision)]
             differs = np.array(span.phrases, dtype=object) != words[span.slots]
-            share[span.slots] = 1 - odds @ differs / odds.sum()
+            share[span.slots] = 1 - belief.probability @ differs
             first[span.slots] = [own[word] for word, own in zip(words[span.slots], span.choices, strict=True)]
         sureness = np.where(share < 1, share * typed, self.first_hypothesis.sureness)
         features_by_slot = columns(
@@ -108,11 +93,12 @@ class Rescoring:
         return Hypothesis(self.confusion_net, words, sureness), features_by_slot
 
     def hypothesis(self, phrase_weights: Weights, slot_weights: Weights) -> Hypothesis:
-        chosen, features_by_slot = self.choose(phrase_weights)
-        sureness = probabilities(
-            plain_logits(slot_weights, features_by_slot), np.arange(len(features_by_slot))
-        )
-        return Hypothesis(self.confusion_net, chosen.words, sureness)
+        return calibrated(*self.choose(phrase_weights), slot_weights)
+
+
+def calibrated(chosen: Hypothesis, features_by_slot: Floats, slot_weights: Weights) -> Hypothesis:
+    sureness = probabilities(plain_logits(slot_weights, features_by_slot), np.arange(len(features_by_slot)))
+    return Hypothesis(chosen.confusion_net, chosen.words, sureness)
 
 
 def _open(probability: Floats) -> Floats:

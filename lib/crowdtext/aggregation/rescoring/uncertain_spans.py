@@ -10,12 +10,13 @@ import numpy as np
 from crowdtext.aggregation.rescoring.proposals import Blank, Predictor, propose
 from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
 from crowdtext.aggregation.voting.arrays import Floats
+from crowdtext.aggregation.voting.english import UNKNOWN, english
 
 LONGEST_SPAN = 5
 LEAST_RIVAL = 0.02
 # A slot gets proposals when it is at least this likely that nobody typed its word.
 LEAST_MISSING = 0.05
-LIKELIEST, TYPED, PROPOSED = 5, 3, 3
+LIKELIEST, TYPED, PROPOSED = 7, 3, 3
 WORDS_AFTER = 10
 CONTEXT_SLOTS = 40
 
@@ -49,6 +50,9 @@ class UncertainSpan:
     @property
     def slots(self) -> slice:
         return slice(self.start, self.start + len(self.choices))
+
+    def text_with(self, phrase: Phrase) -> str:
+        return joined(self.before, phrase, self.after) + "\n" * self.ends_text
 
 
 def slot_choices(confusion_net: ConfusionNetwork, probability: Floats) -> list[Choices]:
@@ -84,7 +88,8 @@ def find_uncertain_spans(
 
     blanks = {}
     for slot in np.flatnonzero(is_english & (np.array(missing) > LEAST_MISSING)).tolist():
-        if len(typed := _typed_shares(confusion_net, slot)) > 1:
+        typed = _typed_shares(confusion_net, slot)
+        if len(typed) > 1 and _is_guesswork(confusion_net, slot, chosen[slot]):
             before, after = around(slice(slot, slot + 1))
             blanks[slot] = Blank(joined(before), typed, joined(after))
     proposed = [Choices() for _ in choices]
@@ -107,6 +112,12 @@ def find_uncertain_spans(
             )
     _score(spans, predictor)
     return spans
+
+
+def _is_guesswork(confusion_net: ConfusionNetwork, slot: int, chosen: str) -> bool:
+    """Whether no two workers agree, or the chosen word isn't English. Elsewhere proposals gain nothing."""
+    row = confusion_net.grid[slot]
+    return len(set(row)) == len(row) or UNKNOWN in english().look_up(chosen.split())
 
 
 def _typed_shares(confusion_net: ConfusionNetwork, slot: int) -> Choices:
@@ -155,10 +166,7 @@ def _score(spans: list[UncertainSpan], predictor: Predictor) -> None:
         text
         for span in spans
         for phrase in span.phrases
-        for text in (
-            joined(span.before, phrase),
-            joined(span.before, phrase, span.after) + "\n" * span.ends_text,
-        )
+        for text in (joined(span.before, phrase), span.text_with(phrase))
     ]
     rows = iter(predictor.score(texts).reshape(-1, 4).tolist())
     for span in spans:

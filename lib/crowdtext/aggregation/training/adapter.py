@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForCausalLM
 
-from crowdtext.aggregation.rescoring.language_model import tokenise
+from crowdtext.aggregation.rescoring.token_trees import tokenise
 from crowdtext.aggregation.text.normalising import normalise
 from crowdtext.aggregation.weights import Arrays
 from crowdtext.runtime.batching import shuffled_batches

@@ -1,25 +1,25 @@
 """Training `Best` on top of a trained `Fast` and an adapted language model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from crowdtext.aggregation.rescoring.proposals import Predictor
-from crowdtext.aggregation.rescoring.ranking import Rescoring
+from crowdtext.aggregation.rescoring.ranking import Rescoring, calibrated
 from crowdtext.aggregation.rescoring.sound_alikes import lexicon
 from crowdtext.aggregation.rescoring.uncertain_spans import UncertainSpan, find_uncertain_spans, slot_choices
-from crowdtext.aggregation.training.fast import fit_confidence
-from crowdtext.aggregation.training.optimise import fit_plain
+from crowdtext.aggregation.training.fast import fit_confidence, slot_folds
+from crowdtext.aggregation.training.optimise import fit_plain, stacked
 from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
-from crowdtext.aggregation.voting.arrays import Floats
+from crowdtext.aggregation.voting.arrays import Floats, Ints
 from crowdtext.aggregation.weights import Arrays, Model
-from crowdtext.runtime.cache import Step, fingerprint
+from crowdtext.runtime.cache import Step, code_behind, fingerprint
 from crowdtext.runtime.files import write_text
 
 _SPANS = TypeAdapter(list[UncertainSpan])
-HIDDEN_WIDTH = 32
+HIDDEN_WIDTH, FOLDS = 16, 4
 
 
 class NoLanguageModel:
@@ -37,6 +37,7 @@ def kept_rescoring(
 ) -> Rescoring:
     """The uncertain spans are kept in the predictor's own `step`, so that a run resumes."""
     key = [
+        code_behind(find_uncertain_spans),
         slot_choices(confusion_net, probability),
         confusion_net.slot_task.tolist(),
         confusion_net.is_english.tolist(),
@@ -51,31 +52,58 @@ def kept_rescoring(
     return Rescoring(confusion_net, probability, _SPANS.validate_json(path.read_bytes()))
 
 
-def fit_phrases(batches: list[Rescoring], steps: int, seed: int, cache: Path | None = None) -> Arrays:
+def folds_of(rescoring: Rescoring) -> Ints:
+    return slot_folds(rescoring.confusion_net, FOLDS)
+
+
+def fit_phrases(
+    batches: Sequence[Rescoring], steps: int, seed: int, cache: Path | None = None, hidden: int = HIDDEN_WIDTH
+) -> Arrays:
+    """A stack of networks, each of which skips one fold of the tasks."""
     batches = [each for each in batches if each.spans]
     features = [own for each in batches for own in each.features]
-    group = np.repeat(np.arange(len(features)), [len(own) for own in features])
-    is_right = np.concatenate([each.is_least_wrong() for each in batches])
-    return fit_plain(
-        np.concatenate(features), is_right, group, hidden=HIDDEN_WIDTH, steps=steps, seed=seed, cache=cache
-    )
+    span = np.repeat(np.arange(len(features)), [len(own) for own in features])
+    fold = np.concatenate([folds_of(each)[[own.start for own in each.spans]] for each in batches])[span]
+    inputs, is_right = np.concatenate(features), np.concatenate([each.is_least_wrong() for each in batches])
+
+    def fit(left_out: int) -> Arrays:
+        rows = fold != left_out
+        group = np.unique(span[rows], return_inverse=True)[1]
+        return fit_plain(
+            inputs[rows], is_right[rows], group, hidden=hidden, steps=steps, seed=seed + left_out, cache=cache
+        )
+
+    return stacked(list(map(fit, range(FOLDS))))
 
 
 def calibrate_best(
-    phrases: Arrays, batches: list[Rescoring], truths: list[list[str]], seed: int, cache: Path | None = None
+    phrases: Arrays,
+    batches: Sequence[Rescoring],
+    truths: list[list[str]],
+    seed: int,
+    cache: Path | None = None,
+    left_out: int | None = None,
 ) -> Model:
-    """The network for phrases, and those for the confidence of each slot and each task."""
-    chosen, features_by_slot = zip(*(each.choose(phrases) for each in batches), strict=True)
+    """The networks for phrases, and those for the confidence of each slot and each task.
+
+    The last two skip the fold `left_out`, so that it can test them.
+    """
+    choices = [each.choose(phrases, folds=folds_of(each)) for each in batches]
+    is_used = [folds_of(each) != left_out for each in batches]
+    used = np.concatenate(is_used)
     is_right = np.concatenate(
-        [each.words == each.confusion_net.words[each.confusion_net.truth] for each in chosen]
-    )
+        [each.words == each.confusion_net.words[each.confusion_net.truth] for each, _ in choices]
+    )[used]
+    inputs = np.concatenate([features for _, features in choices])[used]
     slots = fit_plain(
-        np.concatenate(features_by_slot),
-        is_right,
-        hidden=8,
-        steps=min(len(is_right) // 10, 2000),
-        seed=seed,
-        cache=cache,
+        inputs, is_right, hidden=8, steps=min(len(is_right) // 10, 2000), seed=seed, cache=cache
     )
-    tasks = fit_confidence([each.hypothesis(phrases, slots) for each in batches], truths, seed, cache=cache)
+    used_tasks = np.concatenate(
+        [
+            own[[slots.start for slots in each.confusion_net.task_slots]]
+            for own, each in zip(is_used, batches, strict=True)
+        ]
+    )
+    hypotheses = [calibrated(*each, slots) for each in choices]
+    tasks = fit_confidence(hypotheses, truths, seed, cache=cache, only=used_tasks)
     return {"phrases": phrases, "slots": slots, "tasks": tasks}

@@ -130,7 +130,7 @@ def _fit_words(
     return minimise(weights, loss, steps, rate, decay=0.1)
 
 
-def _slot_folds(confusion_net: ConfusionNetwork, folds: int) -> Ints:
+def slot_folds(confusion_net: ConfusionNetwork, folds: int) -> Ints:
     """By the task's id, so that all views of a task fall in one fold."""
     return np.array([crc32(str(task).encode()) % folds for task in confusion_net.tasks])[
         confusion_net.slot_task
@@ -140,7 +140,7 @@ def _slot_folds(confusion_net: ConfusionNetwork, folds: int) -> Ints:
 def unseen_probabilities(batch: Batch, words: Arrays) -> Floats:
     """For a training task, from the network that never saw it. The others are surer than on users' files."""
     logits, slot = [candidate_logits(each, batch.features) for each in networks(words)], batch.features.slot
-    return probabilities(np.choose(_slot_folds(batch.confusion_net, len(logits))[slot], logits), slot)
+    return probabilities(np.choose(slot_folds(batch.confusion_net, len(logits))[slot], logits), slot)
 
 
 def fit_words(
@@ -190,7 +190,7 @@ def _fit_folds(
     starts: Sequence[Weights], real: list[Batch], steps: int, rng: np.random.Generator, rate: float
 ) -> Arrays:
     features, is_right = _joined(real)
-    fold = np.concatenate([_slot_folds(each.confusion_net, len(starts)) for each in real])
+    fold = np.concatenate([slot_folds(each.confusion_net, len(starts)) for each in real])
     trained = [
         _fit_words(dict(start), features, is_right, np.flatnonzero(fold != left_out), steps, rng, rate)
         for left_out, start in enumerate(starts)
@@ -204,12 +204,13 @@ def fit_confidence(
     seed: int,
     start: Arrays | None = None,
     cache: Path | None = None,
+    only: Bools | slice = slice(None),
 ) -> Arrays:
     texts = [text for hypothesis in hypotheses for text in hypothesis.texts().values()]
     is_right = np.array(texts, dtype=object) == np.concatenate(truths, dtype=object)
     inputs = np.concatenate([hypothesis.task_features() for hypothesis in hypotheses])
     steps = min(len(texts) // (20 if start else 2) + 1, 1500)
-    return fit_plain(inputs, is_right, hidden=8, steps=steps, seed=seed, start=start, cache=cache)
+    return fit_plain(inputs[only], is_right[only], hidden=8, steps=steps, seed=seed, start=start, cache=cache)
 
 
 def calibrate_fast(

@@ -70,8 +70,8 @@ class Graph:
         self._arrays[name := f"array_{id(value)}"] = value
         return name
 
-    def session(self, inputs: str, output: str) -> Any:
-        """It takes one core a call, and threads may call it at once."""
+    def session(self, inputs: str, output: str, keep_buffers: bool = True) -> Any:
+        """It takes one core a call, and threads may call it at once. Kept buffers speed up its next call."""
         model = onnx.parser.parse_model(
             f"""<ir_version: 11, opset_import: ["": 23, "com.microsoft": 1]>
             graph ({inputs}) => (float[?, ?, ?] {output})
@@ -87,6 +87,6 @@ class Graph:
             declared.external_data.add(key="location", value="memory")
         values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, self._arrays.values()))
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads, options.enable_cpu_mem_arena = 1, keep_buffers
         options.add_external_initializers(list(self._arrays), values)
         return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])

@@ -35,9 +35,9 @@ def load_tokenizer(name: str | Path) -> Any:
         return AutoTokenizer.from_pretrained(name, revision=revision, split_special_tokens=True)
 
 
-def load_pretrained(model_class: Any, name: str | Path) -> tuple[Any, Any]:
+def load_pretrained(model_class: Any, name: str | Path, dtype: str = "float32") -> tuple[Any, Any]:
     """The tokenizer, and the model in evaluation mode on this machine's best device."""
     tokenizer = load_tokenizer(name)
     with loading_quietly(name) as revision:
-        model = model_class.from_pretrained(name, revision=revision, use_safetensors=True, dtype="float32")
+        model = model_class.from_pretrained(name, revision=revision, use_safetensors=True, dtype=dtype)
         return tokenizer, model.to(pick_device()).eval()
