@@ -58,6 +58,7 @@ dependencies:
       - breame>=0.1.2
       - crowd-kit>=1.4
       - jellyfish>=1.1
+      - ml-dtypes>=0.5
       - num2words>=0.5.14
       - playwright>=1.45
       - pocketsphinx>=5.0.4

@@ -5,7 +5,7 @@ trial_synthetic_steps: 50
 folds: 2
 vldb_repeats: 3
 language_model: HuggingFaceTB/SmolLM2-135M
-large_language_model: HuggingFaceTB/SmolLM2-135M
+large_language_model: HuggingFaceTB/SmolLM2-1.7B
 adapter_sentences: 5000
 large_adapter_sentences: 800
 precision: float32

@@ -19,7 +19,7 @@ answers = pandas.read_csv(sys.argv[1], keep_default_na=False)
 ROVER(str.split, " ".join).fit_predict(answers).to_csv(sys.stdout)
 """
 # The slow methods get fewer tasks, and one run.
-TASKS = {"best": 300, "best-small": 300, "hrrasa": 300, "bart": 30}
+TASKS = {"best": 300, "hrrasa": 300, "bart": 30}
 
 
 def write_bart(folder: str) -> None:

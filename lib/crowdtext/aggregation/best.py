@@ -88,5 +88,5 @@ class Best(Fast):
         wants_bfloat16(precision)  # A wrong precision or device is refused now, not midway.
         self.precision, self.large = precision, large
         networks = {name: each for name, each in load_model(WEIGHTS).items() if name not in LANGUAGE_MODELS}
-        model = self._merger.model | {"tasks": networks["large tasks" if large else "tasks"]}
-        self._merger = Merger(model, _Rescorer(networks, precision, large), as_typed)
+        weights = self._merger.model | {"tasks": networks["large tasks" if large else "tasks"]}
+        self._merger = Merger(weights, _Rescorer(networks, precision, large), as_typed)

@@ -83,7 +83,7 @@ def by_network_alone(
 def out_of_fold(
     passes: Iterable[Rescoring], phrases: Arrays, decision: Decision = "minimum Bayes risk"
 ) -> "pd.Series[str]":
-    """Each training task's text, by networks that never saw it."""
+    """Each training task's text, by the networks that skipped its fold."""
     return texts_of(each.choose(phrases, decision, folds_of(each))[0] for each in passes)
 
 

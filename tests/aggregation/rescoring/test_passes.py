@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from rapidfuzz.distance import Indel
 
+from crowdtext import InputError
 from crowdtext.aggregation.rescoring.phones import spoken
 from crowdtext.aggregation.rescoring.ranking import Rescoring
 from crowdtext.aggregation.rescoring.second_pass import SecondPass
@@ -88,7 +89,7 @@ def test_homophones_are_spoken_alike_and_like_phones_nearly_so():
     assert spoken("猫 42") == ""
 
 
-def test_a_training_task_is_judged_by_networks_that_never_saw_its_fold(split):
+def test_each_network_is_blind_to_the_labels_of_the_fold_that_it_judges(split):
     batches = make_batches([crowd_of(split.train.answers)], split.train.truths)
     found = []
     for spoils in (False, True):
@@ -119,6 +120,11 @@ def test_a_training_task_is_judged_by_networks_that_never_saw_its_fold(split):
     assert (one == other).tolist() == [
         folds_of(each)[own.start] == 0 for each in passes for own in each.confusion_net.task_slots
     ]
+
+
+def test_too_few_spans_to_learn_from_are_refused():
+    with pytest.raises(InputError, match="Rescore more tasks"):
+        fit_phrases([first_pass("a cat", "a hat", shares={"cat": 0.5, "hat": 0.5})], 1, 0)
 
 
 def test_the_adapters_read_three_sentences_to_the_end_of_each_clip():

@@ -15,6 +15,7 @@ from crowdtext.aggregation.training.optimise import fit_plain, stacked
 from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
 from crowdtext.aggregation.voting.arrays import Floats, Ints
 from crowdtext.aggregation.weights import Arrays, Model
+from crowdtext.errors import InputError
 from crowdtext.runtime.cache import Step, code_behind, fingerprint
 from crowdtext.runtime.files import write_text
 
@@ -61,9 +62,12 @@ def fit_phrases(
 ) -> Arrays:
     """A stack of networks, each of which skips one fold of the tasks."""
     batches = [each for each in batches if each.spans]
+    fold_of_span = [fold for each in batches for fold in folds_of(each)[[own.start for own in each.spans]]]
+    if len(set(fold_of_span)) < 2:
+        raise InputError("Too few tasks have an uncertain span to learn from. Rescore more tasks.")
     features = [own for each in batches for own in each.features]
     span = np.repeat(np.arange(len(features)), [len(own) for own in features])
-    fold = np.concatenate([folds_of(each)[[own.start for own in each.spans]] for each in batches])[span]
+    fold = np.array(fold_of_span)[span]
     inputs, is_right = np.concatenate(features), np.concatenate([each.is_least_wrong() for each in batches])
 
     def fit(left_out: int) -> Arrays:
