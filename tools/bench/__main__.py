@@ -10,7 +10,18 @@ from crowdtext.lab.project import runs_folder
 from crowdtext.runtime.files import write_text
 from crowdtext.runtime.models.devices import describe_hardware
 
-PARTS = ("aggregation", "merging", "listening", "emphasis", "decoding", "sweep", "training", "rerun", "scale")
+PARTS = (
+    "aggregation",
+    "rescoring",
+    "merging",
+    "listening",
+    "emphasis",
+    "decoding",
+    "sweep",
+    "training",
+    "rerun",
+    "scale",
+)
 
 
 def main(parts: list[str]) -> None:

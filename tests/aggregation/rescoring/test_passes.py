@@ -68,6 +68,15 @@ def test_the_second_pass_reads_only_doubts_and_amid_the_first_passes_choices():
     assert sorted(liking.read) == [f"a caterpillar sat on the {each} there\n" for each in ("map", "mat")]
 
 
+def test_a_long_insertion_is_not_taken_for_the_texts_end():
+    rest = "and then we all went home to have our tea by the fire"
+    typed = [f"we saw the cat there {rest}", f"we saw the hat there {'very ' * 45}{rest}"]
+    first = first_pass(*typed, shares={"cat": 0.5, "hat": 0.5, "very": 0.001})
+    for (span,) in (first.spans, SecondPass(first, adding(first), Liking("cat")).spans):
+        assert span.after[:3] == ("there", "and", "then")
+        assert not span.ends_text
+
+
 @pytest.mark.parametrize(
     ("typed", "proposes"),
     [

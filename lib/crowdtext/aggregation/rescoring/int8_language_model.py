@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import ml_dtypes  # noqa: F401  # It teaches NumPy the weights' bfloat16.
 import numpy as np
-from joblib import cpu_count
+import torch
 from safetensors import safe_open
 from scipy.special import expit, log_softmax
 from threadpoolctl import threadpool_limits
@@ -128,7 +128,7 @@ class _Loaded(NamedTuple):
 
 
 class Int8LanguageModel(TreeReader):
-    """As `LanguageModel`. Each core reads a pass of its own."""
+    """As `LanguageModel`. It takes as many threads as torch would, and each reads a pass of its own."""
 
     def __init__(self, name: str, adapter: Arrays) -> None:
         self.name, self.adapter = name, adapter
@@ -141,7 +141,11 @@ class Int8LanguageModel(TreeReader):
     def _loaded(self) -> _Loaded:
         """Each layer is a graph of its own, so that only one at a time is in memory twice."""
         folder = Path(self.name) if Path(self.name).is_dir() else download(self.name, CONFIG, WEIGHTS)
-        with loading_by_name(self.name), threadpool_limits(1), ThreadPoolExecutor(cpu_count()) as pool:
+        with (
+            loading_by_name(self.name),
+            threadpool_limits(1),
+            ThreadPoolExecutor(torch.get_num_threads()) as pool,
+        ):
             config, layers = AutoConfig.from_pretrained(folder).to_dict(), []
             weights: Any = safe_open(folder / WEIGHTS, "numpy")
             embeddings = weights.get_tensor("model.embed_tokens.weight")
@@ -177,5 +181,5 @@ class Int8LanguageModel(TreeReader):
 
     def _each(self, function: Callable[[Tree], Found], trees: list[Tree]) -> Iterable[Found]:
         _ = self._loaded  # Before the threads, which would each load it.
-        with ThreadPoolExecutor(cpu_count()) as pool:
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             yield from pool.map(function, trees)

@@ -7,7 +7,7 @@ import numpy as np
 
 from crowdtext.aggregation.rescoring.proposals import Scorer
 from crowdtext.aggregation.rescoring.ranking import Belief, Rescoring
-from crowdtext.aggregation.rescoring.uncertain_spans import CONTEXT_SLOTS, UncertainSpan
+from crowdtext.aggregation.rescoring.uncertain_spans import UncertainSpan, words_from
 from crowdtext.aggregation.voting.arrays import Ints, Strings
 from crowdtext.aggregation.voting.choice.network import Weights
 from crowdtext.aggregation.voting.choice.word_facts import Named
@@ -47,7 +47,7 @@ class SecondPass(Rescoring):
         confusion_net = self._first.confusion_net
         task = confusion_net.task_slots[confusion_net.slot_task[span.start]]
         before = tuple(filter(None, words[task.start : span.start]))
-        after = tuple(filter(None, words[span.slots.stop : min(task.stop, span.slots.stop + CONTEXT_SLOTS)]))
+        after = words_from(words, span.slots.stop, task.stop, WORDS_TO_THE_END + 1)
         ends_text = len(after) <= WORDS_TO_THE_END
         return replace(
             span,

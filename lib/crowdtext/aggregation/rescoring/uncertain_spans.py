@@ -9,7 +9,7 @@ import numpy as np
 
 from crowdtext.aggregation.rescoring.proposals import Blank, Predictor, propose
 from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
-from crowdtext.aggregation.voting.arrays import Floats
+from crowdtext.aggregation.voting.arrays import Floats, Strings
 from crowdtext.aggregation.voting.english import UNKNOWN, english
 
 LONGEST_SPAN = 5
@@ -27,6 +27,11 @@ Choices = dict[str, float]
 
 def joined(*phrases: Phrase) -> str:
     return " ".join(word for phrase in phrases for word in phrase if word)
+
+
+def words_from(words: Phrase | Strings, start: int, stop: int, count: int) -> Phrase:
+    """The first `count` from those slots, however many gaps lie between."""
+    return tuple(islice(filter(None, map(words.__getitem__, range(start, stop))), count))
 
 
 @dataclass
@@ -83,8 +88,7 @@ def find_uncertain_spans(
         task = confusion_net.task_slots[confusion_net.slot_task[slots.start]]
         # Nearby uncertain spans start at the same slot, so that the language model reads their context once.
         start = task.start + max(0, (slots.start - task.start) // CONTEXT_SLOTS * CONTEXT_SLOTS - 10)
-        rest = chosen[slots.stop : min(task.stop, slots.stop + CONTEXT_SLOTS)]
-        return chosen[start : slots.start], tuple(filter(None, rest))
+        return chosen[start : slots.start], words_from(chosen, slots.stop, task.stop, WORDS_AFTER)
 
     blanks = {}
     for slot in np.flatnonzero(is_english & (np.array(missing) > LEAST_MISSING)).tolist():
@@ -105,11 +109,7 @@ def find_uncertain_spans(
             phrases = _likely_phrases(choices[slots], whole) + _swaps(chosen[slots], proposed[slots])
             own = [old | new for old, new in zip(choices[slots], proposed[slots], strict=True)]
             before, after = around(slots)
-            spans.append(
-                UncertainSpan(
-                    slots.start, own, before, after[:WORDS_AFTER], len(after) < WORDS_AFTER, phrases
-                )
-            )
+            spans.append(UncertainSpan(slots.start, own, before, after, len(after) < WORDS_AFTER, phrases))
     _score(spans, predictor)
     return spans
 
