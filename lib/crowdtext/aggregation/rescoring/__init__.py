@@ -1,1 +1,1 @@
-"""`Best`: a language model rescores the uncertain spans of `Fast`'s hypothesis."""
+"""`Best`: language models rescore the uncertain spans of `Fast`'s hypothesis."""
