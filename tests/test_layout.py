@@ -48,6 +48,7 @@ def test_only_training_its_command_and_its_notebooks_import_training():
     assert users == {
         LIBRARY / "cli/train.py",
         LIBRARY / "lab/merging_tasks.py",
+        LIBRARY / "lab/merging_trials.py",
         LIBRARY / "lab/listening/trials.py",
     }
 
