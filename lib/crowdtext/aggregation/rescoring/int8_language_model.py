@@ -143,7 +143,7 @@ class Int8LanguageModel(TreeReader):
         folder = Path(self.name) if Path(self.name).is_dir() else download(self.name, CONFIG, WEIGHTS)
         with (
             loading_by_name(self.name),
-            threadpool_limits(1),
+            threadpool_limits(1, user_api="blas"),
             ThreadPoolExecutor(torch.get_num_threads()) as pool,
         ):
             config, layers = AutoConfig.from_pretrained(folder).to_dict(), []
