@@ -94,7 +94,7 @@ def confidences_out_of_fold(passes: Iterable[Rescoring], by_fold: Sequence[Model
         tasks, folds = each.confusion_net.tasks, folds_of(each)
         choice = each.choose(by_fold[0]["phrases"], folds=folds)
         sure = [calibrated(*choice, model["slots"]).confidences(model["tasks"]) for model in by_fold]
-        own_fold = folds[[slots.start for slots in each.confusion_net.task_slots]]
+        own_fold = folds[each.confusion_net.task_starts]
         found |= dict(zip(tasks, np.choose(own_fold, sure), strict=True))
     return pd.Series(found)
 

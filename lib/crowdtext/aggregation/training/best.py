@@ -103,10 +103,7 @@ def calibrate_best(
         inputs, is_right, hidden=8, steps=min(len(is_right) // 10, 2000), seed=seed, cache=cache
     )
     used_tasks = np.concatenate(
-        [
-            own[[slots.start for slots in each.confusion_net.task_slots]]
-            for own, each in zip(is_used, batches, strict=True)
-        ]
+        [own[each.confusion_net.task_starts] for own, each in zip(is_used, batches, strict=True)]
     )
     hypotheses = [calibrated(*each, slots) for each in choices]
     tasks = fit_confidence(hypotheses, truths, seed, cache=cache, only=used_tasks)

@@ -172,7 +172,7 @@ def _margins(
     confusion_net: ConfusionNetwork, cells: _Cells, firsts: Ints, lasts: Ints
 ) -> tuple[Strings, Strings]:
     """What stands before a text and after it, by the vote of the answers that reach as far as it does."""
-    starts, task = [slots.start for slots in confusion_net.task_slots], confusion_net.slot_task[firsts]
+    starts, task = confusion_net.task_starts, confusion_net.slot_task[firsts]
     place, is_word = np.arange(len(confusion_net.grid))[:, None], confusion_net.grid != GAP
     own_first = np.minimum.reduceat(np.where(is_word, place, len(place)), starts)[task]
     own_last = np.maximum.reduceat(np.where(is_word, place, -1), starts)[task]

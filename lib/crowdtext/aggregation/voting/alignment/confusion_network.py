@@ -61,6 +61,10 @@ class ConfusionNetwork:
         return [slice(*ends) for ends in pairwise([0, *np.cumsum(np.bincount(self.slot_task)).tolist()])]
 
     @cached_property
+    def task_starts(self) -> list[int]:
+        return [slots.start for slots in self.task_slots]
+
+    @cached_property
     def same(self) -> Bools:
         """(slots, answers, answers): whether two answers have the same word."""
         return np.asarray(self.grid[:, :, None] == self.grid[:, None, :])

@@ -42,12 +42,12 @@ class Hypothesis:
     def typed_whole(self) -> Bools:
         """(tasks, answers): whether the answer has just the chosen words."""
         agrees = self.confusion_net.words[self.confusion_net.grid] == self.words[:, None]
-        return np.logical_and.reduceat(agrees, [slots.start for slots in self.confusion_net.task_slots])
+        return np.logical_and.reduceat(agrees, self.confusion_net.task_starts)
 
     def task_features(self) -> Floats:
         """The first is the logit of all slots being right, were they independent."""
         confusion_net, risk = self.confusion_net, 1 - self.sureness
-        starts = [slots.start for slots in confusion_net.task_slots]
+        starts = confusion_net.task_starts
 
         def total(values: Any) -> Floats:
             return np.asarray(np.bincount(confusion_net.slot_task, values), dtype=float)
