@@ -44,7 +44,7 @@ class Fast(Aggregator):
         scheduler: The address of a Dask scheduler, whose workers then do the merging.
         as_typed: Write the workers' case, punctuation, digits and line breaks, rather than plain words.
         audio: A folder of recordings, named after the tasks' ids or addresses, against which to check them.
-        recogniser: The Whisper model that hears those, by name or folder, in place of openai/whisper-small.
+        recogniser: The Whisper model that hears those, by name or folder, in place of large-v3-turbo.
 
     Attributes:
         confidences_: For each task, the probability that its words are exactly right.

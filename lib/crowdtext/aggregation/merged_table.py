@@ -71,7 +71,7 @@ def merge(
             count as true texts when workers are judged.
         exclude: The ids of workers to leave out, or the `Path` of a file that lists them.
         audio: A folder of recordings, named after the tasks' ids or addresses, against which to check them.
-        recogniser: The Whisper model that hears those, by name or folder, in place of openai/whisper-small.
+        recogniser: The Whisper model that hears those, by name or folder, in place of large-v3-turbo.
 
     Returns:
         One row a task: `task`, `text`, the `confidence` that its words are exactly right, the

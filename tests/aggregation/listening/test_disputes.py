@@ -101,6 +101,16 @@ def merge(tmp_path, monkeypatch):
             "We set sail with Mr. Robin and his men.",
         ),
         (
+            "We set sail with Mrs. Robin and his men.",
+            "We set sail with young Robin and his men.",
+            "We set sail with young Robin and his men.",
+        ),
+        (
+            "We set sail there after with all our men.",
+            "We set sail thereafter with all our men.",
+            "We set sail thereafter with all our men.",
+        ),
+        (
             "We set sail at dawn and he men were glad",
             "We set sail at dawn and. The men were glad.",
             "We set sail at dawn and the men were glad",

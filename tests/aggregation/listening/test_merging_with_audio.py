@@ -109,6 +109,13 @@ def test_a_killed_run_resumes_and_a_rerun_needs_no_model(tmp_path, monkeypatch):
     assert jobs[1:] == [jobs[1]] * 2
 
 
+@pytest.mark.parametrize(("others", "expected"), [(RIGHT[0], True), ("Wir stechen heute früh in See", False)])
+def test_a_short_tasks_language_is_the_files(others, expected):
+    answers = {"short": ["Hand in"], "English": RIGHT, "German": ["Wir hören die Glocken vom Hügel"] * 2}
+    found = hearing._are_english(answers | dict.fromkeys(range(20), (others,)))
+    assert [found[task] for task in answers] == [expected, True, False]
+
+
 def test_a_long_recording_is_mended_in_every_window(tmp_path):
     tasks, pause = ["4", "6", "8", "11"], np.zeros(10 * RATE, dtype=np.float32)
     sounds = [each for task in tasks for each in (next(windows(FOLDER / f"audio/{task}.ogg")), pause)]

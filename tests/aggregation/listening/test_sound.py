@@ -90,6 +90,7 @@ def folder(tmp_path):
         ("s3://bucket/y/1.mp3", ["y/1.wav"]),
         ("1", ["x/1.wav", "y/1.wav"]),
         ("call", []),
+        ("7.0", ["7.flac"]),
         ("7.5", []),
         ("20240101-7", []),
         ("/data/upload/3/20240101-7.wav", ["7.flac"]),

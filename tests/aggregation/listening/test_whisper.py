@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from crowdtext.aggregation.listening import whisper as module
 from crowdtext.aggregation.listening.sound import RATE, windows
-from crowdtext.aggregation.listening.whisper import Whisper
+from crowdtext.aggregation.listening.whisper import scoring as module
+from crowdtext.aggregation.listening.whisper.scoring import Whisper
 from crowdtext.sample import FOLDER
 
 TINY = "openai/whisper-tiny"
@@ -70,3 +70,39 @@ def test_nothing_is_heard_in_silence(heard, loudness):
     whisper = heard[0]
     hiss = np.random.default_rng(0).normal(0, loudness, 5 * RATE).astype(np.float32)
     assert whisper.transcribe(whisper.encode(hiss)).text == ""
+
+
+def test_what_is_as_likely_after_silence_is_dropped(heard, monkeypatch):
+    """As for the largest models, whose probability of no speech is always 0."""
+    whisper, hum = heard[0], np.float32(0.01 * np.sin(np.arange(3 * RATE) / 50))
+    monkeypatch.setattr(module, "MOST_NO_SPEECH", 1)
+    sound = whisper.encode(hum, is_english=True)
+    assert whisper.transcribe(sound).text == ""
+    monkeypatch.setattr(module, "LEAST_GAIN_OVER_SILENCE", -np.inf)
+    assert whisper.transcribe(sound).text
+
+
+@pytest.fixture(scope="module", params=[False, True], ids=["float32", "bfloat16"])
+def int8(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(module, "wants_bfloat16", lambda precision: request.param)
+        patch.setenv("CROWDTEXT_DEVICE", "cpu")
+        patch.setattr(module, "LEAST_INT8_WIDTH", 0)
+        return Whisper(TINY)
+
+
+@pytest.mark.parametrize(("is_english", "repeats"), [(False, 1), (True, 15)])
+def test_a_whole_window_in_8_bits_has_the_plain_states(heard, int8, is_english, repeats):
+    samples = np.tile(SAMPLES, repeats)[: 30 * RATE]
+    plain, ours = (each.encode(samples, is_english).states.float() for each in (heard[0], int8))
+    assert 0 < (ours - plain).norm() < 0.1 * plain.norm()
+
+
+def test_an_english_clip_is_heard_as_well_with_shared_padding(heard, int8):
+    plain, plain_sound, transcript = heard
+    sound = int8.encode(SAMPLES, is_english=True)
+    assert torch.equal(sound.states[:, 500:], int8.encode(SAMPLES[:RATE], is_english=True).states[:, 500:])
+    assert int8.transcribe(sound).text == transcript.text
+    variants = [transcript.text.replace("bells", word) for word in ("bell", "dogs")]
+    expected = plain.gains(plain_sound, transcript, variants)
+    assert int8.gains(sound, transcript, variants) == pytest.approx(expected, abs=1.5)

@@ -56,12 +56,14 @@ class Folder:
 
 
 def _readings(name: str) -> Iterator[list[str]]:
-    """As it stands, then as a web address."""
+    """As it stands, as a web address, and as the whole number that a spreadsheet saved as 7.0."""
     for each in (name, unquote(name)):
         own = _folded(each.strip())
         address = _ADDRESS.fullmatch(own)
         yield re.split(r"[/\\]", address[1] if address else own)
     yield re.split(r"[/\\=]", address[1] if address else own.partition("?")[0])
+    if whole := re.fullmatch(r"(\d+)\.0", own):
+        yield [whole[1]]
 
 
 def _as_uploaded(stem: str, folders: list[str]) -> str:

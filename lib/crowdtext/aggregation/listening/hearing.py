@@ -18,8 +18,10 @@ import pooch
 from crowdtext.aggregation.listening.edits import Hearing, Place, joined, scorable, words_of
 from crowdtext.aggregation.listening.rewriting import Change, rewritten
 from crowdtext.aggregation.listening.sound import Samples, UnreadableError, windows
-from crowdtext.aggregation.listening.whisper import Transcript, Whisper
+from crowdtext.aggregation.listening.whisper.scoring import Transcript, Whisper
+from crowdtext.aggregation.text.tokens import is_wording
 from crowdtext.aggregation.voting.arrays import Floats
+from crowdtext.aggregation.voting.english import ENGLISH_SHARE, UNKNOWN, english
 from crowdtext.errors import InputError
 from crowdtext.runtime.cache import Step, code_behind, fingerprint
 from crowdtext.runtime.cluster import on_cluster
@@ -40,6 +42,7 @@ class _Job(NamedTuple):
 
     name: str
     samples: Samples
+    is_english: bool
     transcript: Transcript | None
     variants: list[str]
     answers: list[str]
@@ -59,7 +62,7 @@ class _Listener:
         return _Listener, (self.model,)
 
     def __call__(self, job: _Job) -> tuple[str, _Heard]:
-        sound = self._whisper.encode(job.samples)
+        sound = self._whisper.encode(job.samples, job.is_english)
         transcript = job.transcript or self._whisper.transcribe(sound)
         wanted = [text for own in _variants([transcript], job.answers)[0].values() for text in own]
         variants = sorted({*job.variants, *wanted})
@@ -68,7 +71,7 @@ class _Listener:
 
 
 class _Cache:
-    """A file for each window, named after its sound."""
+    """A file for each window, named after its sound and whether it was taken for English."""
 
     def __init__(self, model: str) -> None:
         root = Path(os.environ.get("CROWDTEXT_CACHE") or pooch.os_cache("crowdtext")).expanduser()
@@ -97,6 +100,7 @@ def hear(
     """By task, without those whose recording can't be read."""
     cache, listener = _Cache(model), _Listener(model)
     names: dict[Any, list[str]] = {}
+    is_english = _are_english(answers)
 
     def run(jobs: Iterable[_Job]) -> None:
         for name, heard in on_cluster(scheduler, listener, jobs) if scheduler else map(listener, jobs):
@@ -110,10 +114,12 @@ def hear(
             own: list[str] = []
             try:
                 for samples, following in pairwise(_then_none(windows(path))):
-                    own.append(hashlib.sha256(samples.tobytes()).hexdigest()[:32])
+                    own.append(hashlib.sha256(samples.tobytes()).hexdigest()[:32] + "-en" * is_english[task])
                     is_whole = len(own) == 1 and following is None
                     if cache.read(own[-1]) is None:
-                        yield _Job(own[-1], samples, None, [], answers[task] if is_whole else [])
+                        yield _Job(
+                            own[-1], samples, is_english[task], None, [], answers[task] if is_whole else []
+                        )
             except UnreadableError:
                 continue
             names[task] = own
@@ -133,11 +139,24 @@ def hear(
                     names[task], own, unscored, windows(recordings[task]), strict=False
                 ):
                     if texts:
-                        yield _Job(name, samples, heard.transcript, texts, [])
+                        yield _Job(name, samples, is_english[task], heard.transcript, texts, [])
 
     run(new_windows())
     run(new_variants())
     return {task: _hearing(known(task), answers[task]) for task in names}
+
+
+def _are_english(answers: Mapping[Any, list[str]]) -> dict[Any, bool]:
+    """The file's share of English words counts as five more words, and so decides a short task."""
+    known = {
+        task: english().look_up(key for text in own for key in words_of(text).keys if is_wording(key))
+        != UNKNOWN
+        for task, own in answers.items()
+    }
+    usual = sum(map(np.sum, known.values())) / max(sum(map(len, known.values())), 1)
+    return {
+        task: bool((own.sum() + 5 * usual) / (len(own) + 5) > ENGLISH_SHARE) for task, own in known.items()
+    }
 
 
 def _then_none(samples: Iterator[Samples]) -> Iterator[Any]:

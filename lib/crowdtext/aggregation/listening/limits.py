@@ -39,8 +39,12 @@ class Limits(NamedTuple):
             return False
         if len(heard) != len(merged) and _NOTATION.search(self._gaps(with_ends=True)):
             return False
-        is_misspelt = self.is_english and UNKNOWN in english().look_up(key for key in merged if len(key) > 1)
-        return "".join(heard).casefold() != "".join(merged).casefold() or heard in self.typed or is_misspelt
+        if "".join(heard).casefold() != "".join(merged).casefold() or heard in self.typed:
+            return True
+        # Spaces alone make a misspelling, as in "there after". Dots and hyphens are a style.
+        inner = self._gaps(with_ends=False) + "".join(self.heard.gaps[edit.start + 1 : edit.stop])
+        is_misspelt = UNKNOWN in english().look_up(key for key in merged if len(key) > 1)
+        return self.is_english and (is_misspelt or not inner.strip())
 
     def may_win(self, phrase: Phrase, typists: int) -> bool:
         merged = self.edit.keys

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from crowdtext.aggregation.listening.edits import Words
-from crowdtext.aggregation.text.normalising import join_words
+from crowdtext.aggregation.listening.edits import DOTTED, Words
+from crowdtext.aggregation.text.normalising import join_words, lower
 
 
 class Change(NamedTuple):
@@ -25,6 +25,8 @@ def rewritten(words: Words, changes: Iterable[Change]) -> str:
     for start, stop, text, opens in reversed(list(changes)):
         if start < stop:
             before, after = gaps[start], gaps[stop]
+            if stop < len(forms) and _is_dotted(forms[stop - 1]) and not _is_dotted(text):
+                after = after.removeprefix(".") or " "
             kept = [before, after] if text else [_one_gap(before, after, start == 0, stop == len(forms))]
             forms[start:stop], gaps[start : stop + 1] = [text] * bool(text), kept
         elif text and start < len(forms) and (opens or start == 0):
@@ -32,6 +34,10 @@ def rewritten(words: Words, changes: Iterable[Change]) -> str:
         elif text and forms:
             forms[start - 1] = join_words([forms[start - 1], text])
     return words._replace(forms=forms, gaps=gaps).text
+
+
+def _is_dotted(text: str) -> bool:
+    return lower(text).rpartition(" ")[2] in DOTTED
 
 
 def _one_gap(before: str, after: str, is_first: bool, is_last: bool) -> str:

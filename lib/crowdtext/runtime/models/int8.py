@@ -70,11 +70,11 @@ class Graph:
         self._arrays[name := f"array_{id(value)}"] = value
         return name
 
-    def session(self, inputs: str, output: str, keep_buffers: bool = True) -> Any:
-        """It takes one core a call, and threads may call it at once. Kept buffers speed up its next call."""
+    def session(self, inputs: str, *outputs: str, keep_buffers: bool = True, threads: int = 1) -> Any:
+        """A call takes `threads` cores, and several may run at once. Kept buffers speed up the next call."""
         model = onnx.parser.parse_model(
             f"""<ir_version: 11, opset_import: ["": 23, "com.microsoft": 1]>
-            graph ({inputs}) => (float[?, ?, ?] {output})
+            graph ({inputs}) => ({", ".join(f"float[?, ?, ?] {each}" for each in outputs)})
             <int64[4] in_blocks = {{0, 0, -1, {BLOCK}}}, int64[3] flat = {{0, 0, -1}}, int64[1] last = {{-1}},
             float tiny = {{{_TINY}}}, float step = {{{1 / 127}}}, uint8 middle = {{128}}>
             {{ {" ".join(self._lines)} }}"""
@@ -87,6 +87,8 @@ class Graph:
             declared.external_data.add(key="location", value="memory")
         values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, self._arrays.values()))
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.enable_cpu_mem_arena = 1, keep_buffers
+        options.intra_op_num_threads = threads
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = keep_buffers
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # Idle, it leaves the cores.
         options.add_external_initializers(list(self._arrays), values)
         return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])

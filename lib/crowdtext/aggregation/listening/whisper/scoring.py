@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from functools import cached_property
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
@@ -15,15 +16,19 @@ from transformers import (
 )
 
 from crowdtext.aggregation.listening.sound import RATE, Samples
+from crowdtext.aggregation.listening.whisper.int8_encoder import Int8Encoder
 from crowdtext.runtime.models.devices import use_faster_attention, wants_bfloat16
 from crowdtext.runtime.models.pretrained import load_pretrained
 
 # Whisper invents text on silence and noise, and may go round in a loop. Both limits are its authors'.
 MOST_NO_SPEECH, MOST_COMPRESSION = 0.6, 2.4
 SILENT_PEAK = 1e-4
+# The largest models never report a lack of speech. But what they invent is as likely after mere silence.
+LEAST_GAIN_OVER_SILENCE = 1.0
 TOKENS_IN_A_SECOND = 20  # Enough for the scripts that take a token a byte.
 TOKENS_AFTER_A_CHANGE = 3
 TOKENS_IN_A_PASS = 512
+LEAST_INT8_WIDTH = 1024  # That of whisper-medium. Two cores hear the narrower ones in real time as they are.
 
 
 class Transcript(NamedTuple):
@@ -47,6 +52,7 @@ class Encoded(NamedTuple):
     samples: Samples
     states: torch.Tensor
     keys: DynamicCache
+    is_english: bool
 
     def new_memory(self) -> EncoderDecoderCache:
         return EncoderDecoderCache(DynamicCache(), self.keys)
@@ -62,20 +68,33 @@ class _Branch(NamedTuple):
 
 class Whisper:
     def __init__(self, name: str, precision: str = "auto") -> None:
-        self._tokenizer, self._model = load_pretrained(WhisperForConditionalGeneration, name)
-        self._model.requires_grad_(False).to(torch.bfloat16 if wants_bfloat16(precision) else torch.float32)
-        use_faster_attention(self._model, self._model.dtype == torch.bfloat16)
+        """With "auto" `precision`, a CPU runs a wide model's encoder in 8 bits."""
+        self._tokenizer, self._model = _opened(name)
         self._extractor = WhisperFeatureExtractor(self._model.config.num_mel_bins)
+        encoder, self._int8 = self._model.get_encoder(), None
+        if (
+            precision == "auto"
+            and encoder.device.type == "cpu"
+            and encoder.config.d_model >= LEAST_INT8_WIDTH
+        ):
+            # A file's pages count as memory while any of its weights is held, so these are opened apart.
+            encoder.layers = torch.nn.ModuleList()
+            self._int8 = Int8Encoder(_opened(name)[1].get_encoder().layers, encoder, self._spectrum)
+        self._model.to(torch.bfloat16 if wants_bfloat16(precision) else torch.float32)
+        use_faster_attention(self._model, self._model.dtype == torch.bfloat16)
         self._config = self._model.generation_config
         self._most_tokens: int = self._model.config.max_target_positions
 
-    def encode(self, samples: Samples) -> Encoded:
-        spectrum = self._extractor(samples, sampling_rate=RATE, return_tensors="pt").input_features
-        states = self._model.get_encoder()(spectrum.to(self._model.device, self._model.dtype))[0]
-        return Encoded(samples, states, DynamicCache())
+    def encode(self, samples: Samples, is_english: bool = False) -> Encoded:
+        """Unless the speech is known to be English, Whisper detects its language."""
+        if self._int8:
+            states = self._int8(samples, is_english)
+        else:
+            states = self._model.get_encoder()(self._spectrum(samples))[0]
+        return Encoded(samples, states, DynamicCache(), is_english)
 
     def transcribe(self, sound: Encoded) -> Transcript:
-        """By greedy decoding, in the language that Whisper detects."""
+        """By greedy decoding."""
         config, memory = self._config, sound.new_memory()
         prompt = [config.decoder_start_token_id]
         first = self._next(sound, memory, prompt)[0]
@@ -83,7 +102,7 @@ class Whisper:
         if no_speech > MOST_NO_SPEECH or np.abs(sound.samples).max() < SILENT_PEAK:
             return NOTHING
         if config.is_multilingual:
-            languages = list(config.lang_to_id.values())
+            languages = [config.lang_to_id["<|en|>"]] if sound.is_english else [*config.lang_to_id.values()]
             prompt += [languages[int(first[languages].argmax())], config.task_to_id["transcribe"]]
         prompt += [config.no_timestamps_token_id]
 
@@ -93,9 +112,14 @@ class Whisper:
         is_loop = len(text.encode()) > MOST_COMPRESSION * len(zlib.compress(text.encode()))
         if not text or is_loop or len(tokens) > self._most_tokens:
             return NOTHING
-        own = self._predict(sound, tokens, [])[range(len(tokens) - 1), tokens[1:]][len(prompt) - 1 : -1]
+        own, unheard = (
+            self._predict(each, tokens, [])[range(len(tokens) - 1), tokens[1:]][len(prompt) - 1 :]
+            for each in (sound, self._silence)
+        )
+        if own.sum() - unheard.sum() < LEAST_GAIN_OVER_SILENCE:
+            return NOTHING
         spans = self._tokenizer(" " + text, add_special_tokens=False, return_offsets_mapping=True)
-        return Transcript(text, prompt, [end - 1 for _, end in spans["offset_mapping"]], own.tolist())
+        return Transcript(text, prompt, [end - 1 for _, end in spans["offset_mapping"]], own[:-1].tolist())
 
     def gains(self, sound: Encoded, transcript: Transcript, variants: list[str]) -> list[float]:
         """Each variant's log probability less the transcript's, up to a few tokens after they last differ."""
@@ -110,6 +134,14 @@ class Whisper:
                 gains.append(float(predicted[rows, tokens].sum() - along_trunk[start - 1 : stop - 1].sum()))
                 row += len(tokens) - 1
         return gains
+
+    @cached_property
+    def _silence(self) -> Encoded:
+        return self.encode(np.zeros(RATE, np.float32), is_english=True)
+
+    def _spectrum(self, samples: Samples) -> torch.Tensor:
+        spectrum = self._extractor(samples, sampling_rate=RATE, return_tensors="pt").input_features
+        return torch.as_tensor(spectrum).to(self._model.device, self._model.dtype)
 
     def _greedy(self, sound: Encoded, memory: EncoderDecoderCache, unread: list[int]) -> list[int]:
         config, end = self._config, self._config.eos_token_id
@@ -166,6 +198,12 @@ class Whisper:
             places += range(start, start + len(own) - 1)
         mask = torch.zeros(size, size).masked_fill(~is_seen, -torch.inf)[None, None].to(sound.states)
         return self._next(sound, sound.new_memory(), tokens, mask, torch.tensor([places], device=mask.device))
+
+
+def _opened(name: str) -> tuple[Any, Any]:
+    """The tokenizer, and the model in the precision of its file, from which weights are read on first use."""
+    tokenizer, model = load_pretrained(WhisperForConditionalGeneration, name, "auto")
+    return tokenizer, model.requires_grad_(False)
 
 
 def _shared(one: Any, other: Any) -> int:
