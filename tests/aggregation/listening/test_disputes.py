@@ -106,6 +106,11 @@ def merge(tmp_path, monkeypatch):
             "We set sail with young Robin and his men.",
         ),
         (
+            "We all live on Main St. We like it there.",
+            "We all live on Main Square. We like it there.",
+            "We all live on Main Square. We like it there.",
+        ),
+        (
             "We set sail there after with all our men.",
             "We set sail thereafter with all our men.",
             "We set sail thereafter with all our men.",
@@ -181,6 +186,9 @@ def test_mended_words_take_the_typed_style(merge, typed, heard, written):
             "We set sail (laughs) at dawn *cough* with all our men.",
             2,
         ),
+        ("We all need good healthcare at home.", "We all need good health care at home.", 2),
+        ("We can not go to the web site now.", "We cannot go to the website now.", 2),
+        ("My code is ABC and nothing else.", "My code is A B C and nothing else.", 2),
         ("Salt and pepper stood on the table.", "Salt & pepper stood on the table.", 2),
         ("We lived in the U.S. for ten long years.", "We lived in the US for ten long years.", 2),
         ("We lived in the US for ten long years.", "We lived in the U.S. for ten long years.", 2),

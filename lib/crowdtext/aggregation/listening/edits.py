@@ -16,7 +16,6 @@ from crowdtext.aggregation.voting.arrays import Floats, Ints
 
 LONGEST_EDIT = 5  # In words. A longer one is a skipped or invented passage, and is neither parted nor scored.
 _SHORTENED = {long: short for short, longs in ABBREVIATIONS.items() for long in longs[:1] if " " not in long}
-DOTTED = (*TITLES, "ms", "st")  # Their dot ends no sentence.
 _SENTENCE_END = re.compile(r'[.!?…。"“\n]')
 
 Phrase = tuple[str, ...]
@@ -38,7 +37,13 @@ class Words(NamedTuple):
         """Whether a sentence ends before this word, or the text does."""
         if at in (0, len(self.keys)):
             return True
-        return bool(_SENTENCE_END.search(self.gaps[at])) and lower(self.forms[at - 1]) not in DOTTED
+        is_shortened = is_title(self.forms[at - 1]) or self.keys[at - 1] == "st"
+        return bool(_SENTENCE_END.search(self.gaps[at])) and not is_shortened
+
+
+def is_title(form: str) -> bool:
+    """One that is shortened and comes before a name, so that its dot ends no sentence."""
+    return lower(form) in TITLES or form == "Ms"
 
 
 class Edit(NamedTuple):

@@ -21,7 +21,7 @@ from crowdtext.aggregation.listening.sound import Samples, UnreadableError, wind
 from crowdtext.aggregation.listening.whisper.scoring import Transcript, Whisper
 from crowdtext.aggregation.text.tokens import is_wording
 from crowdtext.aggregation.voting.arrays import Floats
-from crowdtext.aggregation.voting.english import ENGLISH_SHARE, UNKNOWN, english
+from crowdtext.aggregation.voting.english import UNKNOWN, are_english, english
 from crowdtext.errors import InputError
 from crowdtext.runtime.cache import Step, code_behind, fingerprint
 from crowdtext.runtime.cluster import on_cluster
@@ -147,16 +147,11 @@ def hear(
 
 
 def _are_english(answers: Mapping[Any, list[str]]) -> dict[Any, bool]:
-    """The file's share of English words counts as five more words, and so decides a short task."""
-    known = {
-        task: english().look_up(key for text in own for key in words_of(text).keys if is_wording(key))
-        != UNKNOWN
-        for task, own in answers.items()
-    }
-    usual = sum(map(np.sum, known.values())) / max(sum(map(len, known.values())), 1)
-    return {
-        task: bool((own.sum() + 5 * usual) / (len(own) + 5) > ENGLISH_SHARE) for task, own in known.items()
-    }
+    known, total = np.zeros((2, len(answers)))
+    for task, own in enumerate(answers.values()):
+        ids = english().look_up(key for text in own for key in words_of(text).keys if is_wording(key))
+        known[task], total[task] = np.sum(ids != UNKNOWN) / len(own), len(ids) / len(own)
+    return dict(zip(answers, are_english(known, total).tolist(), strict=True))
 
 
 def _then_none(samples: Iterator[Samples]) -> Iterator[Any]:

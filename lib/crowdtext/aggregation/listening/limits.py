@@ -11,6 +11,7 @@ from crowdtext.aggregation.voting.choice.deciding import CLEAR_MAJORITY, PASSAGE
 from crowdtext.aggregation.voting.english import UNKNOWN, english
 
 LEAST_MAJORITY = 3
+RARE_PAIR = 17  # A log count, a little above the least that is listed.
 # They mark a speaker's name or a remark, or stand for a spoken word.
 _NOTATION = re.compile(r"[:()*&+=/@#|<>\[\]{}]")
 _BREAK = re.compile(r'[.!?…。\n"“”]')
@@ -39,12 +40,8 @@ class Limits(NamedTuple):
             return False
         if len(heard) != len(merged) and _NOTATION.search(self._gaps(with_ends=True)):
             return False
-        if "".join(heard).casefold() != "".join(merged).casefold() or heard in self.typed:
-            return True
-        # Spaces alone make a misspelling, as in "there after". Dots and hyphens are a style.
-        inner = self._gaps(with_ends=False) + "".join(self.heard.gaps[edit.start + 1 : edit.stop])
-        is_misspelt = UNKNOWN in english().look_up(key for key in merged if len(key) > 1)
-        return self.is_english and (is_misspelt or not inner.strip())
+        is_same = "".join(heard).casefold() == "".join(merged).casefold()
+        return not is_same or heard in self.typed or (self.is_english and self._is_misspelt(len(heard)))
 
     def may_win(self, phrase: Phrase, typists: int) -> bool:
         merged = self.edit.keys
@@ -59,6 +56,13 @@ class Limits(NamedTuple):
         if _kinds(phrase) != _kinds(merged) or (is_laid_out and len(phrase) != len(merged) and not typists):
             return False
         return typists > 0 or (self.is_english and not _kinds(phrase) and not self._is_a_passage(phrase))
+
+    def _is_misspelt(self, heard_words: int) -> bool:
+        """With an unknown word, or one split as few split it: "there after", not "any more"."""
+        merged, lexicon = self.edit.keys, english()
+        ids = lexicon.look_up(key for key in merged if len(key) > 1 or key == "a")
+        is_split = heard_words < len(merged) == len(ids) and not self._gaps(with_ends=False).strip()
+        return UNKNOWN in ids or (is_split and lexicon.pair_log_counts(ids[:-1], ids[1:]).min() < RARE_PAIR)
 
     def _is_a_passage(self, phrase: Phrase) -> bool:
         """Whisper drops passages and invents sentences. But one worker who stops early proves nothing."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from crowdtext.aggregation.listening.edits import DOTTED, Words
-from crowdtext.aggregation.text.normalising import join_words, lower
+from crowdtext.aggregation.listening.edits import Words, is_title
+from crowdtext.aggregation.text.normalising import join_words
 
 
 class Change(NamedTuple):
@@ -25,7 +25,7 @@ def rewritten(words: Words, changes: Iterable[Change]) -> str:
     for start, stop, text, opens in reversed(list(changes)):
         if start < stop:
             before, after = gaps[start], gaps[stop]
-            if stop < len(forms) and _is_dotted(forms[stop - 1]) and not _is_dotted(text):
+            if stop < len(forms) and is_title(forms[stop - 1]) and not is_title(text.rpartition(" ")[2]):
                 after = after.removeprefix(".") or " "
             kept = [before, after] if text else [_one_gap(before, after, start == 0, stop == len(forms))]
             forms[start:stop], gaps[start : stop + 1] = [text] * bool(text), kept
@@ -34,10 +34,6 @@ def rewritten(words: Words, changes: Iterable[Change]) -> str:
         elif text and forms:
             forms[start - 1] = join_words([forms[start - 1], text])
     return words._replace(forms=forms, gaps=gaps).text
-
-
-def _is_dotted(text: str) -> bool:
-    return lower(text).rpartition(" ")[2] in DOTTED
 
 
 def _one_gap(before: str, after: str, is_first: bool, is_last: bool) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 from jellyfish import metaphone
 from pocketsphinx import NGramModel, get_model_path
 
-from crowdtext.aggregation.voting.arrays import Floats, Ints, Strings
+from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, Strings
 
 # A text counts as English when this share of its words are.
 ENGLISH_SHARE = 0.75
@@ -94,6 +94,11 @@ def trigrams() -> Trigrams:
 @cache
 def english() -> English:
     return English()
+
+
+def are_english(known: Floats, total: Floats) -> Bools:
+    """By task. The file's share of known words counts as five more words, and so decides a short task."""
+    return np.asarray((known + 5 * known.sum() / (total.sum() or 1)) / (total + 5) > ENGLISH_SHARE)
 
 
 def letters(text: str) -> str:

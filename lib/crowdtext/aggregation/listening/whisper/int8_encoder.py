@@ -25,7 +25,7 @@ INPUTS = "float[?, ?, ?] state, float[?, ?, ?] later_keys, float[?, ?, ?] later_
 
 
 class Int8Encoder:
-    """`ends` is the encoder without its `layers`: the convolutions before them, and the norm after."""
+    """`ends` is the encoder without its `layers`. Its convolutions and last norm run in its own precision."""
 
     def __init__(self, layers: Iterable[Any], ends: Any, spectrum: Callable[[Samples], torch.Tensor]) -> None:
         self._layers, self._ends, self._spectrum = list(map(_session, layers)), ends, spectrum
@@ -53,7 +53,7 @@ class Int8Encoder:
         return np.ascontiguousarray(convolved.mT.float() + self._ends.embed_positions.weight)
 
     def _read(self, states: Floats, later: Floats | None = None, kept: Floats | None = None) -> Floats:
-        """Each layer attends to its `later` keys and values too, and leaves its own in `kept`."""
+        """By layer, `later` has the following frames' keys and values, and `kept` is given these frames'."""
         for number, layer in enumerate(self._layers):
             keys, values = [states[:, :0]] * 2 if later is None else later[number].astype(np.float32)
             states, *own = layer.run(None, {"state": states, "later_keys": keys, "later_values": values})

@@ -8,7 +8,7 @@ import pandas as pd
 
 from crowdtext.aggregation.voting.alignment.short_forms import spells_numbers_out
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, spread, starts_of
-from crowdtext.aggregation.voting.english import ENGLISH_SHARE, UNKNOWN_SURPRISAL, trigrams
+from crowdtext.aggregation.voting.english import UNKNOWN_SURPRISAL, are_english, trigrams
 from crowdtext.aggregation.voting.reliability.bags import Bags
 
 SENTENCE_WORDS = 4
@@ -28,10 +28,10 @@ class Kind(IntEnum):
 
 
 def english_tasks(task: Ints, bags: Bags, weight: Floats) -> Bools:
-    """By answer. The file's share of English words counts as five more words, and so decides a short task."""
+    """By answer."""
     words, task_weight = bags.lengths * weight, spread(task, weight)
     known, total = (spread(task, each) / task_weight for each in (bags.known * words, words))
-    return np.asarray((known + 5 * known.sum() / total.sum()) / (total + 5) > ENGLISH_SHARE)
+    return are_english(known, total)
 
 
 def sentence_tasks(
