@@ -111,7 +111,11 @@ def test_a_killed_run_resumes_and_a_rerun_needs_no_model(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("others", "expected"), [(RIGHT[0], True), ("Wir stechen heute früh in See", False)])
 def test_a_short_tasks_language_is_the_files(others, expected):
-    answers = {"short": ["Hand in"], "English": [" ".join(RIGHT)], "German": ["Wir hören die Glocken vom Hügel"] * 2}
+    answers = {
+        "short": ["Hand in"],
+        "English": [" ".join(RIGHT)],
+        "German": ["Wir hören die Glocken vom Hügel"] * 2,
+    }
     found = hearing._are_english(answers | dict.fromkeys(range(20), (others,)))
     assert [found[task] for task in answers] == [expected, True, False]
 
