@@ -120,7 +120,17 @@ def test_a_short_tasks_language_is_the_files(others, expected):
     assert [found[task] for task in answers] == [expected, True, False]
 
 
-def test_a_long_recording_is_mended_in_every_window(tmp_path):
+@pytest.mark.parametrize("kept", [0, 10])
+def test_a_long_recording_is_mended_in_every_window(tmp_path, monkeypatch, kept):
+    encode, sizes = hearing.Whisper.encode, []
+
+    def counted(self, samples, is_english):
+        sizes.append(len(samples))
+        return encode(self, samples, is_english)
+
+    monkeypatch.setattr(hearing.Whisper, "encode", counted)
+    monkeypatch.setattr(hearing, "KEPT_WINDOWS", kept)
+    monkeypatch.setenv("CROWDTEXT_CACHE", str(tmp_path))
     tasks, pause = ["4", "6", "8", "11"], np.zeros(10 * RATE, dtype=np.float32)
     sounds = [each for task in tasks for each in (next(windows(FOLDER / f"audio/{task}.ogg")), pause)]
     soundfile.write(tmp_path / "long.flac", np.concatenate([*sounds, *[pause] * 4]), RATE)
@@ -130,6 +140,8 @@ def test_a_long_recording_is_mended_in_every_window(tmp_path):
         truth.replace("race", "raise").replace("train", "drain"),
     ]
     assert merge(pd.DataFrame({"task": "long", "text": typed}), tmp_path)["text"][0] == truth
+    others = 1 + len(list(windows(tmp_path / "long.flac")))  # Silence is heard too.
+    assert (len(sizes) == others) == bool(kept)
 
 
 @pytest.mark.parametrize(

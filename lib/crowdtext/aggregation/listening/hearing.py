@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from bisect import bisect_right
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pooch
+from transformers import DynamicCache
 
 from crowdtext.aggregation.listening.edits import Hearing, Place, joined, scorable, words_of
 from crowdtext.aggregation.listening.rewriting import Change, rewritten
 from crowdtext.aggregation.listening.sound import Samples, UnreadableError, windows
-from crowdtext.aggregation.listening.whisper.scoring import Transcript, Whisper
+from crowdtext.aggregation.listening.whisper.scoring import Encoded, Transcript, Whisper
 from crowdtext.aggregation.text.tokens import is_wording
 from crowdtext.aggregation.voting.arrays import Floats
 from crowdtext.aggregation.voting.english import UNKNOWN, are_english, english
@@ -28,6 +29,8 @@ from crowdtext.runtime.cluster import on_cluster
 from crowdtext.runtime.files import read_text, write_text
 from crowdtext.runtime.models.hub import download
 from crowdtext.runtime.progress import progress
+
+KEPT_WINDOWS = 10  # Each takes 10 MB.
 
 
 class _Heard(NamedTuple):
@@ -58,11 +61,19 @@ class _Listener:
     def _whisper(self) -> Whisper:
         return Whisper(self.model)
 
+    @cached_property
+    def _recent(self) -> deque[tuple[str, Encoded]]:
+        """A long recording's windows come back to have their variants scored."""
+        return deque(maxlen=KEPT_WINDOWS)
+
     def __reduce__(self) -> tuple[object, ...]:
         return _Listener, (self.model,)
 
     def __call__(self, job: _Job) -> tuple[str, _Heard]:
-        sound = self._whisper.encode(job.samples, job.is_english)
+        sound = dict(self._recent).get(job.name) or self._whisper.encode(job.samples, job.is_english)
+        if not job.transcript and not job.answers:
+            self._recent.append((job.name, sound))
+        sound = sound._replace(keys=DynamicCache())  # They are too large to keep.
         transcript = job.transcript or self._whisper.transcribe(sound)
         wanted = [text for own in _variants([transcript], job.answers)[0].values() for text in own]
         variants = sorted({*job.variants, *wanted})
@@ -123,26 +134,27 @@ def hear(
             except UnreadableError:
                 continue
             names[task] = own
+            if len(own) > 1 and not scheduler:
+                yield from new_variants(task)  # Now, while the listener still has its windows.
 
-    def new_variants() -> Iterator[_Job]:
-        """Those of new answers, and of long recordings, where an edit's window is known only now."""
-        for task in progress(names, "Checking the answers", len(names)):
-            own = known(task)
-            unscored = [
-                [text for texts in wanted.values() for text in texts if fingerprint(text) not in heard.gains]
-                for heard, wanted in zip(
-                    own, _variants([each.transcript for each in own], answers[task]), strict=True
-                )
-            ]
-            if any(unscored):
-                for name, heard, texts, samples in zip(
-                    names[task], own, unscored, windows(recordings[task]), strict=False
-                ):
-                    if texts:
-                        yield _Job(name, samples, is_english[task], heard.transcript, texts, [])
+    def new_variants(task: Any) -> Iterator[_Job]:
+        """Those of new answers, and of long recordings, where an edit's window is known only afterwards."""
+        own = known(task)
+        unscored = [
+            [text for texts in wanted.values() for text in texts if fingerprint(text) not in heard.gains]
+            for heard, wanted in zip(
+                own, _variants([each.transcript for each in own], answers[task]), strict=True
+            )
+        ]
+        if any(unscored):
+            for name, heard, texts, samples in zip(
+                names[task], own, unscored, windows(recordings[task]), strict=False
+            ):
+                if texts:
+                    yield _Job(name, samples, is_english[task], heard.transcript, texts, [])
 
     run(new_windows())
-    run(new_variants())
+    run(job for task in progress(names, "Checking the answers", len(names)) for job in new_variants(task))
     return {task: _hearing(known(task), answers[task]) for task in names}
 
 
