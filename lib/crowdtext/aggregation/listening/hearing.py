@@ -111,6 +111,7 @@ def hear(
     """By task, without those whose recording can't be read."""
     cache, listener = _Cache(model), _Listener(model)
     names: dict[Any, list[str]] = {}
+    unchecked: list[Any] = []
     is_english = _are_english(answers)
 
     def run(jobs: Iterable[_Job]) -> None:
@@ -136,6 +137,8 @@ def hear(
             names[task] = own
             if len(own) > 1 and not scheduler:
                 yield from new_variants(task)  # Now, while the listener still has its windows.
+            else:
+                unchecked.append(task)
 
     def new_variants(task: Any) -> Iterator[_Job]:
         """Those of new answers, and of long recordings, where an edit's window is known only afterwards."""
@@ -154,7 +157,11 @@ def hear(
                     yield _Job(name, samples, is_english[task], heard.transcript, texts, [])
 
     run(new_windows())
-    run(job for task in progress(names, "Checking the answers", len(names)) for job in new_variants(task))
+    run(
+        job
+        for task in progress(unchecked, "Checking the answers", len(unchecked))
+        for job in new_variants(task)
+    )
     return {task: _hearing(known(task), answers[task]) for task in names}
 
 
