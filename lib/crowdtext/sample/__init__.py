@@ -9,6 +9,8 @@ _STANDS_IN_FOR = {
     "semeval2020/train.txt": "emphasis_train.tsv",
     "semeval2020/dev.txt": "emphasis_dev.tsv",
     "semeval2020/test_data.txt": "emphasis_test.tsv",
+    "cad21/train-p1.txt": "slides_1.tsv",
+    "cad21/train-p2.txt": "slides_2.tsv",
     "vldb2021/test/responses.csv": "answers.csv",
     "vldb2021/test/gt.csv": "truths.csv",
     "vldb2021/train/gt.csv": "sentences.csv",

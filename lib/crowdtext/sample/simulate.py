@@ -46,6 +46,16 @@ def emphasis_file(slogans: list[str], labelled: bool, rng: random.Random) -> str
     return "\n".join(sentences)
 
 
+def slides_file(slides: list[str], rng: random.Random) -> str:
+    lines = []
+    for number, slide in enumerate(slides):
+        for line, words in enumerate(map(str.split, slide.splitlines())):
+            for position, tags in enumerate(zip(*simulate_tags(words, rng), strict=True)):
+                lines.append(f"S-{number}-{line}-{position}\t{words[position].lstrip('*')}\t{'|'.join(tags)}")
+        lines.append("")
+    return "\n".join(lines)
+
+
 def simulate_answer(truth: str, error_rate: float, rng: random.Random) -> str:
     words = []
     for word in truth.split():
@@ -84,7 +94,10 @@ def sample_files() -> dict[str, str]:
 
     plain = [normalise(slogan) for slogan in slogans]
     clips, translations = simulate_tasks(plain[:40], rng), simulate_tasks(plain[70:], rng)
+    slides = read_text(FOLDER / "slides.txt").split("\n\n")
     return files | {
+        "slides_1.tsv": slides_file(slides[::2], rng),
+        "slides_2.tsv": slides_file(slides[1::2], rng),
         "sentences.csv": format_csv(pd.DataFrame({"task": range(30), "text": plain[40:70]})),
         "clips_crowd.tsv": tabbed(clips[0], ["INPUT:audio", "ASSIGNMENT:worker_id", "OUTPUT:transcription"]),
         "clips_truths.tsv": tabbed(clips[1], False),

@@ -1,0 +1,17 @@
+profile: demo
+encoder: google-bert/bert-base-cased
+pooling: max
+training_slides: 16
+seeds: [0, 1]
+gru_size: 32
+feed_forward_size: 24
+input_dropout: 0.0
+dropout: 0.0
+learning_rate: 0.003
+batch_size: 16
+patience: 2
+max_epochs: 6
+precision: float32
+jobs: 1
+scheduler: ""
+sample_results: false
