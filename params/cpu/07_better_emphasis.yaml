@@ -12,6 +12,13 @@ tuned_share: 0.6
 epochs: 3
 learning_rate: 0.001
 ranking: 0.5
+changes: [Half the rate, Twice the rate, Word features, Four times the ranking loss, All layers but the first]
+extra_seeds: 0
+unlabelled_lines: 8192
+with_slides: true
+student_epochs: 2
 precision: auto
+int8: true
+jobs: 2
 seed: 0
 sample_results: false

@@ -12,6 +12,13 @@ tuned_share: 0.25
 epochs: 2
 learning_rate: 0.003
 ranking: 0.5
+changes: [Word features]
+extra_seeds: 0
+unlabelled_lines: 0
+with_slides: false
+student_epochs: 2
 precision: float32
+int8: false
+jobs: 1
 seed: 0
 sample_results: false

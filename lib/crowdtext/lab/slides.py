@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
+from scipy import optimize, special
 
 from crowdtext.emphasis import read_semeval
 from crowdtext.evaluation.held_out import hash_order
@@ -36,3 +37,10 @@ def worth_ranking(words: pd.DataFrame) -> pd.DataFrame:
     """
     votes = words.groupby("sentence")["emphasis"]
     return words[(votes.transform("size") >= LEAST_WORDS) & (votes.transform("max") >= LEAST_VOTES)]
+
+
+def with_mean_emphasis(words: pd.DataFrame, mean: float) -> pd.DataFrame:
+    """Every word's odds of emphasis are multiplied by one factor, which keeps their order."""
+    odds = special.logit(words["emphasis"])
+    shift = optimize.brentq(lambda shift: special.expit(odds + shift).mean() - mean, -10, 10)
+    return words.assign(emphasis=special.expit(odds + shift))

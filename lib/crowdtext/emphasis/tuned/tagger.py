@@ -75,7 +75,7 @@ class Tagger(nn.Module):
                 nn.Linear(WORD_FEATURES, FEATURE_WIDTH), nn.GELU(), nn.Linear(FEATURE_WIDTH, len(TAGS))
             )
         self.to(self.encoder.device)
-        self.in_bfloat16 = False
+        self.in_bfloat16 = self.in_int8 = False
 
     def use_bfloat16(self) -> None:
         """For the encoder's matrix products. Its norms, and all that is trained, stay in float32."""
@@ -83,6 +83,13 @@ class Tagger(nn.Module):
         for layer in self.encoder.modules():
             if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
                 layer.bfloat16()
+
+    def use_int8(self) -> None:
+        """For the encoder's matrix products, on a CPU alone."""
+        from crowdtext.emphasis.tuned.int8_training import use_int8
+
+        self.in_int8 = True
+        use_int8(self.encoder)
 
     def _encode(self, inputs: Any) -> torch.Tensor:
         with mixed_precision(self.encoder.device, self.in_bfloat16):
@@ -103,7 +110,8 @@ class Tagger(nn.Module):
         sums = inner.new_zeros(len(sizes), len(TAGS)).index_add(0, word, self.head(inner))
         logits = sums / sizes[:, None]
         if self.feature_head is not None:
-            logits = logits + self.feature_head(torch.cat(list(map(word_features, sentences))).to(device))
+            features = torch.from_numpy(np.vstack(list(map(word_features, sentences))))
+            logits = logits + self.feature_head(features.to(device))
         return logits
 
     def _batches(self, sentences: Sentences, title: str) -> Iterable[list[int]]:

@@ -38,13 +38,16 @@ from crowdtext.runtime.settings import Settings
 
 BATCHES_IN_A_POOL = 16
 WARMUP_SHARE = 0.08
+# A tagger has collapsed if its scores for the first few sentences hardly vary.
+COLLAPSE_SENTENCES, COLLAPSE_SPREAD = 32, 0.001
 
 
 class Tuning(Settings):
     """`labels` says what is learnt from the tags, and `ranking` weighs the ranking loss beside that.
 
     "annotators" draws one annotator's tags for a sentence each time it comes up. "teacher" learns from a
-    column `teacher` of probabilities instead. `sigma` is the crowd layer's initial noise.
+    column `teacher` of probabilities instead, and needs no tags. `sigma` is the crowd layer's initial noise.
+    `int8` is for a CPU, where it takes the place of `bfloat16`.
     """
 
     labels: Literal["majority", "soft", "crowd", "annotators", "teacher"] = "soft"
@@ -54,12 +57,22 @@ class Tuning(Settings):
     learning_rate: float = Field(default=1e-3, gt=0)
     batch_size: int = Field(default=16, gt=0)
     bfloat16: bool = False
+    int8: bool = False
     seed: int = Field(default=0, ge=0)
 
 
+def _at_its_precision(tagger: Tagger, tuning: Tuning) -> Tagger:
+    if tuning.int8 and tagger.encoder.device.type == "cpu":
+        tagger.use_int8()
+    elif tuning.bfloat16:
+        tagger.use_bfloat16()
+    return tagger
+
+
 def _lower_states(tagger: Tagger, sentences: list[list[str]], cache: Path) -> list[torch.Tensor]:
-    key = {"encoder": tagger.design.encoder, "layers": tagger.frozen_layers, "bfloat16": tagger.in_bfloat16}
-    step = Step(cache, "frozen-layers", key | {"data": fingerprint(sentences)}, code_behind(_lower_states))
+    key = {"encoder": tagger.design.encoder, "layers": tagger.frozen_layers, "data": fingerprint(sentences)}
+    key |= {"bfloat16": tagger.in_bfloat16, "int8": tagger.in_int8}
+    step = Step(cache, "frozen-layers", key, code_behind(_lower_states))
     if not step.finished:
         states = tagger.lower_states(sentences)
         save_tensors(step.folder / "states.safetensors", {str(at): each for at, each in enumerate(states)})
@@ -68,11 +81,27 @@ def _lower_states(tagger: Tagger, sentences: list[list[str]], cache: Path) -> li
     return [saved[str(at)].to(tagger.encoder.device) for at in range(len(sentences))]
 
 
+def _scores(tagger: Tagger, sentences: list[list[str]], cache: Path) -> npt.NDArray[np.float64]:
+    return tagger.scores(sentences, _lower_states(tagger, sentences, cache))
+
+
 @dataclass(frozen=True)
 class TunedRun:
-    """A finished run. Its adapter is that of the epoch with the highest Match on the select sentences."""
+    """A finished run. Its adapter is that of the epoch with the highest Match on the select sentences.
+
+    With none of those, it is the last epoch's. `collapsed` is the attempt that this run replaces.
+    """
 
     step: Step
+    collapsed: Step | None = None
+
+    @property
+    def steps(self) -> list[Step]:
+        return [each for each in (self.collapsed, self.step) if each]
+
+    @property
+    def adapter(self) -> Path:
+        return self.step.folder / ADAPTER
 
     @property
     def select_matches(self) -> list[float]:
@@ -81,14 +110,13 @@ class TunedRun:
 
     def tagger(self) -> Tagger:
         key = self.step.record["key"]
-        return Tagger.load(Design(**key["design"]), self.step.folder / ADAPTER, key["tuning"]["bfloat16"])
+        return _at_its_precision(Tagger.load(Design(**key["design"]), self.adapter), Tuning(**key["tuning"]))
 
     def scores(self, words: pd.DataFrame) -> npt.NDArray[np.float64]:
         sentences = sentences_of(words)
         path = self.step.folder / f"scores-{fingerprint(sentences)}.safetensors"
         if not path.exists():
-            tagger = self.tagger()
-            scores = tagger.scores(sentences, _lower_states(tagger, sentences, self.step.folder.parent))
+            scores = _scores(self.tagger(), sentences, self.step.folder.parent)
             save_tensors(path, {"scores": torch.from_numpy(scores)})
         return load_file(path)["scores"].numpy()
 
@@ -97,22 +125,30 @@ def tune(
     design: Design,
     tuning: Tuning,
     train: pd.DataFrame,
-    select: pd.DataFrame,
+    select: pd.DataFrame | None,
     cache: Path,
     start: Path | None = None,
 ) -> TunedRun:
     """`train` and `select` are from `read_semeval` or `read_highlights`, and `start` is an adapter.
 
-    A stopped run resumes from its last epoch.
+    A stopped run resumes from its last epoch. One that collapses starts again, once, at half the rate.
     """
     columns = ["sentence", "word", "tags", "annotators", "teacher"]
-    data = [part.filter(columns).to_numpy().tolist() for part in (train, select)]
-    key = {"design": design.model_dump(), "tuning": tuning.model_dump(), "data": fingerprint(data)}
-    step = Step(cache, "tagger", key | {"start": start and sha256(start)})
-    if not step.finished:
-        torch.manual_seed(tuning.seed)
-        _fit(step, Tagger.with_adapter(design, start) if start else Tagger(design), tuning, train, select)
-    return TunedRun(step)
+    data = [part.filter(columns).to_numpy().tolist() for part in (train, select) if part is not None]
+    key = {"design": design.model_dump(), "data": fingerprint(data), "start": start and sha256(start)}
+
+    def attempt(own: Tuning) -> Step:
+        step = Step(cache, "tagger", key | {"tuning": own.model_dump()})
+        if not step.finished:
+            torch.manual_seed(own.seed)
+            tagger = Tagger.with_adapter(design, start) if start else Tagger(design)
+            _fit(step, _at_its_precision(tagger, own), own, train, select)
+        return step
+
+    first = attempt(tuning)
+    if history_of(first)["collapsed"].iloc[-1]:
+        return TunedRun(attempt(tuning.but(learning_rate=tuning.learning_rate / 2)), first)
+    return TunedRun(first)
 
 
 class _Objective(torch.nn.Module):
@@ -123,10 +159,12 @@ class _Objective(torch.nn.Module):
         self.tagger, self.tuning, self.sentences = tagger, tuning, sentences_of(train)
         self.lower = _lower_states(tagger, self.sentences, cache)
         device, sizes = tagger.encoder.device, list(map(len, self.sentences))
-        self.annotators, tags = zip(*tags_by_text(train), strict=True)
-        self.tags = [torch.from_numpy(each).to(device) for each in tags]
         truth = train["teacher" if tuning.labels == "teacher" else "emphasis"]
         self.emphasis = torch.tensor(truth.to_numpy(), dtype=torch.float32, device=device).split(sizes)
+        if tuning.labels == "teacher":
+            return
+        self.annotators, tags = zip(*tags_by_text(train), strict=True)
+        self.tags = [torch.from_numpy(each).to(device) for each in tags]
         annotators = int(max(map(max, self.annotators))) + 1
         with warnings.catch_warnings(action="ignore"):  # The command warns, and names its own flag.
             self.crowd_layer = CrowdLayer(annotators, len(TAGS), tuning.sigma, seed=tuning.seed).to(device)
@@ -143,10 +181,10 @@ class _Objective(torch.nn.Module):
     def _label_loss(
         self, logits: torch.Tensor, batch: Sequence[int], rng: np.random.Generator
     ) -> torch.Tensor:
+        if self.tuning.labels == "teacher":
+            return teacher_loss(logits, torch.cat([self.emphasis[index] for index in batch]))
         tags = [self.tags[index] for index in batch]
         match self.tuning.labels:
-            case "teacher":
-                return teacher_loss(logits, torch.cat([self.emphasis[index] for index in batch]))
             case "crowd":
                 return len(logits) * self.crowd_layer.loss(logits, torch.cat(list(map(self._of_all, batch))))
             case "annotators":
@@ -166,12 +204,11 @@ class _Objective(torch.nn.Module):
         return tags
 
 
-def _fit(step: Step, tagger: Tagger, tuning: Tuning, train: pd.DataFrame, select: pd.DataFrame) -> None:
-    if tuning.bfloat16:
-        tagger.use_bfloat16()
-    cache, select_sentences = step.folder.parent, sentences_of(select)
+def _fit(
+    step: Step, tagger: Tagger, tuning: Tuning, train: pd.DataFrame, select: pd.DataFrame | None
+) -> None:
+    cache = step.folder.parent
     objective = _Objective(tagger, tuning, train, cache)
-    select_states = _lower_states(tagger, select_sentences, cache)
     weights = [weight for weight in objective.parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(weights, tuning.learning_rate, fused=True)
     history = resume(step, objective, optimizer)
@@ -189,10 +226,12 @@ def _fit(step: Step, tagger: Tagger, tuning: Tuning, train: pd.DataFrame, select
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             optimizer.step()
             optimizer.zero_grad()
-        score = match(select, tagger.scores(select_sentences, select_states))
+        # With nothing to select on, the epochs tie and the last is kept.
+        score = 0.0 if select is None else match(select, _scores(tagger, sentences_of(select), cache))
         if all(score >= row["select_match"] for row in history):
             tagger.save(step.folder / ADAPTER)
-        history.append({"select_match": score})
+        spread = tagger.scores(objective.sentences[:COLLAPSE_SENTENCES]).std()
+        history.append({"select_match": score, "collapsed": bool(spread < COLLAPSE_SPREAD)})
         save_checkpoint(step, objective, optimizer, history)
 
     finish_training(step, history)

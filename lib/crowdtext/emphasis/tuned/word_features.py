@@ -2,12 +2,13 @@
 
 import math
 
-import torch
+import numpy as np
+import numpy.typing as npt
 
 WORD_FEATURES = 11
 
 
-def word_features(sentence: list[str]) -> torch.Tensor:
+def word_features(sentence: list[str]) -> npt.NDArray[np.float32]:
     """(words, `WORD_FEATURES`). Case also counts against the rest, since a headline is all in capitals."""
     lettered = [word for word in sentence if word[:1].isalpha()] or [""]
     capitals = sum(word.isupper() and len(word) > 1 for word in lettered) / len(lettered)
@@ -32,4 +33,4 @@ def word_features(sentence: list[str]) -> torch.Tensor:
                 at / len(sentence),
             ]
         )
-    return torch.tensor(rows, dtype=torch.float32)
+    return np.array(rows, dtype=np.float32)

@@ -1,0 +1,62 @@
+"""Several taggers at once, and recipes compared by cross-validation."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+from zlib import crc32
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+from joblib import Parallel, delayed
+
+from crowdtext.emphasis.tuned.design import Design
+from crowdtext.emphasis.tuned.tuning import TunedRun, Tuning, tune
+
+FOLDS = 2  # Together they cost one run on all the sentences, and score every one of them.
+
+
+class Recipe(NamedTuple):
+    design: Design
+    tuning: Tuning
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with some settings of either part changed."""
+        of_design = {name: changes.pop(name) for name in Design.model_fields if name in changes}
+        return type(self)(self.design.but(**of_design), self.tuning.but(**changes))
+
+
+def text_hashes(words: pd.DataFrame) -> "pd.Series[int]":
+    """For each word, a hash of its sentence in lower case. Splitting by it keeps repeats on one side."""
+    texts = words.groupby("sentence")["word"].transform(" ".join).str.lower()
+    return texts.map(lambda text: crc32(text.encode()))
+
+
+def tune_each(
+    plans: Mapping[Any, tuple[Recipe, pd.DataFrame]], select: pd.DataFrame | None, cache: Path, jobs: int = 1
+) -> dict[Any, TunedRun]:
+    """A run for each recipe and its training words, `jobs` at a time. No two plans may be the same."""
+    runs = Parallel(jobs, batch_size=1)(
+        delayed(tune)(*recipe, train, select, cache) for recipe, train in plans.values()
+    )
+    return dict(zip(plans, runs, strict=True))
+
+
+def scores_of_each(
+    runs: Mapping[Any, TunedRun], words: pd.DataFrame, jobs: int = 1
+) -> dict[Any, npt.NDArray[np.float64]]:
+    scores = Parallel(jobs, batch_size=1)(delayed(run.scores)(words) for run in runs.values())
+    return dict(zip(runs, scores, strict=True))
+
+
+def cross_validate(
+    recipe: Recipe, words: pd.DataFrame, cache: Path, jobs: int = 1
+) -> tuple[npt.NDArray[np.float64], list[TunedRun]]:
+    """Each word's score from the last epoch of a run that didn't see its sentence, and those runs."""
+    folds = (text_hashes(words) // 10 % FOLDS).to_numpy()  # The last digit picks the select sentences.
+    runs = tune_each({fold: (recipe, words[folds != fold]) for fold in range(FOLDS)}, None, cache, jobs)
+    found = Parallel(jobs)(delayed(run.scores)(words[folds == fold]) for fold, run in runs.items())
+    scores = np.empty(len(words))
+    for fold, own in enumerate(found):
+        scores[folds == fold] = own
+    return scores, list(runs.values())

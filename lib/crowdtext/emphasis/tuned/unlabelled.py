@@ -1,0 +1,114 @@
+"""Unlabelled sentences for distillation, which a language model writes after examples from the training set.
+
+He and others (2022), "Generate, annotate, and learn: NLP with synthetic text".
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from joblib import Parallel, delayed
+from transformers import AutoModelForCausalLM
+
+from crowdtext.emphasis.pieces import as_running_text
+from crowdtext.emphasis.raw_text import training_tokens, word_spans
+from crowdtext.emphasis.readers.semeval import sentences_of
+from crowdtext.runtime.cache import Step, fingerprint
+from crowdtext.runtime.files import read_text, write_json
+from crowdtext.runtime.models.pretrained import load_pretrained
+
+WRITER = "HuggingFaceTB/SmolLM2-135M"
+HEADINGS = {
+    "Quotes": "Short inspirational quotes:",
+    "Spark": "Short slogans for posters, cards and social media:",
+}
+EXAMPLES, LINES_A_PROMPT, LINES_A_STEP = 4, 64, 1024
+MOST_TOKENS, LIKELIEST_TOKENS, LEAST_WORDS = 36, 50, 3
+LINES = "lines.json"
+
+
+def written_lines(
+    train: pd.DataFrame, count: int, cache: Path, jobs: int = 1
+) -> tuple[list[str], list[Step]]:
+    """At most `count` lines like the sentences of `train`, and the steps that hold them."""
+    key = {"model": WRITER, "data": fingerprint(sentences_of(train))}
+    steps = [
+        Step(cache, "written", key | {"seed": start, "count": min(LINES_A_STEP, count - start)})
+        for start in range(0, count, LINES_A_STEP)
+    ]
+    Parallel(jobs)(delayed(_write)(step, train) for step in steps if not step.finished)
+    for step in steps:
+        step.reread()
+    return [line for step in steps for line in json.loads(read_text(step.folder / LINES))], steps
+
+
+def tokens_of(line: str) -> list[str]:
+    return [token for start, end in word_spans(line) for token in training_tokens(line[start:end])]
+
+
+def new_words(sentences: Iterable[list[str]], known: Iterable[list[str]]) -> pd.DataFrame:
+    """A table of `sentence` and `word`, without repeats, `known` sentences, or those too short to rank."""
+
+    def letters(words: list[str]) -> str:
+        return "".join(filter(str.isalnum, "".join(words).lower()))
+
+    seen, kept = set(map(letters, known)), []
+    for words in sentences:
+        if len(words) >= LEAST_WORDS and letters(words) not in seen:
+            seen.add(letters(words))
+            kept.append(words)
+    rows = [(number, word) for number, words in enumerate(kept) for word in words]
+    return pd.DataFrame(rows, columns=["sentence", "word"])
+
+
+def _write(step: Step, train: pd.DataFrame) -> None:
+    step.start_clock()
+    seed, count = step.record["key"]["seed"], step.record["key"]["count"]
+    tokenizer, model = load_pretrained(AutoModelForCausalLM, WRITER)
+    torch.manual_seed(seed)
+    sizes = [min(LINES_A_PROMPT, count - start) for start in range(0, count, LINES_A_PROMPT)]
+    prompts = islice(_prompts(train, np.random.default_rng(seed)), len(sizes))
+    lines = (_next_lines(tokenizer, model, *each) for each in zip(prompts, sizes, strict=True))
+    write_json(step.folder / LINES, list(chain(*lines)))
+    step.finish()
+
+
+def _prompts(train: pd.DataFrame, rng: np.random.Generator) -> Iterator[str]:
+    """Each is a list of one subset's sentences, with the next item begun."""
+    texts = train.groupby("sentence").agg(
+        subset=("subset", "first"), text=("word", lambda words: "".join(map(as_running_text, words)).strip())
+    )
+    while True:
+        subset = rng.choice(texts["subset"])
+        examples = rng.choice(texts["text"][texts["subset"] == subset], EXAMPLES)
+        yield "\n- ".join([HEADINGS[subset], *examples]) + "\n-"
+
+
+@torch.no_grad()
+def _next_lines(tokenizer: Any, model: Any, prompt: str, count: int) -> Iterator[str]:
+    """The prompt is read once for all, and a line leaves the batch when it ends. One that doesn't is lost."""
+    read = model(**tokenizer(prompt, return_tensors="pt").to(model.device), logits_to_keep=1)
+    past, logits = read.past_key_values, read.logits[:, -1].expand(count, -1)
+    past.batch_repeat_interleave(count)
+    lines = torch.empty(count, 0, dtype=torch.long, device=model.device)
+    for _ in range(MOST_TOKENS):
+        odds, tokens = logits.topk(LIKELIEST_TOKENS)
+        lines = torch.hstack([lines, tokens.gather(1, odds.softmax(1).multinomial(1))])
+        going = []
+        for row, text in enumerate(tokenizer.batch_decode(lines)):
+            line, has_ended, _ = text.replace(tokenizer.eos_token, "\n").partition("\n")
+            if has_ended:
+                yield line.strip()
+            else:
+                going.append(row)
+        if not going:
+            return
+        if len(going) < len(lines):
+            past.batch_select_indices(torch.tensor(going, device=model.device))
+            lines = lines[going]
+        logits = model(lines[:, -1:], past_key_values=past).logits[:, -1]
