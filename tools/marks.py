@@ -1,7 +1,8 @@
 """`python -m tools.marks` chooses the rule for the default marks, and writes how well it matches annotators.
 
 The choice maximises the mean of word F1 and span F1, on the select sentences of SemEval and of the slides
-alike. SemEval's dev set and the report slides only give the scores. The model learnt from none of them.
+alike, as notebook 07's student scored them before its last fit. SemEval's dev set and the report slides
+only give the figures. The shipped model scores those, and learnt from neither.
 """
 
 from collections.abc import Callable, Iterable, Set
@@ -9,9 +10,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, groupby, permutations, product
 from statistics import fmean
-from zlib import crc32
 
 import numpy as np
+import numpy.typing as npt
 import pandas as pd
 
 from crowdtext.emphasis import EmphasisModel, Word, read_semeval
@@ -20,9 +21,11 @@ from crowdtext.emphasis.marks.phrases import PhraseRule
 from crowdtext.emphasis.marks.units import Unit, units_of
 from crowdtext.emphasis.pieces import as_running_text
 from crowdtext.emphasis.readers.semeval import OUTSIDE, sentences_of, tag_matrix
+from crowdtext.emphasis.tuned.search import text_hashes
 from crowdtext.evaluation.intervals import mean_interval
 from crowdtext.lab.datasets import locate
 from crowdtext.lab.project import project_root
+from crowdtext.lab.records import published_record, read_record
 from crowdtext.lab.slides import load_slides
 from crowdtext.runtime.files import write_text
 
@@ -52,10 +55,10 @@ class Line:
 Marker = Callable[[list[Unit]], Iterable[int]]
 
 
-def lines_of(table: pd.DataFrame, model: EmphasisModel) -> list[Line]:
+def lines_of(table: pd.DataFrame, scores: npt.ArrayLike) -> list[Line]:
     """The sentences of several words that at least two annotators marked."""
     lines = []
-    for _, sentence in table.assign(score=model.predict(sentences_of(table))).groupby("sentence"):
+    for _, sentence in table.assign(score=np.asarray(scores)).groupby("sentence"):
         parts = list(map(as_running_text, sentence["word"]))
         text, ends = "".join(parts), accumulate(map(len, parts))
         words = [
@@ -125,9 +128,9 @@ def describe(lines: list[Line], marker: Marker | None) -> dict[str, float]:
 def main() -> None:
     model, slides = EmphasisModel.load(precision="float32"), load_slides()
     train, dev = (read_semeval(locate(f"semeval2020/{name}.txt")) for name in ("train", "dev"))
-    texts = train.groupby("sentence")["word"].transform(" ".join).str.lower()
-    select = train[texts.map(lambda text: crc32(text.encode()) % 10 == 0)]  # As in notebook 07.
-    choosing = [lines_of(words, model) for words in (select, slides["select"])]
+    unseen = read_record(published_record("07_better_emphasis", "select_scores")).set_index("text")["score"]
+    select = {"SemEval": train[text_hashes(train) % 10 == 0], "Slides": slides["select"]}
+    choosing = [lines_of(words, unseen[[name]]) for name, words in select.items()]
     rule = RULES[best([each.choose for each in RULES], choosing)]
     threshold = THRESHOLDS[best([partial(from_threshold, each) for each in THRESHOLDS], choosing)]
     markers: dict[str, Marker | None] = {
@@ -137,7 +140,8 @@ def main() -> None:
         f"From the best threshold, {threshold}, and the highest": partial(from_threshold, threshold),
         "Another annotator": None,
     }
-    reporting = {"SemEval dev": lines_of(dev, model), "Slides": lines_of(slides["report"], model)}
+    report = {"SemEval dev": dev, "Slides": slides["report"]}
+    reporting = {name: lines_of(words, model.predict(sentences_of(words))) for name, words in report.items()}
     rows = {
         (name, marks): describe(lines, markers[marks])
         for name, lines in reporting.items()

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import torch
 from joblib import Parallel, delayed
-from transformers import AutoModelForCausalLM
+from transformers import AutoModelForCausalLM, DynamicCache
 
 from crowdtext.emphasis.pieces import as_running_text
 from crowdtext.emphasis.raw_text import training_tokens, word_spans
@@ -92,8 +92,13 @@ def _prompts(train: pd.DataFrame, rng: np.random.Generator) -> Iterator[str]:
 @torch.no_grad()
 def _next_lines(tokenizer: Any, model: Any, prompt: str, count: int) -> Iterator[str]:
     """The prompt is read once for all, and a line leaves the batch when it ends. One that doesn't is lost."""
-    read = model(**tokenizer(prompt, return_tensors="pt").to(model.device), logits_to_keep=1)
-    past, logits = read.past_key_values, read.logits[:, -1].expand(count, -1)
+    past = DynamicCache()
+
+    def after(tokens: torch.Tensor) -> Any:
+        # By position, since the cache's name differs between releases of transformers.
+        return model(tokens, None, None, past, logits_to_keep=1).logits[:, -1]
+
+    logits = after(torch.tensor([tokenizer.encode(prompt)], device=model.device)).expand(count, -1)
     past.batch_repeat_interleave(count)
     lines = torch.empty(count, 0, dtype=torch.long, device=model.device)
     for _ in range(MOST_TOKENS):
@@ -111,4 +116,4 @@ def _next_lines(tokenizer: Any, model: Any, prompt: str, count: int) -> Iterator
         if len(going) < len(lines):
             past.batch_select_indices(torch.tensor(going, device=model.device))
             lines = lines[going]
-        logits = model(lines[:, -1:], past_key_values=past).logits[:, -1]
+        logits = after(lines[:, -1:])
