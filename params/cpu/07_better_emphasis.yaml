@@ -12,11 +12,11 @@ tuned_share: 0.6
 epochs: 3
 learning_rate: 0.001
 ranking: 0.5
-changes: [Half the rate, Twice the rate, Word features, Four times the ranking loss, All layers but the first]
+changes: [Half the rate, Twice the rate, Word features, All layers but the first]
 extra_seeds: 0
-unlabelled_lines: 8192
+unlabelled_lines: 6144
 with_slides: true
-student_epochs: 2
+student_epochs: 1
 precision: auto
 int8: true
 jobs: 2

@@ -22,6 +22,7 @@ from transformers import AutoModel
 from crowdtext.emphasis.pieces import WordPieces, as_running_text, piece_counts
 from crowdtext.emphasis.readers.semeval import OUTSIDE, TAGS
 from crowdtext.emphasis.tuned.design import SHORT_TEXT, WINDOW, Design
+from crowdtext.emphasis.tuned.int8_training import use_int8
 from crowdtext.emphasis.tuned.word_features import WORD_FEATURES, word_features
 from crowdtext.runtime.batching import sorted_batches
 from crowdtext.runtime.models.checkpoint import save_tensors, trainable_weights
@@ -86,8 +87,6 @@ class Tagger(nn.Module):
 
     def use_int8(self) -> None:
         """For the encoder's matrix products, on a CPU alone."""
-        from crowdtext.emphasis.tuned.int8_training import use_int8
-
         self.in_int8 = True
         use_int8(self.encoder)
 

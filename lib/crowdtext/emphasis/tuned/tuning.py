@@ -21,6 +21,7 @@ from crowdtext.emphasis.overlap import tags_by_text
 from crowdtext.emphasis.paper.network import majority_tags
 from crowdtext.emphasis.readers.semeval import MISSING, TAGS, sentences_of
 from crowdtext.emphasis.tuned.design import Design
+from crowdtext.emphasis.tuned.int8_training import leaving_the_cores
 from crowdtext.emphasis.tuned.losses import ranking_loss, tag_shares, teacher_loss
 from crowdtext.emphasis.tuned.tagger import Tagger
 from crowdtext.runtime.batching import shuffled_batches
@@ -82,7 +83,8 @@ def _lower_states(tagger: Tagger, sentences: list[list[str]], cache: Path) -> li
 
 
 def _scores(tagger: Tagger, sentences: list[list[str]], cache: Path) -> npt.NDArray[np.float64]:
-    return tagger.scores(sentences, _lower_states(tagger, sentences, cache))
+    with leaving_the_cores(tagger.in_int8):
+        return tagger.scores(sentences, _lower_states(tagger, sentences, cache))
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,9 @@ def tune(
         if not step.finished:
             torch.manual_seed(own.seed)
             tagger = Tagger.with_adapter(design, start) if start else Tagger(design)
-            _fit(step, _at_its_precision(tagger, own), own, train, select)
+            tagger = _at_its_precision(tagger, own)
+            with leaving_the_cores(tagger.in_int8):
+                _fit(step, tagger, own, train, select)
         return step
 
     first = attempt(tuning)
