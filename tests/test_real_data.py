@@ -39,6 +39,7 @@ def test_the_slides_are_split_whole():
     assert [parts[name]["slide"].nunique() for name in ("report", "select", "train")] == [124, 124, 993]
     words = pd.concat(parts.values())
     assert (words["slide"].nunique(), tag_matrix(words).shape[1]) == (1241, 8)
+    assert all(part["sentence"].is_monotonic_increasing for part in parts.values())
 
 
 def test_kappa():

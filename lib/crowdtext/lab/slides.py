@@ -23,7 +23,9 @@ def load_slides(find: Callable[[str], Path] = locate) -> dict[str, pd.DataFrame]
         places = words["id"].str.split("-", expand=True)
         parts.append(words.assign(subset="Slides", slide=f"{name}-" + places[1], sentence=places[2]))
     words = pd.concat(parts, ignore_index=True)
-    words["sentence"] = words.groupby(["slide", "sentence"], sort=False).ngroup()
+    # By change, not by value, since two slides of the second file share a number.
+    place = words["slide"] + "-" + words["sentence"]
+    words["sentence"] = (place != place.shift()).cumsum() - 1
     order = hash_order(words["slide"])
     tenth = len(order) // 10
     slides = {"report": order[:tenth], "select": order[tenth : 2 * tenth], "train": order[2 * tenth :]}

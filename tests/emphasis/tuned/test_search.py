@@ -1,4 +1,4 @@
-"""Cross-validation, runs side by side, and training in 8 bits."""
+"""Cross-validation, and training in 8 bits."""
 
 import numpy as np
 import pytest

@@ -5,7 +5,7 @@ from pydantic import Field
 from crowdtext.runtime.settings import Settings
 
 WINDOW = 510  # Every encoder that was tried reads this many pieces.
-SHORT_TEXT = 64  # No training text has more, so a longer one is read a sentence at a time.
+SHORT_TEXT = 64  # Hardly a training text has more, so a longer one is read a sentence at a time.
 
 
 class Design(Settings):
