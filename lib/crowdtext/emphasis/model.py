@@ -184,12 +184,7 @@ def _load_tagger(settings: dict[str, Any], adapter: Path, precision: str) -> "Ta
     from crowdtext.emphasis.tuned.design import Design
 
     design = Design(**settings)
-    if (
-        precision == "auto"
-        and design.encoder == INT8_ENCODER
-        and not design.word_features
-        and _stays_on_cpu()
-    ):
+    if precision == "auto" and design.encoder == INT8_ENCODER and _stays_on_cpu():
         from safetensors.numpy import load_file
 
         from crowdtext.emphasis.tuned.int8_tagger import Int8Tagger

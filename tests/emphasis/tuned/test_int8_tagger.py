@@ -8,11 +8,13 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
 from crowdtext import InputError
 from crowdtext.emphasis import EmphasisModel, read_semeval
-from crowdtext.emphasis.model import SHIPPED
+from crowdtext.emphasis.model import SHIPPED, TunedModel
 from crowdtext.emphasis.readers.semeval import sentences_of
+from crowdtext.emphasis.tuned.tagger import Design, Tagger
 from crowdtext.runtime.models.int8 import Graph, quantise
 from crowdtext.sample import FOLDER
 
@@ -56,6 +58,16 @@ def test_a_sentence_longer_than_the_local_attention_gets_the_plain_scores(models
     assert abs(quick - plain).mean() < 0.015
 
 
+def test_word_features_count_as_on_the_plain_path(tmp_path):
+    torch.manual_seed(0)
+    tagger = Tagger(Design(encoder="answerdotai/ModernBERT-base", tuned_share=0.01, word_features=True))
+    tagger.head.weight.data.zero_()  # So that the encoder's rounding doesn't count.
+    TunedModel(tagger).save(tmp_path)
+    quick, plain = EmphasisModel.load(tmp_path), tagger.scores(SENTENCES[:3])
+    assert not isinstance(quick._tagger, Tagger)
+    assert quick.predict(SENTENCES[:3]) == pytest.approx(plain, abs=plain.std() / 50)
+
+
 def test_words_get_the_plain_paths_pieces(models):
     words = [
         "Do",
@@ -87,7 +99,7 @@ def test_it_can_be_copied_and_saved(models, tmp_path):
         assert (tmp_path / file.name).read_bytes() == file.read_bytes()
 
 
-@pytest.mark.parametrize("change", [{"rank": 3}, {"tuned_share": 0.25}])
+@pytest.mark.parametrize("change", [{"rank": 3}, {"tuned_share": 0.25}, {"word_features": True}])
 def test_an_adapter_of_another_design_is_refused(tmp_path, change):
     path = shutil.copytree(SHIPPED, tmp_path / "model") / "crowdtext.json"
     manifest = json.loads(path.read_text())

@@ -18,6 +18,7 @@ from tokenizers import Tokenizer
 from crowdtext.emphasis.pieces import WordPieces, as_running_text
 from crowdtext.emphasis.readers.semeval import OUTSIDE, TAGS
 from crowdtext.emphasis.tuned.design import SHORT_TEXT, WINDOW, Design
+from crowdtext.emphasis.tuned.word_features import WORD_FEATURES, word_features
 from crowdtext.runtime.batching import equal_batches
 from crowdtext.runtime.models.hub import download, loading_by_name
 from crowdtext.runtime.models.int8 import Floats, Graph, Quantised, quantise
@@ -73,6 +74,10 @@ class Int8Tagger:
 
     def _check_adapter(self, tuned: list[str]) -> None:
         shapes = {"head.weight": (len(TAGS), self._config["hidden_size"]), "head.bias": (len(TAGS),)}
+        if self.design.word_features:
+            width = len(self._adapter.get("feature_head.0.bias", ()))
+            for name, shape in {"0": (width, WORD_FEATURES), "2": (len(TAGS), width)}.items():
+                shapes |= {f"feature_head.{name}.weight": shape, f"feature_head.{name}.bias": shape[:1]}
         for name in tuned:
             outputs, inputs = self._weights.get_slice(f"model.{name}.weight").get_shape()
             shapes[LORA.format(name, "A")] = self.design.rank, inputs
@@ -118,12 +123,19 @@ class Int8Tagger:
             inner, gate = graph.split(graph.linear(normed, linear[f"{layer}.mlp.Wi"]), 2)
             gated = graph.add("Mul", graph.add("Gelu", inner), gate)
             state = graph.add("Add", state, graph.linear(gated, linear[f"{layer}.mlp.Wo"]))
-        head, bias = (
-            self._adapter[f"head.{each}"].astype(np.float32).T.copy() for each in ("weight", "bias")
+        return graph.session(INPUTS, self._trained(graph, "head", norm(state, "final_norm")))
+
+    def _trained(self, graph: Graph, layer: str, value: str) -> str:
+        weights, bias = (
+            self._adapter[f"{layer}.{each}"].astype(np.float32).T.copy() for each in ("weight", "bias")
         )
-        return graph.session(
-            INPUTS, graph.add("Add", graph.add("MatMul", norm(state, "final_norm"), head), bias)
-        )
+        return graph.add("Add", graph.add("MatMul", value, weights), bias)
+
+    def _feature_logits(self, sentences: Sequence[list[str]]) -> Floats:
+        graph, features = Graph(), np.vstack(list(map(word_features, sentences)))
+        hidden = graph.add("Gelu", self._trained(graph, "feature_head.0", "features"))
+        session = graph.session("float[?, ?, ?] features", self._trained(graph, "feature_head.2", hidden))
+        return np.asarray(session.run(None, {"features": features[None]})[0][0])
 
     def _logits(self, texts: list[list[int]]) -> Floats:
         """For texts of one length. Padding would change the rounding, and so the scores."""
@@ -151,6 +163,8 @@ class Int8Tagger:
         sizes = np.array(list(map(len, chain(*pieces))))
         by_piece = np.concatenate([found[index] for index in range(len(ids))], dtype=np.float64)
         by_word = np.add.reduceat(by_piece, sizes.cumsum() - sizes) / sizes[:, None]
+        if self.design.word_features:
+            by_word += self._feature_logits(sentences)
         return np.asarray(1 - np.exp(by_word[:, OUTSIDE] - np.logaddexp.reduce(by_word, axis=1)))
 
     def save(self, adapter: Path) -> None:
