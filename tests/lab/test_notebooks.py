@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import papermill
 import pytest
 import yaml
@@ -15,8 +16,10 @@ from papermill.translators import PythonTranslator
 
 from crowdtext import InputError
 from crowdtext.aggregation.bart.fine_tuning import Recipe
+from crowdtext.emphasis import EmphasisModel, match, read_semeval
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule
+from crowdtext.emphasis.readers.semeval import sentences_of
 from crowdtext.lab.parameters import checked_parameters
 from crowdtext.lab.project import PROFILES, notebook_names
 from crowdtext.lab.stored_outputs import arithmetic_fingerprint, outputs_fingerprint
@@ -159,3 +162,21 @@ def test_notebook_08_writes_the_page_that_the_command_does(tmp_path, cli, name):
     parameters = {"file": str(FOLDER / name), "output": str(tmp_path)}
     papermill.execute_notebook(ROOT / "notebooks/08_your_own_data.ipynb", None, parameters)
     assert (tmp_path / "report.html").read_text(encoding="utf-8") == cli("report", FOLDER / name)[1]
+
+
+def test_notebook_07_teaches_from_every_source_and_records_the_saved_models_score(
+    tiny_bert, tmp_path, monkeypatch
+):
+    """The demo leaves out the slides and the written lines, which older parameter files don't ask for."""
+    monkeypatch.setenv("CROWDTEXT_RUNS", str(tmp_path))
+    other = str(shutil.copytree(tiny_bert, tmp_path / "other"))
+    parameters = {"encoder": tiny_bert, "student": tiny_bert, "other_encoders": [other], "study_epochs": 1}
+    parameters |= {"with_slides": True, "unlabelled_lines": 2, "sample_results": True}
+    papermill.execute_notebook(ROOT / "notebooks/07_better_emphasis.ipynb", None, parameters)
+    folder = tmp_path / "demo/07_better_emphasis"
+    lessons = pd.read_csv(folder / "results/sample_records/lessons.csv", index_col=0)["sentences"]
+    assert lessons.index.tolist() == ["SemEval", "Slides", "Unlabelled"]
+    assert 8 < lessons["Unlabelled"] <= 10  # The sample has eight test sentences.
+    dev = read_semeval(FOLDER / "emphasis_dev.tsv")
+    score = match(dev, EmphasisModel.load(folder / "model", "float32").predict(sentences_of(dev)))
+    assert pd.read_csv(folder / "results/shipped.csv")["dev"].item() == round(score, 4)
