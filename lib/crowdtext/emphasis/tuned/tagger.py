@@ -26,7 +26,7 @@ from crowdtext.emphasis.tuned.int8_training import use_int8
 from crowdtext.emphasis.tuned.word_features import WORD_FEATURES, word_features
 from crowdtext.runtime.batching import sorted_batches
 from crowdtext.runtime.models.checkpoint import save_tensors, trainable_weights
-from crowdtext.runtime.models.devices import batch_scale, mixed_precision
+from crowdtext.runtime.models.devices import batch_scale, mixed_precision, use_faster_attention
 from crowdtext.runtime.models.pretrained import load_pretrained
 from crowdtext.runtime.progress import progress
 
@@ -81,6 +81,7 @@ class Tagger(nn.Module):
     def use_bfloat16(self) -> None:
         """For the encoder's matrix products. Its norms, and all that is trained, stay in float32."""
         self.in_bfloat16 = True
+        use_faster_attention(self.encoder, bfloat16=True)
         for layer in self.encoder.modules():
             if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
                 layer.bfloat16()
