@@ -13,12 +13,12 @@ epochs: 3
 learning_rate: 0.001
 ranking: 0.5
 changes: [Half the rate, Twice the rate, Word features, All layers but the first]
-extra_seeds: 0
-unlabelled_lines: 6144
+extra_seeds: 1
+unlabelled_lines: 12288
 with_slides: true
 student_epochs: 2
 precision: auto
-int8: false
+int8: true
 jobs: 2
 seed: 0
 sample_results: false
