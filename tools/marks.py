@@ -1,8 +1,9 @@
 """`python -m tools.marks` chooses the rule for the default marks, and writes how well it matches annotators.
 
 The choice maximises the mean of word F1 and span F1, on the select sentences of SemEval and of the slides
-alike, as notebook 07's student scored them before its last fit. SemEval's dev set and the report slides
-only give the figures. The shipped model scores those, and learnt from neither.
+alike, as notebook 07's student scored them before its last fit. Many rules nearly tie, and a new one changes
+users' marks, so the default stays unless the best one's gain over it has a 95% interval above zero.
+SemEval's dev set and the report slides only give the figures. The shipped model learnt from neither.
 """
 
 from collections.abc import Callable, Iterable, Set
@@ -96,8 +97,10 @@ def from_threshold(threshold: float, units: list[Unit]) -> list[int]:
     return [at for at, unit in enumerate(units) if unit.score >= cut]
 
 
-def best(markers: list[Marker], sets: list[list[Line]]) -> int:
+def line_scores(markers: list[Marker], sets: list[list[Line]]) -> npt.NDArray[np.float64]:
+    """A row for each marker and a column for each line, weighted so that the sets count alike in a mean."""
     known: dict[tuple[int, Marks], float] = {}
+    mean_size = fmean(map(len, sets))
 
     def score(marker: Marker, line: Line) -> float:
         marks = frozenset(marker(line.units))
@@ -105,8 +108,16 @@ def best(markers: list[Marker], sets: list[list[Line]]) -> int:
             known[id(line), marks] = fmean(agreement(product([marks], line.annotators), line.units))
         return known[id(line), marks]
 
-    means = [fmean(fmean(score(marker, line) for line in lines) for lines in sets) for marker in markers]
-    return int(np.argmax(means))
+    weighted = [(line, mean_size / len(lines)) for lines in sets for line in lines]
+    return np.array([[weight * score(marker, line) for line, weight in weighted] for marker in markers])
+
+
+def chosen_rule(sets: list[list[Line]]) -> PhraseRule:
+    scores = line_scores([each.choose for each in RULES], sets)
+    best = int(scores.mean(axis=1).argmax())
+    gain = mean_interval(scores[best] - scores[RULES.index(PhraseRule())])
+    print(f"{RULES[best]} gains {gain.low:+.4f} to {gain.high:+.4f} over the default")
+    return RULES[best] if gain.low > 0 else PhraseRule()
 
 
 def describe(lines: list[Line], marker: Marker | None) -> dict[str, float]:
@@ -131,8 +142,9 @@ def main() -> None:
     unseen = read_record(published_record("07_better_emphasis", "select_scores")).set_index("text")["score"]
     select = {"SemEval": train[text_hashes(train) % 10 == 0], "Slides": slides["select"]}
     choosing = [lines_of(words, unseen[[name]]) for name, words in select.items()]
-    rule = RULES[best([each.choose for each in RULES], choosing)]
-    threshold = THRESHOLDS[best([partial(from_threshold, each) for each in THRESHOLDS], choosing)]
+    rule = chosen_rule(choosing)
+    by_threshold = line_scores([partial(from_threshold, each) for each in THRESHOLDS], choosing)
+    threshold = THRESHOLDS[int(by_threshold.mean(axis=1).argmax())]
     markers: dict[str, Marker | None] = {
         str(rule): rule.choose,
         "The highest word": partial(from_threshold, 1.0),

@@ -48,7 +48,7 @@ def without_bold(page):
 @pytest.mark.parametrize(
     ("marking", "scores", "words", "spans"),
     [
-        (Marking(), (0.1, 0.2, 0.1, 0.9), [1], ["stop"]),
+        (Marking(), (0.2, 0.1, 0.05, 0.9), [0], ["Never"]),
         (Marking(), (0.3, 0.5, 0.9, 0.9), [2], ["learning"]),
         (Marking(), (0.6, 0.6, 0.9, 0.9), [0, 2], ["Never", "learning"]),
         (Marking(top=2), (0.3, 0.3, 0.4, 0.9), [0, 2], ["Never", "learning"]),
@@ -66,6 +66,13 @@ def test_marked_words(marking, scores, words, spans):
 def test_neighbours_make_one_phrase_unless_punctuation_parts_them():
     assert phrases("Come to our summer sale this week", "summer sale") == ["summer sale"]
     assert phrases("It is here in summer, sale or not", "summer sale") == ["summer", "sale"]
+
+
+def test_a_phrase_does_not_start_just_after_a_negation():
+    assert phrases("Never stop learning", [0.7, 0.73, 0.78]) == ["Never stop"]
+    assert phrases("Please DON’T run in here", [0.1, 0.5, 0.9, 0.1, 0.1]) == ["DON’T run"]
+    assert phrases("Just knot ropes here today", "ropes") == ["ropes"]
+    assert phrases("No, run away from here", "run") == ["run"]
 
 
 def test_a_phrase_does_not_end_on_a_word_that_leads_on():

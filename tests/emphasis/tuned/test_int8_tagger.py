@@ -99,7 +99,7 @@ def test_it_can_be_copied_and_saved(models, tmp_path):
         assert (tmp_path / file.name).read_bytes() == file.read_bytes()
 
 
-@pytest.mark.parametrize("change", [{"rank": 3}, {"tuned_share": 0.25}, {"word_features": True}])
+@pytest.mark.parametrize("change", [{"rank": 3}, {"tuned_share": 0.25}, {"word_features": False}])
 def test_an_adapter_of_another_design_is_refused(tmp_path, change):
     path = shutil.copytree(SHIPPED, tmp_path / "model") / "crowdtext.json"
     manifest = json.loads(path.read_text())
@@ -108,11 +108,13 @@ def test_an_adapter_of_another_design_is_refused(tmp_path, change):
         EmphasisModel.load(path.parent)
 
 
-def test_the_command_loads_neither_torch_nor_transformers():
+def test_the_command_loads_neither_torch_nor_transformers_and_warns_of_nothing():
     script = (
         "import sys; from crowdtext.cli import main; main(['emphasize', 'Never stop learning']); "
         "print({'torch', 'transformers'} & set(sys.modules))"
     )
-    marked, loaded = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    marked, loaded = run.stdout.splitlines()
+    assert run.stderr == ""
     assert (marked.replace("*", ""), loaded) == ("Never stop learning", "set()")
     assert "**" in marked

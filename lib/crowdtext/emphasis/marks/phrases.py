@@ -50,6 +50,8 @@ class PhraseRule:
 
     def _phrases(self, units: Sequence[Unit], room: int) -> Iterator[range]:
         for start in range(len(units)):
+            if units[start].is_negated:  # "Never **stop learning**" would stress the opposite of the line.
+                continue
             for last in range(start, min(start + min(self.longest, room), len(units))):
                 if last > start and not units[last].follows:
                     break

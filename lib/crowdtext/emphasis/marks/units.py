@@ -31,6 +31,7 @@ _LEADING_ON = regex.compile(
     r"(?i)(?:an?|the|my|your|our|their|its|and|or|but|of|to|for|with|from|at|by|than|as|is|are|was|were)"
     rf"{_SPACE}+\w"
 )
+_NEGATION = regex.compile(r"(?i)no|not|never|cannot|\w+n['’]t")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Unit:
 
     It `follows` the unit before if no punctuation parts them, so that both can be in one phrase.
     It `leads_on` if it is a word such as "the" or "is" that leaves a reader waiting for the next.
+    It `is_negated` if it follows a word such as "never", without which it would say the opposite.
     """
 
     start: int
@@ -47,6 +49,7 @@ class Unit:
     score: float
     follows: bool
     leads_on: bool
+    is_negated: bool = False
 
 
 def units_of(text: str, words: Sequence[Word], layout: Layout) -> list[Unit]:
@@ -72,7 +75,8 @@ def units_of(text: str, words: Sequence[Word], layout: Layout) -> list[Unit]:
         if own:
             follows = bool(units and _BETWEEN_NEIGHBOURS.fullmatch(text, units[-1].end, start))
             score, leads_on = max(words[at].score for at in own), bool(_LEADING_ON.match(text, start))
-            units.append(Unit(start, end, tuple(own), score, follows, leads_on))
+            is_negated = follows and bool(_NEGATION.fullmatch(text, units[-1].start, units[-1].end))
+            units.append(Unit(start, end, tuple(own), score, follows, leads_on, is_negated))
     return units
 
 

@@ -23,6 +23,7 @@ from crowdtext.runtime.models.saved_model import loading
 
 LEAST_TEXTS = 10
 RATE_FROM_SHIPPED, RATE_FROM_ENCODER = 3e-4, 1e-3
+FRESH_SHARE = 0.6  # Of another encoder's layers. It may be large, and tuning them all takes longer.
 logger = logging.getLogger(__name__)
 
 
@@ -47,7 +48,7 @@ def train_emphasis(
     if tuning.sigma > HARMLESS_SIGMA:
         logger.warning(f"{NOISE_HARMS.format(tuning.sigma)}. Add --sigma 0.")
     with loading(model.SHIPPED, model.TUNED_KIND) as manifest:
-        design = Design(**manifest["design"]).but(encoder=encoder or manifest["design"]["encoder"])
+        design = Design(encoder=encoder, tuned_share=FRESH_SHARE) if encoder else Design(**manifest["design"])
     splitter = splitter_with(load_tokenizer(design.encoder))
 
     def in_parts(own: pd.DataFrame) -> pd.DataFrame:
