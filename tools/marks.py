@@ -3,7 +3,7 @@
 The choice maximises the mean of word F1 and span F1, on the select sentences of SemEval and of the slides
 alike, as notebook 07's student scored them before its last fit. Many rules nearly tie, and a new one changes
 users' marks, so the default stays unless the best one's gain over it has a 95% interval above zero.
-SemEval's dev set and the report slides only give the figures. The shipped model learnt from neither.
+SemEval's dev set and the report slides only give the figures. Both were held out from the shipped model.
 """
 
 from collections.abc import Callable, Iterable, Set

@@ -71,6 +71,7 @@ def test_neighbours_make_one_phrase_unless_punctuation_parts_them():
 def test_a_phrase_does_not_start_just_after_a_negation():
     assert phrases("Never stop learning", [0.7, 0.73, 0.78]) == ["Never stop"]
     assert phrases("Please DON’T run in here", [0.1, 0.5, 0.9, 0.1, 0.1]) == ["DON’T run"]
+    assert phrases("No smoking", "smoking") == ["No"]
     assert phrases("Just knot ropes here today", "ropes") == ["ropes"]
     assert phrases("No, run away from here", "run") == ["run"]
 
