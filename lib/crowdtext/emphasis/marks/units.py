@@ -49,7 +49,7 @@ class Unit:
     score: float
     follows: bool
     leads_on: bool
-    is_negated: bool = False
+    is_negated: bool
 
 
 def units_of(text: str, words: Sequence[Word], layout: Layout) -> list[Unit]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -131,11 +132,15 @@ class Int8Tagger:
         )
         return graph.add("Add", graph.add("MatMul", value, weights), bias)
 
-    def _feature_logits(self, sentences: Sequence[list[str]]) -> Floats:
-        graph, features = Graph(), np.vstack(list(map(word_features, sentences)))
+    @cached_property
+    def _feature_session(self) -> Any:
+        graph = Graph()
         hidden = graph.add("Gelu", self._trained(graph, "feature_head.0", "features"))
-        session = graph.session("float[?, ?, ?] features", self._trained(graph, "feature_head.2", hidden))
-        return np.asarray(session.run(None, {"features": features[None]})[0][0])
+        return graph.session("float[?, ?, ?] features", self._trained(graph, "feature_head.2", hidden))
+
+    def _feature_logits(self, sentences: Sequence[list[str]]) -> Floats:
+        features = np.vstack(list(map(word_features, sentences)))
+        return np.asarray(self._feature_session.run(None, {"features": features[None]})[0][0])
 
     def _logits(self, texts: list[list[int]]) -> Floats:
         """For texts of one length. Padding would change the rounding, and so the scores."""

@@ -47,8 +47,11 @@ def train_emphasis(
     )
     if tuning.sigma > HARMLESS_SIGMA:
         logger.warning(f"{NOISE_HARMS.format(tuning.sigma)}. Add --sigma 0.")
-    with loading(model.SHIPPED, model.TUNED_KIND) as manifest:
-        design = Design(encoder=encoder, tuned_share=FRESH_SHARE) if encoder else Design(**manifest["design"])
+    if encoder:
+        design, start = Design(encoder=encoder, tuned_share=FRESH_SHARE), None
+    else:
+        with loading(model.SHIPPED, model.TUNED_KIND) as manifest:
+            design, start = Design(**manifest["design"]), model.SHIPPED / model.ADAPTER
     splitter = splitter_with(load_tokenizer(design.encoder))
 
     def in_parts(own: pd.DataFrame) -> pd.DataFrame:
@@ -56,7 +59,6 @@ def train_emphasis(
         return own.assign(sentence=np.repeat(np.arange(len(sizes)), sizes))
 
     with tempfile.TemporaryDirectory() as cache:
-        start = None if encoder else model.SHIPPED / model.ADAPTER
         run = tune(design, tuning, in_parts(train), in_parts(select), Path(cache), start)
         trained = model.TunedModel(run.tagger())
     sentences = sentences_of(held_out)
