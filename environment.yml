@@ -59,7 +59,8 @@ dependencies:
       - crowd-kit>=1.4
       - jellyfish>=1.1
       - ml-dtypes>=0.5
-      - num2words>=0.5.14
+      - natsort>=8
+  - num2words>=0.5.14
       - playwright>=1.45
       - pocketsphinx>=5.0.4
       - sentence-transformers>=5

@@ -8,7 +8,6 @@ import pytest
 
 from crowdtext.aggregation import Best, Fast, Rover, awacc, read_answers, wer
 from crowdtext.aggregation.protocol import load_split
-from crowdtext.aggregation.voting.reliability.crowd import crowd_of
 from crowdtext.emphasis import EmphasisModel, match, read_semeval
 from crowdtext.emphasis.agreement import lights_kappa
 from crowdtext.emphasis.readers.semeval import sentences_of, tag_matrix
@@ -61,7 +60,7 @@ def test_the_compact_protocol_and_rover():
         "1280",
         "116",
     ]
-    texts = Rover().fit_predict(split.report.answers)
+    texts = Rover().fit_predict(split.report.plain_answers)
     assert awacc(split.report.truths, texts) == pytest.approx(92.97, abs=0.15)
     recorded = read_record(published_record("05_bart_aggregation", "tasks")).query("run == 'ROVER'")
     assert error_records(split.report.truths, texts)["errors"].tolist() == recorded["errors"].tolist()
@@ -74,9 +73,7 @@ def test_the_shipped_mergers_give_the_recorded_errors_task_by_task(run, method, 
     records = read_record(published_record("06_better_aggregation", "tasks"))
     recorded = records.query("data == 'VLDB' and run == @run").set_index("task").head(tasks)
     truths = load_split("compact", locate).report.truths[recorded.index]
-    found = merged(
-        method()._merger, crowd_of(read_answers(locate("vldb2021/test/responses.csv"))), truths.index
-    )
+    found = merged(method()._merger, read_answers(locate("vldb2021/test/responses.csv")), truths.index)
     # Other hardware rounds differently, which can turn a near tie.
     assert (error_records(truths, found["text"])["errors"] == recorded["errors"]).mean() >= share
     assert (found["confidence"] - recorded["confidence"]).abs().median() < 0.01

@@ -1,7 +1,5 @@
 profile: cpu
 steps: 3500
-synthetic_steps: 0
-trial_synthetic_steps: 1500
 folds: 4
 vldb_repeats: 3
 language_model: HuggingFaceTB/SmolLM2-135M

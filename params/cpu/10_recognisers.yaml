@@ -1,3 +1,2 @@
 profile: cpu
 run_rover: true
-refit: false

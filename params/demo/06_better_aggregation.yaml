@@ -1,7 +1,5 @@
 profile: demo
 steps: 50
-synthetic_steps: 0
-trial_synthetic_steps: 50
 folds: 2
 vldb_repeats: 3
 language_model: HuggingFaceTB/SmolLM2-135M

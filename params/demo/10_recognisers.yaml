@@ -1,3 +1,2 @@
 profile: demo
 run_rover: false
-refit: false

@@ -1,3 +1,2 @@
 profile: paper
 run_rover: true
-refit: true

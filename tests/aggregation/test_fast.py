@@ -53,7 +53,7 @@ def test_a_file_of_empty_answers_has_empty_results():
 @pytest.mark.parametrize("columns", [["task", "worker", "text"], ["task", "text"]])
 def test_row_order_changes_nothing(columns):
     data = read_answers(FOLDER / "answers.csv")
-    data = pd.concat([data, data.head(9).assign(text="A second try")])[columns]
+    data = pd.concat([data, data.head(9).assign(text="", worker="shirker")])[columns]
     first, second = (Fast(keep_case=True).fit(rows) for rows in (data, data.sample(frac=1, random_state=0)))
     pd.testing.assert_series_equal(first.texts_, second.texts_)
     pd.testing.assert_series_equal(first.confidences_, second.confidences_, check_exact=True)
@@ -182,15 +182,18 @@ def test_the_disputed_word_is_the_least_sure():
 
 def test_best_small_never_asks_for_the_large_model(monkeypatch, cli, write):
     monkeypatch.delattr("crowdtext.aggregation.best.SecondPass")
-    answers = [f"the priest knelt at the {each} and prayed" for each in ("alter", "alter", "altar")]
+    answers = [f"the priest knelt at the {each} and prayed" for each in ("alter", "halter", "altar")]
     assert (
         answers[2] in cli("aggregate", write(table(answers).to_csv(index=False)), "--method", "best-small")[1]
     )
 
 
-def test_best_follows_the_sense_against_the_majority():
-    answers = [f"the priest knelt at the {each} and prayed" for each in ("alter", "alter", "altar")]
-    assert merged(*answers, method=Best) == answers[2]
+def test_best_follows_the_sense_but_keeps_a_majority_s_spelling():
+    alter, altar = (f"the priest knelt at the {each} and prayed" for each in ("alter", "altar"))
+    assert Best().fit_predict(table([alter, alter, altar, altar], [alter, alter, altar])).tolist() == [
+        altar,
+        alter,
+    ]
 
 
 @pytest.mark.parametrize(

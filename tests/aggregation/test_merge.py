@@ -177,7 +177,15 @@ def test_names_that_recur_are_still_voted_on_word_by_word():
 
 def test_the_table():
     result = crowdtext.merge(table(["We met.", "we met", "He met."], ["a red cat", "a bed cot"], ["", None]))
-    assert list(result) == ["task", "text", "confidence", "expected_errors", "answers", "agreeing"]
+    assert list(result) == [
+        "task",
+        "text",
+        "confidence",
+        "expected_errors",
+        "answers",
+        "agreeing",
+        "overruled",
+    ]
     assert result[["answers", "agreeing"]].iloc[[0, 2]].to_numpy().tolist() == [[3, 2], [0, 0]]
     assert result["expected_errors"][0] < 0.5 < result["expected_errors"][1] < 3
     assert result.loc[2, ["text", "confidence"]].tolist() == ["", 0]
@@ -202,8 +210,9 @@ def test_the_command_writes_what_was_typed(cli, write):
 @pytest.mark.parametrize(
     ("typed", "plain", "warning"),
     [
-        ([".5 mg"] * 2, "5 mg", "'.5' became '5'"),
-        (["it was -4"] * 2, "it was 4", "'-4' became '4'"),
+        (["Give 2.5 mg, or .5 mg"] * 2, "give 2.5 mg or .5 mg", None),
+        (["it was −4 or < 5"] * 2, "it was -4 or < 5", None),
+        (["the fee is $1,200"] * 2, "the fee is 1,200", "'$1,200' became '1,200'"),
         (["it cost $5"] * 2 + ["it cost five dollars"], "it cost five dollars", None),
         (["st paul"] * 3 + ["street paul"], "st paul", None),
         (["room 101"] * 6 + ["room one hundred one"], "room 101", None),

@@ -22,6 +22,12 @@ from crowdtext.aggregation.text.normalising import americanise, split_words
         ("你好，世界。", "你好世界"),
         ("コーヒー を", "コーヒーを"),
         ("สวัสดี ครับ", "สวัสดีครับ"),
+        ("Give 2.5 mg, then .5 at 10:30 on 6/2/1887.", "give 2.5 mg then .5 at 10:30 on 6/2/1887"),
+        ("It fell to -4, −0,5 or -$1,200.50", "it fell to -4 -0,5 or -1,200.50"),
+        ("p <.05, x >= 3 and + 40", "p <.05 x >= 3 and + 40"),
+        ("covid-19 on pages 10-12 or 10 - 12. 3 more...4", "covid 19 on pages 10 12 or 10 12 3 more 4"),
+        ("气温-4.5度", "气温-4.5度"),
+        ("der Ti\ueba6ch", "der ti\ueba6ch"),
         ("co\u00adoperate", "cooperate"),
         ("?! 🙂", ""),
         ("İstanbul", "istanbul"),
@@ -32,11 +38,15 @@ def test_normalise(typed, expected):
     assert normalise(typed) == expected
 
 
+def test_the_benchmarks_setting_parts_numbers_and_drops_private_use_letters():
+    assert normalise("It's -2.5 at 10:30, Ti\ueba6ch", benchmark=True) == "it's 2 5 at 10 30 ti ch"
+
+
 def test_scripts_without_spaces_split_by_character():
     assert split_words("我用iPhone了 ok") == ["我", "用", "iPhone", "了", "ok"]
 
 
-@given(st.text())
+@given(st.text() | st.text("12a.,:-+<>=$ _)今"))
 def test_normalising_twice_changes_nothing_and_leaves_no_separator(text):
     once = normalise(text)
     assert normalise(once) == once

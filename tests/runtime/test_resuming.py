@@ -61,7 +61,7 @@ def language_model(cache, tiny_llama):
 
 def voting_networks(cache, split):
     batches = make_batches([crowd_of(split.train.answers)], split.train.truths)
-    calibrate_fast(fit_words(FastRecipe(steps=20, folds=2), batches, [], cache), batches, 0, cache=cache)
+    calibrate_fast(fit_words(FastRecipe(steps=20, folds=2), batches, cache), batches, 0, cache=cache)
 
 
 def run_and_die(job, cache, inputs, deaths, steps):

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from crowdtext.aggregation import normalise, read_answers
+from crowdtext.aggregation import read_answers
 from crowdtext.aggregation.bart.aggregator import save_bart
+from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.evaluation.held_out import hash_order
 from crowdtext.lab.datasets import locate
 from tools.bench.decoding import tuned_bart
@@ -35,7 +36,7 @@ def bench(scratch: Path) -> pd.DataFrame:
     def command(method: str) -> list[str]:
         own, file = answers[answers["task"].isin(tasks[: TASKS.get(method)])], str(scratch / f"{method}.csv")
         if method == PEER:  # It is given clean text, which the others make for themselves.
-            own.assign(text=own["text"].map(normalise)).to_csv(file, index=False)
+            own.assign(text=own["text"].map(benchmark_text)).to_csv(file, index=False)
             return ["-c", PEER_SCRIPT, file]
         own.to_csv(file, index=False)
         model = ["--model", str(scratch / "bart")] if method == "bart" else []

@@ -9,7 +9,7 @@ from crowdtext.aggregation.bart.fine_tuning import MAX_GRADIENT_NORM, Recipe, fr
 from crowdtext.aggregation.bart.orders import distant_orders, join_answers
 from crowdtext.aggregation.bart.seq2seq import Seq2Seq
 from crowdtext.aggregation.base import winner
-from crowdtext.aggregation.text.normalising import normalise
+from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.emphasis.paper.features import Corpus
 from crowdtext.emphasis.paper.network import Architecture, EmphasisNetwork
 from crowdtext.emphasis.paper.training import Schedule
@@ -29,7 +29,7 @@ def generate(seq2seq: Seq2Seq, inputs: list[str], beams: int) -> list[str]:
         max_new_tokens=Decoder(seq2seq).limit(inputs[0]),
         **options,
     )
-    return list(map(normalise, seq2seq.tokenizer.batch_decode(tokens, skip_special_tokens=True)))
+    return list(map(benchmark_text, seq2seq.tokenizer.batch_decode(tokens, skip_special_tokens=True)))
 
 
 def merge(seq2seq: Seq2Seq, answers: list[str], beams: int, orders: int) -> str:

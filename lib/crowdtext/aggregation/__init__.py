@@ -7,6 +7,7 @@ from crowdtext.aggregation.fast import Fast
 from crowdtext.aggregation.metrics import ErrorCounts, awacc, cer, error_counts, pooled_wer, wer
 from crowdtext.aggregation.readers.files import read_answers, read_texts
 from crowdtext.aggregation.text.normalising import normalise
+from crowdtext.aggregation.vote import Vote
 
 __all__ = [
     "Bart",
@@ -17,6 +18,7 @@ __all__ = [
     "Majority",
     "RandomChoice",
     "Rover",
+    "Vote",
     "awacc",
     "cer",
     "error_counts",

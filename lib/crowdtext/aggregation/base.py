@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
@@ -67,13 +68,13 @@ class Aggregator(ABC):
         answers: pd.DataFrame,
         texts: Mapping[Any, str],
         sureness: Mapping[Any, float],
-        plain: bool = True,
+        plain: Callable[[str], str] | None = normalise,
     ) -> None:
-        """Style the texts. A task of `data` that has none gets an empty one, with confidence 0."""
+        """Style the texts, which `plain` normalised. A task with none is empty, with confidence 0."""
         tasks = pd.Index(data["task"].unique(), name="task").sort_values()
         styled = [texts.get(task, "") for task in tasks]
         if plain:
-            warn_of_lost_figures(data["task"], as_text(data["text"]), texts)
+            warn_of_lost_figures(data["task"], as_text(data["text"]), texts, plain)
         if self.spelling:
             styled = list(map(americanise, styled))
         if self.keep_case and plain:
@@ -90,19 +91,19 @@ class TextOnlyAggregator(Aggregator):
     """A method with no confidence of its own, which therefore reports `agreement`."""
 
     _most_words = MOST_WORDS
-    _normalises = True
+    _normaliser: Callable[[str], str] | None = staticmethod(normalise)
 
     @abstractmethod
     def _merge(self, answers: pd.DataFrame) -> Mapping[Any, str]:
         """Task to text, from normalised, non-empty answers with at most one a worker and task."""
 
     def fit(self, data: pd.DataFrame) -> Self:
-        normaliser = normalise if self._normalises else lambda text: text if text.strip() else ""
+        normaliser = self._normaliser or (lambda text: text if text.strip() else "")
         answers = clean_answers(data, normaliser=normaliser, most_words=self._most_words)
         merged = self._merge(answers[["task", "worker", "text"]]) if len(answers) else {}
         lists = answer_lists(answers)
         sureness = {task: agreement(merged[task], lists[task]) for task in lists}
-        self._store(data, answers, merged, sureness, self._normalises)
+        self._store(data, answers, merged, sureness, self._normaliser)
         return self
 
 
@@ -134,11 +135,12 @@ def clean_answers(
     any_order: bool = False,
     normaliser: Callable[[str], str] = normalise,
     most_words: int = MOST_WORDS,
+    with_blanks: bool = False,
 ) -> pd.DataFrame:
-    """`task`, `worker`, normalised `text`, `typed` and `named`, with no empty text and no second vote.
+    """`task`, `worker`, normalised `text`, `typed` and `named`, with no second vote.
 
-    Of a worker's answers to one task the last counts. With `any_order` it is the longest, and the rows are
-    sorted, so that nothing depends on the order in which they came.
+    Of a worker's answers to one task, the last that isn't blank counts. With `any_order` the rows are then
+    sorted, so that nothing else depends on the order in which they came.
     """
     if missing := [column for column in ("task", "text") if column not in data]:
         raise InputError(f"The answers lack the column {missing[0]!r}. They have {list(data.columns)}.")
@@ -166,7 +168,9 @@ def clean_answers(
             "named": named,
         }
     )
-    kept = answers.index[answers["text"] != ""]
+    is_blank = answers["text"] == ""
+    kept = _last_answers(answers, is_blank)
+    kept = kept if with_blanks else kept[~is_blank[kept]]
     if any_order and len(kept):
         keys = answers.assign(
             length=answers["text"].str.len(), worker=map_chunked(workers.where(named, ""), str, "Sorting")
@@ -178,16 +182,20 @@ def clean_answers(
             }
         )
         kept = ranks.loc[kept].sort_values(ranks.columns.tolist()).index
-    answers = answers.loc[kept]
-    repeated = answers.duplicated(["task", "worker"], keep="last")
-    if repeated.any():
-        first = answers[repeated].iloc[0]
+    return answers.loc[kept]
+
+
+def _last_answers(answers: pd.DataFrame, is_blank: "pd.Series[bool]") -> pd.Index:
+    """The rows that count: one for each worker and task."""
+    ids = answers[["task", "worker"]].iloc[np.argsort(~is_blank, kind="stable")]
+    is_earlier = ids.duplicated(keep="last").sort_index()
+    if len(replaced := answers[is_earlier & ~is_blank]):
         logger.warning(
-            f"Left out {repeated.sum()} {'shorter' if any_order else 'earlier'} answer(s) by workers who "
-            f"answered a task again, such as worker {first['worker']} on task {first['task']}. "
+            f"Left out {len(replaced)} earlier answer(s) by workers who answered a task again, such as "
+            f"worker {replaced['worker'].iloc[0]} on task {replaced['task'].iloc[0]}. "
             "Each worker has one vote."
         )
-    return answers[~repeated] if repeated.any() else answers
+    return answers.index[~is_earlier]
 
 
 def as_text(column: "pd.Series[Any]") -> "pd.Series[str]":

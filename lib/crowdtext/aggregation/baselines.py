@@ -77,7 +77,8 @@ class Rover(TextOnlyAggregator):
     ) -> None:
         super().__init__(keep_case=keep_case, spelling=spelling)
         self.tokenizer, self.detokenizer, self.silent = tokenizer, detokenizer, silent
-        self._normalises = tokenizer is None
+        if tokenizer is not None:
+            self._normaliser = None
 
     def _merge(self, answers: pd.DataFrame) -> Mapping[Any, str]:
         from crowdkit.aggregation import ROVER

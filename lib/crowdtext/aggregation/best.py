@@ -3,7 +3,7 @@
 It is n-best rescoring, with the minimum Bayes risk decision of Goel and Byrne (2000).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -15,7 +15,6 @@ from crowdtext.aggregation.rescoring.uncertain_spans import find_uncertain_spans
 from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
 from crowdtext.aggregation.voting.arrays import Floats
 from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis
-from crowdtext.aggregation.voting.merging import Merger
 from crowdtext.aggregation.weights import SHIPPED, Model, load_model
 
 # By the name of each one's adapter.
@@ -56,7 +55,7 @@ class Best(Fast):
         keep_case, spelling, model, scheduler, as_typed, audio, recogniser: As for `Fast`.
 
     >>> import pandas as pd
-    >>> typed = [f"the priest knelt at the {word} and prayed" for word in ("alter", "alter", "altar")]
+    >>> typed = [f"the priest knelt at the {word} and prayed" for word in ("alter", "halter", "altar")]
     >>> Best().fit_predict(pd.DataFrame({"task": 1, "text": typed}))[1]
     'the priest knelt at the altar and prayed'
     """
@@ -89,4 +88,4 @@ class Best(Fast):
         self.precision, self.large = precision, large
         networks = {name: each for name, each in load_model(WEIGHTS).items() if name not in LANGUAGE_MODELS}
         weights = self._merger.model | {"tasks": networks["large tasks" if large else "tasks"]}
-        self._merger = Merger(weights, _Rescorer(networks, precision, large), as_typed)
+        self._merger = replace(self._merger, model=weights, choose=_Rescorer(networks, precision, large))

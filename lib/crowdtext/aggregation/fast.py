@@ -5,6 +5,7 @@ MACE (Hovy and others, 2013).
 """
 
 import logging
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,9 +18,11 @@ from crowdtext.aggregation.base import Aggregator, answer_lists, as_text, clean_
 from crowdtext.aggregation.listening.finding import Folder
 from crowdtext.aggregation.text.normalising import normalise, split_words
 from crowdtext.aggregation.text.tokens import to_keys, to_plain_keys
+from crowdtext.aggregation.voting.doubts import OVERRULED
 from crowdtext.aggregation.voting.merging import Merger
 from crowdtext.aggregation.voting.pipeline import merge_answers
 from crowdtext.aggregation.voting.reliability.collusion import find_colluders, without_colluders
+from crowdtext.aggregation.voting.reliability.crowd import Setting
 from crowdtext.aggregation.weights import SHIPPED, Model, load_model, save_model
 from crowdtext.defaults import RECOGNISER, REVIEW_BELOW
 from crowdtext.errors import InputError
@@ -70,7 +73,7 @@ class Fast(Aggregator):
             raise InputError("as_typed keeps the workers' spelling. Leave out one of the two.")
         self.model, self.scheduler, self.as_typed = model, scheduler, as_typed
         weights = load_model(SHIPPED / WEIGHTS) if model is None else _load_own(Path(model))
-        self._merger = Merger(weights, as_typed=as_typed)
+        self._merger = Merger(weights, as_typed=as_typed, setting=Setting(own_model=model is not None))
         self.audio, self.recogniser = audio, recogniser
         self._ear = ear_for(audio, recogniser, scheduler)
         self._recordings: dict[Any, Path] = {}
@@ -83,32 +86,55 @@ class Fast(Aggregator):
         `true_texts`, by task, judge the workers: skill is measured against them, and those whom they show
         to share wrong answers lose their vote. Their own tasks are merged like any other.
         """
-        answers = clean_answers(data, any_order=True, normaliser=to_keys if self.as_typed else to_plain_keys)
+        normaliser = to_keys if self.as_typed else to_plain_keys
+        given = clean_answers(data, any_order=True, normaliser=normaliser, with_blanks=True)
+        is_blank = given["text"] == ""
+        answers = given[~is_blank] if is_blank.any() else given
         self._truths = _truths_for(data, true_texts)
         self._colluders = _colluders(answers, self._truths)
-        voting = without_colluders(answers, self._colluders)
         # Before the merge, so that the wrong folder is refused at once.
-        self._recordings = self._ear.recordings(data, voting["task"].unique().tolist()) if self._ear else {}
-        self._result = merge_answers(voting, self._merger, self.model is not None, self.scheduler)
+        self._recordings = self._ear.recordings(data, answers["task"].unique().tolist()) if self._ear else {}
+        merger = replace(
+            self._merger, setting=self._merger.setting._replace(recognisers=are_recognisers(data))
+        )
+        self._result = merge_answers(given, merger, self.scheduler, self._colluders)
         if self._ear and self._recordings:
+            voting = without_colluders(answers, self._colluders)
             self._result = self._ear.reconsider(self._result, voting, self._recordings, self.as_typed)
         texts = self._result.tasks["text"].to_dict()
         if self.as_typed:
             texts = _wordless(data, texts) | texts
-        self._store(data, answers, texts, self._result.tasks["confidence"].to_dict(), not self.as_typed)
-        self._answers = answers[["task", "worker", "text", "named"]]
+        confidences = self._result.tasks["confidence"].to_dict()
+        self._store(data, answers, texts, confidences, None if self.as_typed else normalise)
+        self._answers, self._blanks = answers[["task", "worker", "text", "named"]], given["task"][is_blank]
         return self
 
     @property
     def tasks_(self) -> pd.DataFrame:
-        """By `task`: `text`, `confidence`, `expected_errors` in words, `answers`, and those `agreeing`."""
+        """The table of `crowdtext.merge`, by `task`."""
         answers, tasks = self._answers, self._result.tasks
         merged = tasks["text"].map(to_keys) if self.as_typed else tasks["text"]
         own = answers["text"] if self.as_typed else answers["text"].map(normalise)
         is_same = own == merged.reindex(answers["task"]).set_axis(own.index)
         counts = is_same.groupby(answers["task"], observed=True).agg(answers="size", agreeing="sum")
-        table = tasks[["expected_errors"]].join(counts).reindex(self.texts_.index, fill_value=0)
+        blanks = self._blanks[self._blanks.isin(tasks.index[merged == ""])].value_counts()
+        counts += blanks.reindex(counts.index, fill_value=0).to_numpy()[:, None]
+        overruled = dict.fromkeys(counts.index, 0)
+        found = self._result.departures(str.split)
+        found = found[found["reason"] == OVERRULED]
+        for task, typed, written in found[["task", "typed", "written"]].to_numpy().tolist():
+            overruled[task] += Levenshtein.distance(to_keys(typed).split(), to_keys(written).split())
+        table = tasks[["expected_errors"]].join(counts.assign(overruled=list(overruled.values())))
+        table = table.reindex(self.texts_.index, fill_value=0)
         return pd.concat([self.texts_.rename("text"), self.confidences_, table], axis=1)
+
+    @property
+    def departures_(self) -> pd.DataFrame:
+        """Each place where a `task` overrules a strict majority, or leaves out a passage, as `reason` says.
+
+        After `position` of the task's `words_`, `length` more stand where workers `typed` something else.
+        """
+        return self._result.departures(str.split if self.as_typed else split_words).drop(columns="written")
 
     @property
     def words_(self) -> pd.DataFrame:
@@ -147,6 +173,11 @@ class Fast(Aggregator):
         if not 0 <= below <= 1:
             raise InputError(f"below is {below}: give a probability from 0 to 1.")
         return self.confidences_[self.confidences_ < below].sort_values(kind="stable").index
+
+
+def are_recognisers(answers: pd.DataFrame) -> bool:
+    """Whether they were read from speech recognisers' files."""
+    return "recogniser" in answers and bool(answers["recogniser"].eq(True).all())
 
 
 def ear_for(audio: str | Path | None, recogniser: str | Path | None, scheduler: str | None) -> "Ear | None":

@@ -9,18 +9,21 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from crowdtext.aggregation.best import Best
-from crowdtext.aggregation.fast import Fast
+from crowdtext.aggregation.fast import Fast, are_recognisers
 from crowdtext.aggregation.readers.batches import Export, read_batches
 from crowdtext.aggregation.readers.columns import Columns
 from crowdtext.aggregation.readers.fields import by_field, joined_fields
 from crowdtext.aggregation.review.corrections import corrected, matched, read_corrections, true_texts
 from crowdtext.aggregation.review.workers import read_excluded, without_workers
+from crowdtext.aggregation.vote import Vote
 from crowdtext.errors import InputError
+from crowdtext.exports.ordering import in_natural_order
 
 METHODS: dict[str, Callable[..., Fast]] = {
     "fast": Fast,
     "best": Best,
     "best-small": partial(Best, large=False),
+    "vote": Vote,
 }
 ANSWER_COLUMNS = [
     "task",
@@ -65,6 +68,7 @@ def merge(
         answers: One answer a row in the columns `task`, `text` and, if known, `worker`. Or the path of an
             export, or several paths: batches, or a file or folder for each speech recogniser.
         method: "fast", or "best", which adds two language models for English, or "best-small" for one.
+            With "vote", a strict majority always stands.
         model: A folder from `crowdtext train aggregation`, in place of the shipped model.
         scheduler: The address of a Dask scheduler, whose workers then do the merging.
         corrections: Final texts by task, or the path of a table of them. Like an export's gold answers, they
@@ -75,7 +79,8 @@ def merge(
 
     Returns:
         One row a task: `task`, `text`, the `confidence` that its words are exactly right, the
-        `expected_errors` in words, the number of `answers`, and how many of them are `agreeing` with it.
+        `expected_errors` in words, the number of `answers`, how many of them are `agreeing` with it, and the
+        words in which it `overruled` a strict majority. The ids are in natural order.
         Then `corrected` if corrections were given, any fields, and the input's own columns for each task.
 
     >>> typed = ["Take .5 mg, twice.", "Take .5 mg, twice.", "take 5 mg twice"]
@@ -84,7 +89,7 @@ def merge(
     0    a  Take .5 mg, twice.        3         2
     """
     if method not in METHODS:
-        raise InputError(f"method is {method!r}: choose fast, best or best-small.")
+        raise InputError(f"method is {method!r}: choose fast, best, best-small or vote.")
     if isinstance(exclude, str):
         raise InputError(
             f"exclude is {exclude!r}: give a list of workers' ids, or the Path of a file of them."
@@ -115,7 +120,7 @@ def merge_export(
     if corrections is not None:
         table = corrected(table, corrections, answers)
     table = _with_task_columns(joined_fields(table, export.answers), export.task_columns)
-    return Merged(table, fitted, answers, truths, corrections)
+    return Merged(in_natural_order(table, "task"), fitted, answers, truths, corrections)
 
 
 def with_addresses(answers: pd.DataFrame, export: Export) -> pd.DataFrame:
@@ -127,18 +132,12 @@ def with_addresses(answers: pd.DataFrame, export: Export) -> pd.DataFrame:
 
 
 def merger_for(answers: pd.DataFrame, method: str, **settings: Any) -> Fast:
-    """Speech recognisers err unlike a crowd, so they have a method of their own."""
-    if "recogniser" not in answers or not answers["recogniser"].eq(True).all():
-        return METHODS[method](**settings)
-    for_crowds = [settings.pop(name, None) for name in ("model", "scheduler", "audio", "recogniser")]
-    if method != "fast" or any(for_crowds):
+    """The models have learnt from people's errors alone, so they are refused for speech recognisers."""
+    if are_recognisers(answers) and ("best" in method or settings.get("model") or settings.get("audio")):
         raise InputError(
-            "Speech recognisers are merged by a method of their own, on one machine. "
-            "Leave out --method, --model, --scheduler and --audio."
+            "Speech recognisers are merged by the weighted vote. Leave out --method, --model and --audio."
         )
-    from crowdtext.aggregation.recognisers.merging import Recognisers
-
-    return Recognisers(**settings)
+    return METHODS[method](**settings)
 
 
 def _as_corrections(given: "pd.Series[str] | Mapping[Any, str] | str | Path") -> "pd.Series[str]":

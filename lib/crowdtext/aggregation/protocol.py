@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from crowdtext.aggregation.readers.files import read_answers, read_texts
-from crowdtext.aggregation.text.normalising import normalise
+from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.errors import InputError
 from crowdtext.evaluation.held_out import hash_order
 
@@ -36,9 +36,14 @@ class Tasks:
         answers = pd.concat([self.answers, other.answers], ignore_index=True)
         return Tasks(answers, pd.concat([self.truths, other.truths], verify_integrity=True))
 
+    @property
+    def plain_answers(self) -> pd.DataFrame:
+        """Normalised at the benchmarks' setting, as the papers' methods get them."""
+        return self.answers.assign(text=self.answers["text"].map(benchmark_text))
+
     def answer_lists(self) -> dict[str, list[str]]:
         """Each task's normalised answers in the file's order, without the empty ones."""
-        texts = self.answers["text"].map(normalise).groupby(self.answers["task"]).agg(list)
+        texts = self.plain_answers["text"].groupby(self.answers["task"]).agg(list)
         return {task: [text for text in texts[task] if text] for task in self.truths.index}
 
 

@@ -13,6 +13,7 @@ from crowdtext.aggregation.merged_table import METHODS, merger_for, with_address
 from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.cli.inputs import about, check_names_workers, check_scheduler, listening, transcriptions
 from crowdtext.errors import InputError
+from crowdtext.exports.ordering import in_natural_order
 from crowdtext.exports.writers import check_fits, write_table
 from crowdtext.runtime.models.saved_model import kind_of
 
@@ -38,7 +39,7 @@ def run(options: Namespace) -> pd.DataFrame:
         raise InputError(f"--method {method} takes no model. Leave out --model.")
     if options.skills and method not in METHODS:
         raise InputError(
-            f"--method {method} has no table of skills. Use fast or best, or leave out --skills."
+            f"--method {method} has no table of skills. Use fast, best or vote, or leave out --skills."
         )
     if options.scheduler and method not in METHODS:
         raise InputError(
@@ -65,5 +66,7 @@ def run(options: Namespace) -> pd.DataFrame:
     with about(options.files):
         aggregator.fit(answers)
     if options.skills and isinstance(aggregator, Fast):
-        write_table(aggregator.workers_[["answers", "skill"]].reset_index(), options.skills)
-    return pd.DataFrame({"text": aggregator.texts_, "confidence": aggregator.confidences_}).reset_index()
+        skills = aggregator.workers_[["answers", "skill"]].reset_index()
+        write_table(in_natural_order(skills, "worker"), options.skills)
+    table = pd.DataFrame({"text": aggregator.texts_, "confidence": aggregator.confidences_}).reset_index()
+    return in_natural_order(table, "task")

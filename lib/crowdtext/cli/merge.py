@@ -9,9 +9,9 @@ from crowdtext.aggregation.fast import KIND
 from crowdtext.aggregation.merged_table import merge_export
 from crowdtext.aggregation.readers.batches import Export
 from crowdtext.aggregation.readers.fields import by_field
-from crowdtext.aggregation.recognisers.timed import ENDINGS as TIMED
-from crowdtext.aggregation.recognisers.timed import check_timed, format_timed
 from crowdtext.aggregation.review.workers import worker_table
+from crowdtext.aggregation.timed import ENDINGS as TIMED
+from crowdtext.aggregation.timed import check_timed, format_timed
 from crowdtext.cli.inputs import (
     about,
     check_names_workers,

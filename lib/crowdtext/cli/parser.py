@@ -16,7 +16,7 @@ BATCHES = (
 TABLES = ".csv, .tsv, .xlsx, .jsonl or .parquet"
 SPANS = "a SemEval file, or an export from Label Studio, doccano or Prodigy"
 GOLD = "true texts, as a table with task and text; default: those in the export"
-OUR_METHODS = ["fast", "best", "best-small"]
+OUR_METHODS = ["fast", "best", "best-small", "vote"]
 
 
 def build_parser() -> Parser:

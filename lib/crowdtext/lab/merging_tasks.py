@@ -21,6 +21,7 @@ from crowdtext.aggregation.rescoring.ranking import Rescoring
 from crowdtext.aggregation.rescoring.token_trees import TreeReader
 from crowdtext.aggregation.rescoring.uncertain_spans import find_uncertain_spans, slot_choices
 from crowdtext.aggregation.training.best import NoLanguageModel, kept_rescoring
+from crowdtext.aggregation.training.corruptions import with_misspellings
 from crowdtext.aggregation.training.fast import (
     Batch,
     augmentations,
@@ -28,7 +29,6 @@ from crowdtext.aggregation.training.fast import (
     make_batches,
     unseen_probabilities,
 )
-from crowdtext.aggregation.training.synthetic import with_misspellings
 from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
 from crowdtext.aggregation.voting.arrays import Floats
 from crowdtext.aggregation.voting.choice.features import extract

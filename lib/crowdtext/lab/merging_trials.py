@@ -9,18 +9,12 @@ import pandas as pd
 from crowdtext.aggregation.base import clean_answers
 from crowdtext.aggregation.protocol import Tasks
 from crowdtext.aggregation.rescoring.ranking import Decision, Rescoring, calibrated
-from crowdtext.aggregation.text.tokens import to_keys
+from crowdtext.aggregation.text.tokens import to_plain_keys
 from crowdtext.aggregation.training.best import folds_of
-from crowdtext.aggregation.voting.alignment.confusion_network import (
-    build_confusion_network,
-    by_voters,
-    chunks,
-)
-from crowdtext.aggregation.voting.choice.deciding import voted_hypotheses
 from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis, likeliest_hypothesis, score_crowd
 from crowdtext.aggregation.voting.merging import Merger
 from crowdtext.aggregation.voting.pipeline import merge_answers
-from crowdtext.aggregation.voting.reliability.crowd import Crowd, crowd_of
+from crowdtext.aggregation.voting.reliability.crowd import Crowd
 from crowdtext.aggregation.weights import Arrays, Model
 from crowdtext.lab.records import error_records
 
@@ -52,25 +46,11 @@ def texts_of(hypotheses: Iterable[Hypothesis]) -> "pd.Series[str]":
     return pd.Series({task: text for hypothesis in hypotheses for task, text in hypothesis.texts().items()})
 
 
-def merged(merger: Merger, crowd: Crowd, tasks: "pd.Index[Any]") -> pd.DataFrame:
-    """The `text` and `confidence` of some of a crowd's tasks."""
-    parts = merger.merge(crowd.only(tasks))
-    return pd.concat(
-        pd.DataFrame({"text": pd.Series(each.texts), "confidence": each.confidences}) for each in parts
-    )
-
-
-def merged_from_scratch(merger: Merger, answers: pd.DataFrame) -> pd.DataFrame:
-    """The same for every task, by all the steps that `Fast.fit` takes."""
-    clean = clean_answers(answers, any_order=True, normaliser=to_keys)
-    return merge_answers(clean, merger, own_model=False, scheduler=None).tasks[["text", "confidence"]]
-
-
-def by_weighted_vote(crowd: Crowd, tasks: "pd.Index[Any]") -> "pd.Series[str]":
-    groups = (
-        [build_confusion_network(*part) for part in by_voters(each)] for each in chunks(crowd.only(tasks))
-    )
-    return texts_of(each for group in groups for each in voted_hypotheses(group))
+def merged(merger: Merger, answers: pd.DataFrame, tasks: "pd.Index[Any] | None" = None) -> pd.DataFrame:
+    """The `text` and `confidence` of a file's tasks, or of some, by all the steps that `Fast.fit` takes."""
+    clean = clean_answers(answers, any_order=True, normaliser=to_plain_keys, with_blanks=True)
+    table = merge_answers(clean, merger, only=tasks).tasks[["text", "confidence"]]
+    return table if tasks is None else table[table.index.isin(tasks)]
 
 
 def by_network_alone(
@@ -111,7 +91,7 @@ def bought_until_sure(
     bought, buying, texts = turn == 0, pd.Index(answers["task"].unique()), {}
     for number in range(1, turn.max() + 1):
         bought |= (turn == number) & answers["task"].isin(buying)
-        own = merged(merger, crowd_of(answers[bought]), buying)
+        own = merged(merger, answers[bought], buying)
         texts.update(own["text"].to_dict())
         buying = buying.drop(own.index[own["confidence"] >= threshold])
         if buying.empty:

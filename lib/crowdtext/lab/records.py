@@ -10,6 +10,7 @@ import numpy.typing as npt
 import pandas as pd
 
 from crowdtext.aggregation.metrics import word_errors
+from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.emphasis.metrics import MATCH_SIZES, contributions_of, match_by_sentence
 from crowdtext.errors import InputError
 from crowdtext.evaluation.intervals import Interval, crossed_interval
@@ -74,8 +75,9 @@ def paired_gain(better: pd.DataFrame, worse: pd.DataFrame) -> Interval:
 def error_records(
     truths: "pd.Series[str]", texts: "pd.Series[str]", *, as_typed: bool = False
 ) -> pd.DataFrame:
-    """Each task's word errors and true length. A task with no text has an empty one."""
-    pairs = zip(truths, texts.reindex(truths.index, fill_value=""), strict=True)
+    """Each task's word errors and true length, as the benchmarks count them. A missing text is empty."""
+    sides = truths, texts.reindex(truths.index, fill_value="")
+    pairs = zip(*(each if as_typed else map(benchmark_text, each) for each in sides), strict=True)
     counts = [word_errors(truth, text, as_typed=as_typed) for truth, text in pairs]
     return pd.DataFrame(counts, truths.index.rename("task"), ["errors", "length"])
 

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import LCSseq
 
-from crowdtext.aggregation import awacc
 from crowdtext.aggregation.rescoring.uncertain_spans import find_uncertain_spans
 from crowdtext.aggregation.text.normalising import split_words
 from crowdtext.aggregation.training.best import NoLanguageModel, kept_rescoring
+from crowdtext.aggregation.training.corruptions import with_misspellings
 from crowdtext.aggregation.training.fast import (
     Batch,
     FastRecipe,
@@ -21,7 +21,6 @@ from crowdtext.aggregation.training.fast import (
     unseen_probabilities,
 )
 from crowdtext.aggregation.training.optimise import fit_plain
-from crowdtext.aggregation.training.synthetic import ErrorPatterns, with_misspellings
 from crowdtext.aggregation.voting.alignment.confusion_network import build_confusion_network
 from crowdtext.aggregation.voting.alignment.cuts import LONG_WORDS, cut_points
 from crowdtext.aggregation.voting.alignment.progressive import align
@@ -161,7 +160,7 @@ def test_each_network_is_blind_to_its_own_fold(split):
     wrong = Batch(
         replace(own.confusion_net, truth=np.zeros_like(own.confusion_net.truth)), own.features, own.truths
     )
-    first, second = (fit_words(recipe, [each, *others], []) for each in (own, wrong))
+    first, second = (fit_words(recipe, [each, *others]) for each in (own, wrong))
     assert unseen_probabilities(own, first) == pytest.approx(unseen_probabilities(own, second), abs=1e-6)
     assert candidate_probabilities(own.features, first) != pytest.approx(
         candidate_probabilities(own.features, second), abs=1e-6
@@ -184,14 +183,6 @@ def test_every_worker_misspells_the_word_and_nothing_else(seed):
     assert re.fullmatch(r"a (?!door )[a-z]{3,} to go", first)
     assert re.fullmatch(r"a (?!door,)[a-z]{3,}, to", second)
     assert other == "a door"
-
-
-def test_synthetic_workers_err_about_as_often_as_the_real_ones(split):
-    def mean_accuracy(tasks):
-        return awacc(tasks.answers["task"].map(tasks.truths), tasks.answers["text"])
-
-    made_up = ErrorPatterns(split.train).apply(list(split.report.truths) * 10)
-    assert mean_accuracy(made_up) == pytest.approx(mean_accuracy(split.train), abs=4)
 
 
 def test_every_feature_that_the_shipped_networks_read_has_one_name():

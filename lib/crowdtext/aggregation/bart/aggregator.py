@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from crowdtext.aggregation.base import TextOnlyAggregator, answer_lists
+from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.errors import InputError
 from crowdtext.runtime.models.saved_model import MANIFEST, loading, saving
 
@@ -29,6 +30,8 @@ class Bart(TextOnlyAggregator):
 
     >>> Bart("runs/cpu/05_bart_aggregation/model").fit_predict(answers)  # doctest: +SKIP
     """
+
+    _normaliser = staticmethod(benchmark_text)  # What saved models learnt from.
 
     def __init__(self, model: str | Path, *, keep_case: bool = False, spelling: str | None = None) -> None:
         super().__init__(keep_case=keep_case, spelling=spelling)

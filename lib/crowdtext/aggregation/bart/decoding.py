@@ -13,7 +13,7 @@ from crowdtext.aggregation.bart.beam_search import Search, run
 from crowdtext.aggregation.bart.orders import SEPARATOR, distant_orders, join_answers, votes_needed
 from crowdtext.aggregation.bart.seq2seq import Seq2Seq
 from crowdtext.aggregation.base import winner
-from crowdtext.aggregation.text.normalising import normalise
+from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.runtime.batching import batches_within
 from crowdtext.runtime.cache import Step
 from crowdtext.runtime.files import write_json
@@ -95,7 +95,7 @@ class Decoder:
             # The greedy text can fall out of the beams, and nothing as good be found.
             wide |= search(beams, {row: -math.inf for row, own in wide.items() if own.mean <= own.floor})
         for row, own in [*greedy.items(), *wide.items()]:
-            output = normalise(seq2seq.tokenizer.decode(own.tokens, skip_special_tokens=True))
+            output = benchmark_text(seq2seq.tokenizer.decode(own.tokens, skip_special_tokens=True))
             self._memo.setdefault(texts[row], {})["any" if own.is_proved else str(own.width)] = output
 
     def limit(self, text: str) -> int:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from crowdtext.aggregation.listening.verdicts import settle
 from crowdtext.aggregation.listening.wording import Written, carried, write
 from crowdtext.aggregation.readers.fields import SEPARATOR
 from crowdtext.aggregation.text.normalising import normalise
+from crowdtext.aggregation.voting.doubts import Departure
 from crowdtext.aggregation.voting.merging import Merged
 from crowdtext.aggregation.voting.pipeline import Result
 from crowdtext.aggregation.weights import SHIPPED, Model, load_model
@@ -82,6 +84,7 @@ class Ear:
         self, result: Result, answers: pd.DataFrame, recordings: Mapping[Any, Path], as_typed: bool
     ) -> Result:
         """`result` is the merge of `answers`, which are from `clean_answers`."""
+        recordings = {task: path for task, path in recordings.items() if result.tasks["text"][task]}
         if not (tasks := self.compare(result, answers, recordings)):
             return result
         if (error := recogniser_error(tasks.values())) > MOST_ERROR:
@@ -91,7 +94,12 @@ class Ear:
                 "--recogniser."
             )
             return result
-        written = {task: write(each, settle(each, error, self.model)) for task, each in tasks.items()}
+        before: dict[Any, list[Departure]] = {task: [] for task in tasks}
+        for task, start, length, typed, reason, _ in result.departures(_keys_of).to_numpy().tolist():
+            before.get(task, []).append(Departure(0, start, start + length, typed, reason))
+        written = {
+            task: write(each, settle(each, error, self.model), before[task]) for task, each in tasks.items()
+        }
         if not as_typed:
             written = {
                 task: each._replace(text=normalise(each.text), words=list(map(normalise, each.words)))
@@ -107,10 +115,14 @@ def _count(tasks: list[Any], fault: str) -> None:
         )
 
 
+def _keys_of(text: str) -> list[str]:
+    return words_of(text).keys
+
+
 def _compared(
     result: Result, typed: Mapping[Any, list[str]], hearings: Mapping[Any, Hearing]
 ) -> dict[Any, Comparison]:
-    words = result.words(lambda text: words_of(text).keys)
+    words = result.words(_keys_of)
     keys, sureness = (answer_lists(words, column) for column in ("word", "confidence"))
     compared = {}
     for task, hearing in hearings.items():
@@ -124,12 +136,22 @@ def _replaced(result: Result, written: Mapping[Any, Written]) -> Result:
     tasks, words = result.tasks.copy(), result.words(lambda text: [text])
     for column in tasks:
         tasks.loc[list(written), column] = [getattr(each, str(column)) for each in written.values()]
+    is_heard, doubts = tasks.index.isin(list(written)), copy(result.doubts)
+    sure, errors = doubts.applied(tasks["confidence"].to_numpy(), tasks["expected_errors"].to_numpy())
+    tasks.loc[is_heard, "confidence"], tasks.loc[is_heard, "expected_errors"] = (
+        sure[is_heard],
+        errors[is_heard],
+    )
+    doubts.departures = [each for each in doubts.departures if not is_heard[each.owner]]
+    for number, each in zip(tasks.index.get_indexer(pd.Index(list(written))), written.values(), strict=True):
+        doubts.departures += [own._replace(owner=int(number)) for own in each.departures]
     rows = [
         (task, *pair)
         for task, each in written.items()
         for pair in zip(each.words, each.sureness, strict=True)
     ]
     words = pd.concat([words[~words["task"].isin(list(written))], pd.DataFrame(rows, columns=words.columns)])
+    words = words.iloc[np.argsort(tasks.index.get_indexer(pd.Index(words["task"])), kind="stable")]
     whole = Merged(
         dict(enumerate(tasks["text"])),
         tasks["confidence"].to_numpy(),
@@ -138,4 +160,4 @@ def _replaced(result: Result, written: Mapping[Any, Written]) -> Result:
         words["word"].to_numpy(dtype=object),
         words["confidence"].to_numpy(dtype=float),
     )
-    return Result(tasks, [whole], np.arange(len(tasks)))
+    return Result(tasks, [whole], np.arange(len(tasks)), doubts)

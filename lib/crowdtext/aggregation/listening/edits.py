@@ -10,8 +10,8 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from crowdtext.aggregation.text.normalising import americanise, join_words, lower
+from crowdtext.aggregation.text.spoken import ABBREVIATIONS, TITLES
 from crowdtext.aggregation.text.tokens import split_typed, to_keys
-from crowdtext.aggregation.voting.alignment.short_forms import ABBREVIATIONS, TITLES
 from crowdtext.aggregation.voting.arrays import Floats, Ints
 
 LONGEST_EDIT = 5  # In words. A longer one is a skipped or invented passage, and is neither parted nor scored.

@@ -11,7 +11,6 @@ from crowdtext.aggregation.voting.choice.deciding import CLEAR_MAJORITY, PASSAGE
 from crowdtext.aggregation.voting.english import UNKNOWN, english
 
 LEAST_MAJORITY = 3
-RARE_PAIR = 17  # A log count, a little above the least that is listed.
 # They mark a speaker's name or a remark, or stand for a spoken word.
 _NOTATION = re.compile(r"[:()*&+=/@#|<>\[\]{}]")
 _BREAK = re.compile(r'[.!?…。\n"“”]')
@@ -62,7 +61,7 @@ class Limits(NamedTuple):
         merged, lexicon = self.edit.keys, english()
         ids = lexicon.look_up(key for key in merged if len(key) > 1 or key == "a")
         is_split = heard_words < len(merged) == len(ids) and not self._gaps(with_ends=False).strip()
-        return UNKNOWN in ids or (is_split and lexicon.pair_log_counts(ids[:-1], ids[1:]).min() < RARE_PAIR)
+        return UNKNOWN in ids or (is_split and lexicon.is_rare_pair(ids))
 
     def _is_a_passage(self, phrase: Phrase) -> bool:
         """Whisper drops passages and invents sentences. But one worker who stops early proves nothing."""

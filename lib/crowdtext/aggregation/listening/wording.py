@@ -20,6 +20,7 @@ from crowdtext.aggregation.text.normalising import join_words, lower
 from crowdtext.aggregation.text.paired_marks import without_orphans
 from crowdtext.aggregation.voting.arrays import Floats
 from crowdtext.aggregation.voting.choice.deciding import PASSAGE_WORDS
+from crowdtext.aggregation.voting.doubts import AGAINST_A_WORD, OVERRULED, Departure
 
 
 class Written(NamedTuple):
@@ -28,6 +29,7 @@ class Written(NamedTuple):
     expected_errors: float
     words: list[str]
     sureness: Floats
+    departures: list[Departure]
 
 
 class _Source(NamedTuple):
@@ -37,13 +39,22 @@ class _Source(NamedTuple):
     at: int
 
 
-def write(task: Comparison, verdict: Verdict) -> Written:
+def write(task: Comparison, verdict: Verdict, earlier: list[Departure]) -> Written:
+    """`earlier` are the departures of the merge from text alone."""
     merged, before = task.merged._replace(forms=list(task.merged.forms)), task.merged.text
     has_marks = any(gap.strip(" -") for gap in merged.gaps)
     changes: list[Change] = []
-    keys, sureness, of_gaps, done = [], [], [], 0
+    keys: list[str] = []
+    sureness, of_gaps, done = [], [], 0
+    departures = list(earlier)
     for dispute, chosen, sure in zip(task.disputes, verdict.chosen, verdict.phrase_sureness, strict=True):
         option, place = dispute.options[chosen], dispute.merged
+        if chosen != MERGED:
+            start = len(keys) + place.start - done
+            departures = _shifted(departures, start, start + len(dispute.edit.keys), len(option.keys))
+            if (typed := _overruled(task, dispute, option)) is not None:
+                departures.append(Departure(0, start, start + len(option.keys), typed, OVERRULED))
+                sure = min(sure, AGAINST_A_WORD)
         keys += [*merged.keys[done : place.start], *option.keys]
         sureness += [
             *verdict.word_sureness[done : place.start],
@@ -62,7 +73,27 @@ def write(task: Comparison, verdict: Verdict) -> Written:
         changes = [each._replace(text=in_one_case(each.text)) for each in changes]
     text = without_orphans(rewritten(merged, changes), [before])
     final = words_of(text)
-    return Written(text, choices.prod(), (1 - choices).sum(), final.forms, carried(by_word, keys, final.keys))
+    return Written(
+        text, choices.prod(), (1 - choices).sum(), final.forms, carried(by_word, keys, final.keys), departures
+    )
+
+
+def _shifted(departures: list[Departure], start: int, stop: int, length: int) -> list[Departure]:
+    """Once `length` words replace those from `start` to `stop`. What was overruled there no longer is."""
+    by = length - (stop - start)
+    return [
+        each._replace(start=each.start + by * (each.start >= stop), stop=each.stop + by * (each.stop >= stop))
+        for each in departures
+        if each.reason != OVERRULED or not start <= each.start <= each.stop <= stop
+    ]
+
+
+def _overruled(task: Comparison, dispute: Dispute, chosen: Option) -> str | None:
+    """What a strict majority typed there, if that isn't the chosen phrase."""
+    usual = max(dispute.options, key=lambda option: len(option.typists))
+    if usual is chosen or len(usual.typists) < 2 or 2 * len(usual.typists) <= len(task.answers):
+        return None
+    return _phrase(_sources(task, dispute, usual), with_marks=True)
 
 
 def carried(sureness: Floats, keys: list[str], other: list[str]) -> Floats:

@@ -28,8 +28,8 @@ def joined_fields(table: pd.DataFrame, answers: pd.DataFrame | None = None) -> p
 
     Returns:
         `text` has the fields' texts with bars between them. Over the fields that somebody answered,
-        `confidence` is the product, `expected_errors` the sum and `agreeing` the least. `answers`, and any
-        other column, is the greatest.
+        `confidence` is the product, `expected_errors` and `overruled` the sums, and `agreeing` the least.
+        `answers`, and any other column, is the greatest.
 
     >>> table = pd.DataFrame({"task": ["1 ▹ Day", "1 ▹ Year"], "text": ["3", "1884"], "confidence": 0.5})
     >>> joined_fields(table)
@@ -49,7 +49,8 @@ def joined_fields(table: pd.DataFrame, answers: pd.DataFrame | None = None) -> p
     rest = table.drop(columns="text")
     is_answered = table["answers"] > 0 if "answers" in table else table["text"] != ""
     joined = rest.groupby("task").max()
-    for column, how in {"confidence": "prod", "expected_errors": "sum", "agreeing": "min"}.items():
+    ways = {"confidence": "prod", "expected_errors": "sum", "agreeing": "min", "overruled": "sum"}
+    for column, how in ways.items():
         if column in joined:
             over_answered = rest[is_answered].groupby("task")[column].agg(how)
             joined[column] = over_answered.reindex(joined.index, fill_value=0)

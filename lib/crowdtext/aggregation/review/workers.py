@@ -13,6 +13,7 @@ from crowdtext.aggregation.metrics import word_accuracy
 from crowdtext.aggregation.text.tokens import to_keys, to_plain_keys
 from crowdtext.errors import InputError
 from crowdtext.exports.containers import container_of
+from crowdtext.exports.ordering import in_natural_order
 from crowdtext.exports.spreadsheets import unguard
 from crowdtext.exports.table import NoHeaderError
 from crowdtext.exports.tables import read_table
@@ -117,6 +118,7 @@ def judge_workers(answers: pd.DataFrame, fitted: Fast, truths: "pd.Series[str]")
     }
     flag = np.select([each.to_numpy(dtype=bool) for each in reasons.values()], list(reasons), "")
     table = table.assign(spammer=flag != "", flag=flag)
+    table = in_natural_order(table.reset_index(), "worker").set_index("worker")
     return table.sort_values(["spammer", "skill"], ascending=[False, True], kind="stable")
 
 

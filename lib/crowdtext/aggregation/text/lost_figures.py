@@ -3,13 +3,13 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
 import regex
 
-from crowdtext.aggregation.text.normalising import lower, normalise, split_words
+from crowdtext.aggregation.text.normalising import lower, split_words
 from crowdtext.aggregation.text.tokens import figures_in
 from crowdtext.runtime.chunks import map_chunked
 
@@ -23,7 +23,12 @@ def _may_change(text: str) -> bool:
     return bool(_BEYOND_WORDS.search(text) and _SIGN.search(text))
 
 
-def warn_of_lost_figures(tasks: "pd.Series[Any]", typed: "pd.Series[str]", texts: Mapping[Any, str]) -> None:
+def warn_of_lost_figures(
+    tasks: "pd.Series[Any]",
+    typed: "pd.Series[str]",
+    texts: Mapping[Any, str],
+    normalise: Callable[[str], str],
+) -> None:
     """Warn if a typed number is in the plain `texts` in another form, or a symbol that most typed is gone."""
     is_suspect = map_chunked(typed, _may_change, "Checking numbers").to_numpy(dtype=bool)
     suspects = zip(tasks[is_suspect].tolist(), typed[is_suspect].tolist(), strict=True)
@@ -33,7 +38,9 @@ def warn_of_lost_figures(tasks: "pd.Series[Any]", typed: "pd.Series[str]", texts
     for (task, form), count in typists.items():
         plain = normalise(form)
         is_written = plain and f" {plain} " in f" {' '.join(split_words(texts.get(task, '')))} "
-        if plain != lower(form) and (is_written or (not plain and 2 * count > answers[task])):
+        if plain != lower(form).replace("−", "-").replace("–", "-") and (
+            is_written or (not plain and 2 * count > answers[task])
+        ):
             changed.setdefault(task, (form, plain))
     if changed:
         task, (form, plain) = next(iter(changed.items()))

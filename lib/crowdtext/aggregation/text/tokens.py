@@ -16,6 +16,7 @@ from crowdtext.aggregation.text.normalising import (
     INVISIBLE,
     LETTER,
     RUN,
+    SIGN,
     lower,
     split_words,
 )
@@ -23,11 +24,19 @@ from crowdtext.aggregation.text.normalising import (
 # It starts the key of a gap mark, such as [inaudible], with which a worker says that they couldn't tell.
 UNREAD = "…"
 
-_UNREAD_WORDS = "illegible|inaudible|unclear|unintelligible|unreadable|indecipherable|indistinct|unk|gap"
+_UNREAD_WORDS = (
+    "illegible|illeg|inaudible|unclear|unintelligible|unreadable|indecipherable|undecipherable|indistinct|unk"
+    "|gap|unleserlich|unlesbar|unverständlich|unklar|illisible|incompréhensible|ilegible|ininteligible"
+    "|ilegível|inaudível|ininteligível|illeggibile|incomprensibile|onleesbaar|onverstaanbaar|oläsligt?"
+    "|ohörbart|ulæseligt?|uleselig|epäselvä|nieczytelne|niezrozumiałe|nečitelné|olvashatatlan|okunamadı"
+    "|anlaşılmıyor|ilizibil|неразборчиво|нрзб|нерозбірливо|δυσανάγνωστο|غير واضح|غير مقروء|לא ברור|अस्पष्ट"
+    "|不明|判読不能|聞き取り不能|听不清|看不清|无法辨认|판독 불가"
+)
 _GAP_MARK = (
     r"(?i:\[unclear\]\s*\[/unclear\]"
     # With a closing tag, [unclear] surrounds an uncertain word, and is a tag like any other.
-    rf"|(?!\[unclear\][^\[\]]{{1,200}}\[/)[\[(<{{] ?(?:\.{{2,}}|…|\?+|(?:{_UNREAD_WORDS})[ \d:.]*) ?[\])>}}]"
+    r"|(?!\[unclear\][^\[\]]{1,200}\[/)"
+    rf"[\[(<{{（【] ?(?:\.{{2,}}|…|\?+|(?:{_UNREAD_WORDS})[ \d:.?]*) ?[\])>}}）】]"
     r"|(?<!\S)\?{2,}(?!\w)|_{3,})"
 )
 _TAG = r"\[/?\w[^\[\]\n]{0,40}\]|</?\p{L}[^<>\n]{0,40}(?<! )>|\{\w[^{}\n]{0,40}\}"
@@ -47,22 +56,31 @@ _DATE = (
 _SPACED_NUMBER = r"\d{1,3}(?:(?: \d{3}){2,5}|(?:[\u00a0\u202f]\d{3}){1,5})\b"
 _FIGURES = rf"[{LETTER}--\d]{{0,20}}\d(?:{LETTER}|\p{{M}})*"
 _NUMBER = (
-    rf"(?:(?<![\w.)\-])[\-−–+±<>≤≥~])?(?:\p{{Sc}}-?)?(?:(?<![\w.])\.(?=\d)|[{LETTER}--\d]{{1,20}}[\-/])?{_FIGURES}"
+    rf"(?:(?:{SIGN}|(?<={LETTER})[<>≤≥])(?: (?=\p{{Sc}}?\.?\d))?|(?<![\w.)\-])[\-−–~])?(?:\p{{Sc}}-?)?"
+    rf"(?:(?<![\w.])\.(?=\d)|[{LETTER}--\d]{{1,20}}[\-/])?{_FIGURES}"
     rf"(?:(?:[.,:–+'’](?=\d)|[\-/]){_FIGURES}|[\-/'’]{LETTER}{{1,2}}(?!{LETTER}))*[%‰°\p{{Sc}}]?"
 )
 _GRADE = rf"{LETTER}{{1,3}}[+#]{{1,2}}(?!\w)|(?i:[a-fo]|ab)[\-−](?![\w\-])"
 _PATCHED_WORD = rf"{RUN}(?:\[\p{{L}}+\]{LETTER}*|-\r?\n{RUN})+"
-_SYMBOL = rf"[$%]|(?=[\p{{S}}--[\p{{ASCII}}{APOSTROPHES}]])\X"
+_SYMBOL = rf"[$%]|(?<=\s)[<>+=](?=\s)|(?=[\p{{S}}--[\p{{ASCII}}{APOSTROPHES}]])\X"
 _WORD = rf"{CHARACTER}|{RUN}(?:[{INVISIBLE}]*['{APOSTROPHES}{INVISIBLE}]{RUN})*"
+# A reading that its typist doubts. A bare question mark says so after a name, where the sentence goes on.
+_DOUBTED = (
+    rf"(?=[\[(])(?:\[\??{RUN}\?\]|\({RUN}\?\)|\[\?{RUN}\])|(?>{RUN})(?:\[\?\]|\(\?\))"
+    rf"|(?=\p{{Lu}}\p{{Ll}})(?>{RUN})\?(?=,| \p{{Ll}})"
+)
 _TOKEN = regex.compile(
     r"(?P<word>[A-Za-z]+(?=,? (?!\d)|\.?\s*$))"  # The usual case first, for speed.
-    rf"|(?P<unread>{_GAP_MARK})|(?P<whole>{_TAG}|{_ADDRESS}|{_PATCHED_WORD})"
+    rf"|(?P<unread>{_GAP_MARK})|(?P<word>{_DOUBTED})|(?P<whole>{_TAG}|{_ADDRESS}|{_PATCHED_WORD})"
     rf"|(?P<figure>{_DATE}|{_SPACED_NUMBER}|{_NUMBER}|{_GRADE}|{_SYMBOL})|(?P<word>{_WORD})",
     regex.V1,
 )
 # Most answers hold nothing but English letters and punctuation, and part several times as fast.
-_MAY_BE_MORE = re.compile(r"""[^A-Za-z \n,;:!'"](?<![.?](?![^ \n]))(?<!-(?=[A-Za-z]))""")
+_MAY_BE_MORE = re.compile(
+    r"""[^A-Za-z \n,;:!'"](?<!\.(?![^ \n]))(?<!\?(?![^ \n]| [a-z]))(?<!-(?=[A-Za-z]))"""
+)
 _SIMPLE_WORD = re.compile(r"([A-Za-z]+(?:'[A-Za-z]+)*)")
+_DOUBTED_FORM = regex.compile(rf"[\[(]?\??{RUN}[\[(]?\??[\])]?", regex.V1)
 _DASHES = str.maketrans("−–", "--")
 _SAYS_NOTHING = regex.compile(r"[\s\p{Z}\p{C}.…?_]*")
 
@@ -114,6 +132,11 @@ def figures_in(text: str) -> list[str]:
 def is_wording(keys: str) -> bool:
     """Whether these are the keys of words alone, rather than of a number, tag, address or symbol."""
     return keys.isalpha() or not (any(map(str.isdigit, keys)) or split_words(keys) != keys.split())
+
+
+def is_doubted(form: str) -> bool:
+    """Whether this token is a word with a mark of doubt, as in "Hooker[?]"."""
+    return "?" in form and bool(_DOUBTED_FORM.fullmatch(form))
 
 
 def is_unread(keys: str) -> bool:

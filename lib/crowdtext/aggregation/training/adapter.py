@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForCausalLM
 
 from crowdtext.aggregation.rescoring.token_trees import tokenise
-from crowdtext.aggregation.text.normalising import normalise
+from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.aggregation.weights import Arrays
 from crowdtext.runtime.batching import shuffled_batches
 from crowdtext.runtime.cache import Step, fingerprint
@@ -50,7 +50,7 @@ def adapt(
     recipe: AdapterRecipe, sentences: Iterable[str], cache: Path, bfloat16: bool
 ) -> tuple[Arrays, Step]:
     """The adapter, and its step. A finished run is reused, and a stopped one resumes."""
-    texts = [normalise(each) + "\n" for each in sentences]
+    texts = [benchmark_text(each) + "\n" for each in sentences]
     step = Step(
         cache, "adapter", {"recipe": recipe.model_dump(), "bfloat16": bfloat16, "data": fingerprint(texts)}
     )

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from crowdtext.aggregation.text.normalising import join_words
 from crowdtext.aggregation.text.tokens import to_keys
+from crowdtext.aggregation.training.corruptions import with_spam
 from crowdtext.aggregation.training.optimise import (
     Groups,
     choice_loss,
@@ -22,7 +23,6 @@ from crowdtext.aggregation.training.optimise import (
     minimise,
     stacked,
 )
-from crowdtext.aggregation.training.synthetic import with_spam
 from crowdtext.aggregation.voting.alignment.confusion_network import (
     ConfusionNetwork,
     build_confusion_network,
@@ -45,7 +45,6 @@ CELL_WIDTH, KIND_WIDTH, HIDDEN_WIDTH = 16, 8, 64
 
 class FastRecipe(Settings):
     steps: int = Field(default=4000, gt=0)
-    synthetic_steps: int = Field(default=0, ge=0)
     folds: int = Field(default=4, ge=2)
     seed: int = Field(default=0, ge=0)
 
@@ -143,12 +142,11 @@ def unseen_probabilities(batch: Batch, words: Arrays) -> Floats:
     return probabilities(np.choose(slot_folds(batch.confusion_net, len(logits))[slot], logits), slot)
 
 
-def fit_words(
-    recipe: FastRecipe, real: list[Batch], synthetic: list[Batch], cache: Path | None = None
-) -> Arrays:
-    """A stack of networks. All learn from the synthetic tasks, then each from all real folds but one."""
-    inputs = [[_digest(each) for each in batches] for batches in (real, synthetic)]
-    return kept(cache, [recipe.model_dump(), inputs], lambda: _fit_stack(recipe, real, synthetic))
+def fit_words(recipe: FastRecipe, batches: list[Batch], cache: Path | None = None) -> Arrays:
+    """A stack of networks, each of which learns from all folds but one."""
+    return kept(
+        cache, [recipe.model_dump(), list(map(_digest, batches))], lambda: _fit_stack(recipe, batches)
+    )
 
 
 def _digest(batch: Batch) -> str:
@@ -166,7 +164,7 @@ def _digest(batch: Batch) -> str:
     )
 
 
-def _fit_stack(recipe: FastRecipe, real: list[Batch], synthetic: list[Batch]) -> Arrays:
+def _fit_stack(recipe: FastRecipe, real: list[Batch]) -> Arrays:
     rng, shapes = np.random.default_rng(recipe.seed), real[0].features
     layers = {
         "cell": (shapes.cells.shape[2], CELL_WIDTH),
@@ -178,11 +176,6 @@ def _fit_stack(recipe: FastRecipe, real: list[Batch], synthetic: list[Batch]) ->
     }
     start = initial_weights(layers, rng)
     start["kinds"] = rng.normal(0, 0.1, (KINDS, KIND_WIDTH)).astype(np.float32)
-    if recipe.synthetic_steps:
-        features, is_right = _joined(synthetic)
-        start = _fit_words(
-            start, features, is_right, np.arange(len(features.cells)), recipe.synthetic_steps, rng
-        )
     return _fit_folds([start] * recipe.folds, real, recipe.steps, rng, RATE)
 
 

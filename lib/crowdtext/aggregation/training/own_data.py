@@ -13,7 +13,7 @@ from crowdtext.aggregation.text.tokens import to_plain_keys
 from crowdtext.aggregation.training.fast import fewer_answers, make_batches, tune_fast
 from crowdtext.aggregation.voting.merging import Merger
 from crowdtext.aggregation.voting.pipeline import merge_answers
-from crowdtext.aggregation.voting.reliability.crowd import crowd_of
+from crowdtext.aggregation.voting.reliability.crowd import Setting, crowd_of
 from crowdtext.aggregation.weights import SHIPPED, load_model
 from crowdtext.errors import InputError
 from crowdtext.evaluation.held_out import Comparison, hash_order
@@ -35,8 +35,11 @@ def train_aggregation(answers: pd.DataFrame, truths: "pd.Series[str]", folder: P
     whole, thin = crowd_of(answers), crowd_of(fewer_answers(answers, [2, 3, 4, 5], np.random.default_rng(0)))
     shipped = load_model(SHIPPED / WEIGHTS)
     tuned = tune_fast(shipped, make_batches([whole], train) * 2 + make_batches([thin], train))
-    clean = clean_answers(answers, any_order=True, normaliser=to_plain_keys)
-    merged = (merge_answers(clean, Merger(model), model is tuned, None) for model in (shipped, tuned))
+    clean = clean_answers(answers, any_order=True, normaliser=to_plain_keys, with_blanks=True)
+    merged = (
+        merge_answers(clean, Merger(model, setting=Setting(own_model=model is tuned)))
+        for model in (shipped, tuned)
+    )
     scores = [accuracy_by_task(held_out, each.tasks["text"]) for each in merged]
     save_fast(tuned, folder)
     return Comparison("AWAcc", "tasks", 2, *(np.asarray(each, dtype=np.float64) for each in scores))

@@ -1,7 +1,7 @@
 """Writing the chosen words as they were typed. Case, digits, punctuation and line breaks go by vote."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +10,14 @@ import pandas as pd
 from crowdtext.aggregation.text.casing import cased_like
 from crowdtext.aggregation.text.normalising import join_words
 from crowdtext.aggregation.text.paired_marks import without_orphans
-from crowdtext.aggregation.text.tokens import split_typed
+from crowdtext.aggregation.text.tokens import is_doubted, split_typed
 from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
 from crowdtext.aggregation.voting.alignment.progressive import GAP
 from crowdtext.aggregation.voting.alignment.short_forms import unifying_edits
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, Strings, starts_of
 from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis
 
+UNSTYLED = 0.01
 _AROUND_SPACE = re.compile(r"(\S*)(\s*)(.*)", re.DOTALL)
 
 
@@ -64,9 +65,9 @@ class _Cells:
         texts, typed = answers["text"].tolist(), answers["typed"].tolist()
         pieces: list[str] = []
         spelt = []
-        for task, spelt_out in enumerate(answers["spelt_out"].tolist()[::voters]):
+        for task, numerals in enumerate(answers["numerals"].tolist()[::voters]):
             rows = slice(task * voters, (task + 1) * voters)
-            edits = unifying_edits(texts[rows], spelt_out)
+            edits = unifying_edits(texts[rows], numerals)
             for voter, own in enumerate(map(split_typed, typed[rows])):
                 done = 0
                 for _, start, stop, keys in (edit for edit in edits if edit.answer == voter):
@@ -88,8 +89,20 @@ def _elect(values: Strings, votes: Floats | Bools) -> Strings:
     return np.asarray(values[np.arange(len(values)), totals.argmax(1)])
 
 
-def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings]:
-    """Each task's text, and each slot's part of it without the punctuation around it."""
+def _style(confusion_net: ConfusionNetwork) -> Floats:
+    """(tasks, answers): each one's say in how a word is written."""
+    return np.where(confusion_net.crowd.answers["has_style"], 1, UNSTYLED).reshape(-1, confusion_net.voters)
+
+
+def _with_doubts_first(forms: Strings, agrees: Bools) -> Bools:
+    """Workers mark their doubt in different ways. Where most did, only those forms stand for election."""
+    ids, distinct = pd.factorize(forms.ravel())
+    doubts = agrees & np.array(list(map(is_doubted, distinct)), dtype=bool)[ids].reshape(forms.shape)
+    return np.where((2 * doubts.sum(1) > agrees.sum(1))[:, None], doubts, agrees)
+
+
+def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings, Strings]:
+    """Each task's text, each slot's part of it without punctuation, and each answer's part with it."""
     confusion_net, cells = hypothesis.confusion_net, _Cells(hypothesis.confusion_net)
     slots = np.flatnonzero(hypothesis.words != "")
     task, grid = confusion_net.slot_task[slots], confusion_net.grid[slots]
@@ -101,8 +114,11 @@ def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings]:
     follows[is_first] = False
 
     # A capital depends on what stands before it, so a worker who has that too breaks a tie.
-    say = np.where(cells.is_spelt_out[slots], 1e-3, 1.0)
-    forms = _elect(cells.form[slots], agrees * say * (1 + follows / 1000))
+    style = _style(confusion_net)[task]
+    say = np.where(cells.is_spelt_out[slots], 1e-3, 1.0) * style
+    forms = _elect(
+        cells.form[slots], _with_doubts_first(cells.form[slots], agrees) * say * (1 + follows / 1000)
+    )
     for at in np.flatnonzero(~agrees.any(1)):
         like = _elect(cells.form[slots[[at]]], has_word[[at]])[0]
         forms[at] = cased_like(hypothesis.words[slots[at]], like)
@@ -123,7 +139,7 @@ def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings]:
         after = _elect(cells.after[slots[[at - 1]]], has_word[[at - 1]])[0]
         before = _elect(cells.before[slots[[at]]], has_word[[at]])[0]
         gaps[at] = _bridge(forms[at - 1], after, before, forms[at])
-    _restore_short_forms(cells.short_forms, slots, agrees, forms, gaps)
+    _restore_short_forms(cells.short_forms, slots, agrees * style, forms, gaps)
 
     gaps[is_first], endings = _margins(confusion_net, cells, slots[is_first], slots[is_last])
     texts, written = [""] * len(confusion_net.tasks), (gaps + forms).tolist()
@@ -134,7 +150,7 @@ def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings]:
         texts[task[first]] = without_orphans("".join(written[first : last + 1]) + ending, typed[rows])
     by_slot = np.full(len(confusion_net.grid), "", dtype=object)
     by_slot[slots] = forms
-    return texts, by_slot
+    return texts, by_slot, cells.form + cells.after
 
 
 def _bridge(left: str, after: str, before: str, right: str) -> str:
@@ -149,7 +165,7 @@ def _bridge(left: str, after: str, before: str, right: str) -> str:
 
 
 def _restore_short_forms(
-    short_forms: list[_ShortForm], slots: Ints, agrees: Bools, forms: Strings, gaps: Strings
+    short_forms: list[_ShortForm], slots: Ints, agrees: Floats, forms: Strings, gaps: Strings
 ) -> None:
     """Where at least as many workers typed a short form as spelt it out, it replaces all of its words."""
     by_slots: dict[tuple[int, ...], list[_ShortForm]] = defaultdict(list)
@@ -160,12 +176,13 @@ def _restore_short_forms(
         rows = slice(np.searchsorted(slots, own[0]), np.searchsorted(slots, own[-1], "right"))
         if tuple(slots[rows].tolist()) != own or taken[rows].any():
             continue
-        supporters = np.asarray(agrees[rows].all(0))
-        votes = Counter(each.form for each in typed if supporters[each.voter])
-        if votes and 2 * votes.total() >= supporters.sum():
+        supporters, votes = agrees[rows].min(0), defaultdict[str, float](float)
+        for each in typed:
+            votes[each.form] += supporters[each.voter]
+        if 2 * sum(votes.values()) >= supporters.sum() > 0:
             gap, taken[rows] = gaps[rows.start], True
             forms[rows] = gaps[rows] = ""
-            gaps[rows.start], forms[rows.start] = gap, votes.most_common(1)[0][0]
+            gaps[rows.start], forms[rows.start] = gap, max(votes, key=votes.__getitem__)
 
 
 def _margins(
@@ -176,14 +193,14 @@ def _margins(
     place, is_word = np.arange(len(confusion_net.grid))[:, None], confusion_net.grid != GAP
     own_first = np.minimum.reduceat(np.where(is_word, place, len(place)), starts)[task]
     own_last = np.maximum.reduceat(np.where(is_word, place, -1), starts)[task]
-    voter = np.arange(confusion_net.voters)
+    voter, style = np.arange(confusion_net.voters), _style(confusion_net)[task]
     return (
         _elect(
             cells.before[own_first, voter],
-            (own_first <= firsts[:, None]) * (1e-3 + confusion_net.votes[own_first, voter]),
+            (own_first <= firsts[:, None]) * (1e-3 + confusion_net.votes[own_first, voter]) * style,
         ),
         _elect(
             cells.after[own_last, voter],
-            (own_last >= lasts[:, None]) * (1e-3 + confusion_net.votes[own_last, voter]),
+            (own_last >= lasts[:, None]) * (1e-3 + confusion_net.votes[own_last, voter]) * style,
         ),
     )

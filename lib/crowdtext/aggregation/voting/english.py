@@ -1,9 +1,11 @@
 """What `Fast` knows of English: how common words and short phrases are, and how words sound."""
 
 import math
+import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, Strings
 ENGLISH_SHARE = 0.75
 MOST_LETTERS = 200  # Of a word, for comparing it. That takes the square of the length.
 UNKNOWN = -1
+RARE_PAIR = 17  # A log count, a little above the least that is listed.
 UNKNOWN_LOG_COUNT = 8.0
 UNKNOWN_SURPRISAL = 20.0
 _NATS = -math.log(1.0001)  # Sphinx takes logarithms to the base 1.0001.
@@ -56,6 +59,10 @@ class English:
     def look_up(self, words: Iterable[str]) -> Ints:
         """The lists have no possessives and few contractions, so those count as their stems."""
         return np.array([self.ids.get(word.partition("'")[0], UNKNOWN) for word in words], dtype=np.int64)
+
+    def is_rare_pair(self, ids: Ints) -> bool:
+        """Whether few people write any two of these words in a row, as with "there after"."""
+        return bool(self.pair_log_counts(ids[:-1], ids[1:]).min() < RARE_PAIR)
 
     def pair_log_counts(self, first: Ints, second: Ints) -> Floats:
         """0 for a pair that isn't listed."""
@@ -111,6 +118,23 @@ def sound(text: str) -> str:
     """The Metaphone key, which sound-alikes share. Other scripts, and digits, stand for themselves."""
     plain = letters(text)[:MOST_LETTERS]
     return (metaphone(plain) if plain.isascii() and plain.isalpha() else "") or plain
+
+
+@cache
+def _pronunciations() -> str:
+    return "\n" + Path(get_model_path("en-us/cmudict-en-us.dict")).read_text(encoding="utf-8")
+
+
+def are_homophones(one: str, other: str) -> bool:
+    """By the CMU dictionary, which is searched as it is: few words get this far. Else by Metaphone alone.
+
+    >>> are_homophones("here", "hear"), are_homophones("run", "ran")
+    (True, False)
+    """
+    if sound(one) != sound(other):
+        return False
+    found = [re.findall(rf"\n{re.escape(word)}(?:\(\d\))? (.*)", _pronunciations()) for word in (one, other)]
+    return not all(found) or not set(found[0]).isdisjoint(found[1])
 
 
 def comparable(text: str) -> str:

@@ -19,10 +19,10 @@ from crowdtext.aggregation.voting.alignment.confusion_network import (
 from crowdtext.aggregation.voting.arrays import Floats, Ints, Strings
 from crowdtext.aggregation.voting.as_typed import write_as_typed
 from crowdtext.aggregation.voting.choice.deciding import (
-    are_misheard,
     held_to_the_vote,
     label_hypothesis,
     voted_hypotheses,
+    weighted_hypothesis,
     without_holes,
     without_splices,
 )
@@ -32,8 +32,11 @@ from crowdtext.aggregation.voting.choice.hypothesis import (
     candidate_probabilities,
     likeliest_hypothesis,
 )
+from crowdtext.aggregation.voting.choice.mishearing import are_by_ear, are_misheard
+from crowdtext.aggregation.voting.choice.safeguards import Majorities, Overruling, in_the_workers_style
 from crowdtext.aggregation.voting.choice.spelling import respell
-from crowdtext.aggregation.voting.reliability.crowd import Crowd
+from crowdtext.aggregation.voting.doubts import Departure
+from crowdtext.aggregation.voting.reliability.crowd import Crowd, Setting
 from crowdtext.aggregation.voting.reliability.domain import Kind
 from crowdtext.aggregation.weights import Model
 from crowdtext.runtime.cluster import on_cluster
@@ -43,11 +46,11 @@ from crowdtext.runtime.parallel import can_fork, in_forks, in_processes, in_thre
 ANSWERS_FOR_FORKS, ANSWERS_FOR_PROCESSES = 8000, 150_000
 
 # The vote's hypothesis or, for sentences, a confusion network and its candidates' probabilities.
-_Weighed = Hypothesis | tuple[ConfusionNetwork, Floats]
+_Weighed = tuple[Hypothesis | tuple[ConfusionNetwork, Floats], Overruling]
 
 
 class Merged(NamedTuple):
-    """What is kept of one confusion network. The last three have an entry for each slot that holds a word."""
+    """What is kept of one confusion network. Three arrays have an entry for each slot with a word."""
 
     texts: dict[Any, str]
     confidences: Floats
@@ -55,6 +58,7 @@ class Merged(NamedTuple):
     slot_task: Ints
     words: Strings
     sureness: Floats
+    departures: Sequence[Departure] = ()
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ class Merger:
     model: Model
     choose: Callable[[ConfusionNetwork, Floats], Hypothesis] = likeliest_hypothesis
     as_typed: bool = False
+    setting: Setting = Setting()  # noqa: RUF009 (a tuple)
 
     def merge(self, crowd: Crowd, scheduler: str | None = None) -> Iterator[Merged]:
         portable = map(_with_own_counts, chunks(crowd))
@@ -84,34 +89,49 @@ class Merger:
     def _weigh(self, chunk: Crowd) -> Sequence[_Weighed]:
         confusion_nets = [build_confusion_network(*part) for part in by_voters(chunk)]
         kind = chunk.answers["kind"].iloc[0]
+        by_vote = Overruling.NOTHING if self.setting.by_heads else Overruling.THE_VOTE
+        if self.setting.recognisers:
+            return [(weighted_hypothesis(each), by_vote) for each in confusion_nets]
         if kind == Kind.LABEL:
-            return list(map(label_hypothesis, confusion_nets))
+            return [(label_hypothesis(each), by_vote) for each in confusion_nets]
         if kind == Kind.TEXT or not are_misheard(confusion_nets):
-            return voted_hypotheses(confusion_nets)
+            return [(each, by_vote) for each in voted_hypotheses(confusion_nets)]
+        overruling = Overruling.MISHEARINGS if are_by_ear(confusion_nets) else Overruling.PROVEN_WORKERS
         return [
-            (each, candidate_probabilities(extract(each), self.model["words"])) for each in confusion_nets
+            ((each, candidate_probabilities(extract(each), self.model["words"])), overruling)
+            for each in confusion_nets
         ]
 
     def _finish(self, weighed: _Weighed) -> Merged:
-        is_voted = isinstance(weighed, Hypothesis)
-        chosen = weighed if isinstance(weighed, Hypothesis) else held_to_the_vote(self.choose(*weighed))
-        hypothesis, confusion_net = respell(without_splices(without_holes(chosen))), chosen.confusion_net
+        scored, overruling = weighed
+        is_voted = isinstance(scored, Hypothesis)
+        if not isinstance(scored, Hypothesis):
+            scored = held_to_the_vote(in_the_workers_style(self.choose(*scored)))
+        confusion_net = scored.confusion_net
+        majorities = Majorities(confusion_net, overruling)
+        hypothesis = majorities.upheld(respell(without_splices(without_holes(scored))))
+        if self.as_typed or self.setting.recognisers:  # Their words were spelt out only to be compared.
+            texts, words, typed = write_as_typed(hypothesis)
+            if not self.as_typed:
+                texts, words = (
+                    list(map(normalise, texts)),
+                    np.array(list(map(normalise, words)), dtype=object),
+                )
+        else:
+            texts, words = list(map(normalise, hypothesis.texts().values())), hypothesis.words
+            typed = (confusion_net.words + np.where(confusion_net.words != "", " ", ""))[confusion_net.grid]
+        hypothesis, doubts = majorities.doubted(hypothesis, words, typed)
         if is_voted:
             confidences = np.exp(
                 np.bincount(confusion_net.slot_task, np.log(hypothesis.sureness.clip(min=1e-9)))
             )
         else:
             confidences = hypothesis.confidences(self.model["tasks"])
-        if self.as_typed:
-            texts, words = write_as_typed(hypothesis)
-        else:
-            texts, words = list(map(normalise, hypothesis.texts().values())), hypothesis.words
-        return Merged(
-            dict(zip(confusion_net.tasks, texts, strict=True)),
-            confidences,
-            np.bincount(confusion_net.slot_task, 1 - hypothesis.sureness).astype(float),
-            *(each[words != ""] for each in (confusion_net.slot_task, words, hypothesis.sureness)),
-        )
+        errors = np.bincount(confusion_net.slot_task, 1 - hypothesis.sureness).astype(float)
+        confidences, errors = doubts.applied(confidences, errors)
+        is_word, by_task = words != "", dict(zip(confusion_net.tasks, texts, strict=True))
+        slots = confusion_net.slot_task[is_word], words[is_word], hypothesis.sureness[is_word]
+        return Merged(by_task, confidences, errors, *slots, doubts.departures)
 
 
 def _with_own_counts(chunk: Crowd) -> Crowd:

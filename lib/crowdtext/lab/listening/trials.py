@@ -15,11 +15,10 @@ from crowdtext.aggregation.listening.edits import words_of
 from crowdtext.aggregation.listening.evidence import recogniser_error
 from crowdtext.aggregation.listening.finding import Folder
 from crowdtext.aggregation.listening.hearing import hear
-from crowdtext.aggregation.recognisers.spoken import tokens_of
 from crowdtext.aggregation.text.normalising import lower
-from crowdtext.aggregation.text.tokens import to_plain_keys
+from crowdtext.aggregation.text.spoken import TITLES, said
+from crowdtext.aggregation.text.tokens import to_keys, to_plain_keys
 from crowdtext.aggregation.training.listening import Example
-from crowdtext.aggregation.voting.alignment.short_forms import TITLES
 from crowdtext.aggregation.weights import Model
 from crowdtext.runtime.files import replacing
 
@@ -79,4 +78,4 @@ def spelt_out(text: str) -> str:
 
 def _said(form: str) -> str:
     is_short = lower(form) in TITLES or any(map(str.isdigit, form))
-    return " ".join(word for token in tokens_of(form) for word in token.words) if is_short else form
+    return " ".join(word for key in to_keys(form).split() for word in said(key)) if is_short else form

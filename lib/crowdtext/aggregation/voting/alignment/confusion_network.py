@@ -158,7 +158,7 @@ def build_confusion_network(
     """Align one of `parts`, and the keys of its `truths` if they are given."""
     texts = np.reshape(crowd.answers["text"].to_numpy(dtype=object), (-1, voters)).tolist()
     firsts = crowd.answers.iloc[::voters]
-    texts = list(map(unify, texts, firsts["spelt_out"]))
+    texts = list(map(unify, texts, firsts["numerals"]))
     if truths is not None:
         texts = [[*own, truths[task]] for own, task in zip(texts, firsts["task"], strict=True)]
     words, sequences = _number_words(texts, voters)

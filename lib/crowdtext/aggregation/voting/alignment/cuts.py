@@ -29,7 +29,7 @@ def cut_points(answers: Sequence[Words]) -> Ints:
     lengths = np.array([len(answer) for answer in answers])
     if lengths.max() < LONG_WORDS:
         return np.column_stack([0 * lengths, lengths])
-    points = _cut_along(answers[_most_central(answers)], answers)
+    points = _cut_along(answers[most_central(answers)], answers)
     if np.diff(points).max() == lengths.max():
         points = _cut_along(max(answers, key=len), answers)
     # A passage that the guide lacks is still whole.
@@ -41,7 +41,7 @@ def cut_points(answers: Sequence[Words]) -> Ints:
     return np.column_stack([0 * lengths, *inner])
 
 
-def _most_central(answers: Sequence[Words]) -> int:
+def most_central(answers: Sequence[Words]) -> int:
     """The answer whose word pairs the others have most."""
     pairs = [set(pairwise(answer)) for answer in answers]
     holders = Counter(pair for own in pairs for pair in own)
@@ -97,6 +97,19 @@ def _matches(guide: Pairs, answer: Pairs) -> Iterator[Match]:
             at, own = at + WINDOW_WORDS // 2, own + WINDOW_WORDS // 2
 
 
+def shared_runs(guide: Words, answer: Words) -> list[Match]:
+    """The runs of words that the two share in order. In long texts, a run has two words or more."""
+    if max(len(guide), len(answer)) <= WINDOW_WORDS:
+        blocks = LCSseq.editops(guide, answer).as_matching_blocks()
+        return [(run.a, run.b, run.size) for run in blocks]
+    return [(at, own, pairs + 1) for at, own, pairs in _matches(*_numbered_pairs([guide, answer]))]
+
+
+def _numbered_pairs(answers: Sequence[Words]) -> list[Pairs]:
+    numbers: dict[object, int] = {}
+    return [[numbers.setdefault(pair, len(numbers)) for pair in pairwise(own)] for own in answers]
+
+
 def _follow(guide: Pairs, answer: Pairs, ends: tuple[int, int]) -> tuple[Ints, Floats, list[tuple[int, int]]]:
     """For each border between the guide's words, the answer's own and how sure that is. Then its skips.
 
@@ -128,10 +141,7 @@ def _follow(guide: Pairs, answer: Pairs, ends: tuple[int, int]) -> tuple[Ints, F
 
 def _cut_along(guide: Words, answers: Sequence[Words]) -> Ints:
     """Cuts where the answers agree, and at both ends of each skipped passage."""
-    numbers: dict[object, int] = {}
-    lead, *pairs = (
-        [numbers.setdefault(pair, len(numbers)) for pair in pairwise(own)] for own in [guide, *answers]
-    )
+    lead, *pairs = _numbered_pairs([guide, *answers])
     followed = (
         _follow(lead, own, (len(guide), len(answer))) for own, answer in zip(pairs, answers, strict=True)
     )

@@ -1,62 +1,72 @@
 """Long tasks as runs of short segments, each of which is merged like a task of its own."""
 
-import logging
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from rapidfuzz.distance import Indel
 
 from crowdtext.aggregation.text.tokens import UNREAD, is_unread, split_typed, to_keys
 from crowdtext.aggregation.voting.alignment.cuts import LONG_WORDS, SKIP_WORDS, cut_points
-from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, starts_of
+from crowdtext.aggregation.voting.arrays import Bools, Ints, starts_of
+from crowdtext.aggregation.voting.doubts import END, LEFT_OUT, Departure, Doubts, left_out_doubt
 
-logger = logging.getLogger(__name__)
+# Workers who stop at one word with this share of the text still to come have given up, and deny nothing.
+UNFINISHED = 1 / 3
+SAMPLED = 50  # Phrases of an ending, to see whether it repeats the text.
 
 
 class Segments(NamedTuple):
-    """Answers whose `task` numbers the segments, in order.
-
-    Attributes:
-        tasks: The ids of the tasks.
-        owner: For each segment, its place in `tasks`.
-        risk: For each task, the words of the passages that were left out, times their share of the vote.
-    """
+    """Answers whose `task` numbers the segments, in order, each segment's task, and its doubts."""
 
     answers: pd.DataFrame
-    tasks: pd.Index
     owner: Ints
-    risk: Floats
+    doubts: Doubts
 
 
-def segment(answers: pd.DataFrame) -> Segments:
-    """`answers` are from `clean_answers`, as keys and sorted. A worker has no say where they skipped."""
-    task, tasks = pd.factorize(answers["task"])
-    answers = _without_unread(answers.assign(task=task))
-    sizes, risk = np.ones(len(tasks), dtype=np.int64), np.zeros(len(tasks))
+class _Passage(NamedTuple):
+    """What a minority typed, which is left out before the kept segment at `place`."""
+
+    place: int
+    typed: str
+    words: int
+    typists: int
+    others: int
+
+
+def segment(answers: pd.DataFrame, tasks: int, by_heads: bool = False) -> Segments:
+    """`answers` are keys, sorted by a `task` that counts from 0. A worker has no say where they skipped.
+
+    With `by_heads` they have, and so a passage that most workers lack is always left out.
+    """
+    sizes = (np.bincount(answers["task"].astype(int), minlength=tasks) > 0).astype(np.int64)
     rows: list[tuple[Any, ...]] = []
+    left_out: list[tuple[int, _Passage]] = []
     maybe_long = answers[answers["text"].str.len() >= 2 * LONG_WORDS - 1]
     is_long = np.isin(
         answers["task"], maybe_long["task"][maybe_long["text"].str.count(" ") >= LONG_WORDS - 1]
     )
     for _, whole in answers[is_long].groupby("task"):
         number = int(whole["task"].iloc[0])
-        typed, risk[number] = _cut_task(whole["typed"].tolist(), whole["text"].tolist())
+        typed, passages = _cut_task(whole["typed"].tolist(), whole["text"].tolist(), by_heads)
         sizes[number] = len(typed)
         rows += _rows(number, typed, whole["worker"].tolist())
-    if risk.any():
-        logger.warning(
-            f"Left out a passage that most workers lack in {np.count_nonzero(risk)} task(s), such as "
-            f"{tasks.tolist()[risk.argmax()]!r}. It counts towards the task's expected errors."
-        )
+        left_out += [(number, each) for each in passages]
+    firsts, doubts = starts_of(sizes), Doubts(sizes.sum())
+    for number, (place, text, words, typists, others) in left_out:
+        at, side = firsts[number] + min(place, sizes[number] - 1), END * (place == sizes[number])
+        doubts.add(at, 1 - typists / (typists + others + 1), words=0)
+        doubts.errors[at] += words * left_out_doubt(typists, others)
+        doubts.departures.append(Departure(at, side, side, text, LEFT_OUT))
     if rows:
         cut = pd.DataFrame(rows, columns=["task", "place", "text", "typed", "worker"])
         answers = pd.concat([answers[~is_long].assign(place=0), cut], ignore_index=True)
-        answers["task"] = starts_of(sizes)[answers["task"]] + answers.pop("place")
+        answers["task"] = firsts[answers["task"]] + answers.pop("place")
         answers = _without_unread(answers.sort_values("task", kind="stable", ignore_index=True))
-    return Segments(answers, tasks, np.repeat(np.arange(len(tasks)), sizes), risk)
+    elif len(answers):
+        answers = answers.assign(task=firsts[answers["task"]])
+    return Segments(answers, np.repeat(np.arange(tasks), sizes), doubts)
 
 
 def _without_unread(answers: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +85,7 @@ def _rows(task: Any, segments: list[list[str]], workers: list[Any]) -> Iterator[
         yield from ((task, place, *row) for row in sorted(own, key=lambda row: (len(row[0]), *row[:2])))
 
 
-def _cut_task(typed: list[str], texts: list[str]) -> tuple[list[list[str]], float]:
+def _cut_task(typed: list[str], texts: list[str], by_heads: bool) -> tuple[list[list[str]], list[_Passage]]:
     """Each segment's text as each answer has it, or "". A text ends with what parts it from the next."""
     keys = [text.split() for text in texts]
     points = cut_points(keys)
@@ -85,9 +95,12 @@ def _cut_task(typed: list[str], texts: list[str]) -> tuple[list[list[str]], floa
     is_there = 3 * sizes >= usual
     # A pasted essay, which shares little with the usual answer, leaves no doubt.
     usual_pairs = set(pairwise(sorted(keys, key=len)[len(keys) // 2]))
-    is_related = [4 * len(usual_pairs.intersection(pairwise(own))) > len(usual_pairs) for own in keys]
-    is_kept = _believed(keys, points, is_there, is_related)
-    risk = float((sizes * is_there)[is_related][:, ~is_kept].sum() / len(keys))
+    is_related = np.array(
+        [4 * len(usual_pairs.intersection(pairwise(own))) > len(usual_pairs) for own in keys]
+    )
+    present = is_there.sum(0)
+    is_kept = 2 * present >= len(keys) if by_heads else _believed(keys, points, is_there, is_related)
+    is_kept = is_kept if is_kept.any() else present > 0
 
     segments = [["" for _ in typed] for _ in is_kept]
     last = np.flatnonzero(is_kept)[-1]
@@ -97,21 +110,26 @@ def _cut_task(typed: list[str], texts: list[str]) -> tuple[list[list[str]], floa
                 text = "".join(pieces[2 * start + (start > 0) : 2 * stop + 1])
                 stops_early = stop == len(keys[answer]) and place < last and not text[-1].isspace()
                 segments[place][answer] = text + " " if stops_early else text
-    return [each for each, kept in zip(segments, is_kept, strict=True) if kept], risk
+
+    passages = []
+    for kept, run in groupby(range(len(is_kept)), is_kept.__getitem__):
+        places = list(run)
+        words = (sizes * is_there)[:, places].sum(1) * is_related
+        if not kept and words.any():
+            text = "".join(segments[place][words.argmax()] for place in places).strip()
+            typists = int((2 * words > words.max()).sum())
+            place = int(is_kept[: places[0]].sum())
+            passages.append(_Passage(place, text, words.max(), typists, len(keys) - typists))
+    return [each for each, kept in zip(segments, is_kept, strict=True) if kept], passages
 
 
-def _believed(keys: list[list[str]], points: Ints, is_there: Bools, is_related: list[bool]) -> Bools:
-    """Which segments to keep. Two answers that agree outweigh twice their number of deniers.
+def _believed(keys: list[list[str]], points: Ints, is_there: Bools, is_related: Bools) -> Bools:
+    """Which segments to keep: those that no more workers deny than have them.
 
     A worker denies a passage by lacking it, unless they also lack much that the others have around it, or
-    put a gap mark there. Nor do two who stop deny the ending of a third, unless that goes round in a loop.
+    put a gap mark there. Those who gave up before the end count half.
     """
     present = is_there.sum(0)
-    is_agreed = 2 * present > len(keys)
-    for place in np.flatnonzero(~is_agreed):
-        there = np.flatnonzero(is_there[:, place])
-        own = [keys[answer][points[answer, place] : points[answer, place + 1]] for answer in there]
-        is_agreed[place] = any(Indel.normalized_similarity(*pair) >= 0.5 for pair in pairwise(own))
     deniers, words = np.zeros(len(present)), np.diff(points).max(0)
     for row, typed, starts in zip(is_there, keys, points, strict=True):
         absence = np.cumsum(row)
@@ -119,9 +137,22 @@ def _believed(keys: list[list[str]], points: Ints, is_there: Bools, is_related: 
         beside = [any(map(is_unread, typed[max(a - 2, 0) : b + 2])) for a, b in pairwise(starts)]
         is_marked = np.bincount(absence, ~row & beside) > 0
         deniers += ~row & ((skipped < np.minimum(lacked / 5, 2 * SKIP_WORDS)) & ~is_marked)[absence]
-    is_ending = np.cumsum(present[::-1] > 1)[::-1] == 0
-    for answer in np.flatnonzero(is_there[:, -1] & is_related & is_ending[-1]):
-        ending = keys[answer][points[answer, is_ending.argmax()] :]
-        is_agreed |= is_ending & (2 * len(set(pairwise(ending))) > len(ending))
-    is_kept: Bools = (present > 0) & (deniers <= present * (1 + is_agreed))
-    return is_kept if is_kept.any() else np.asarray(present > 0)
+    is_ending = np.cumsum(2 * present[::-1] >= len(keys))[::-1] == 0
+    first = int(is_ending.argmax())
+    if is_ending.any() and any(
+        _goes_on(keys[answer], points[answer, first])
+        for answer in np.flatnonzero(is_there[:, -1] & is_related)
+    ):
+        stops = np.cumsum(is_there, axis=1).argmax(1)[~is_there[:, -1]]
+        is_agreed_end = 2 * np.bincount(stops, minlength=1).max() > len(keys)
+        if not is_agreed_end or words[is_ending].sum() > UNFINISHED * words.sum():
+            deniers[is_ending] /= 2
+    return np.asarray((present > 0) & (deniers <= present))
+
+
+def _goes_on(keys: list[str], start: int) -> bool:
+    """Whether the words from `start` on neither go round in a loop nor repeat those before them."""
+    ending, before = keys[start:], " ".join(keys[:start])
+    phrases = [" ".join(ending[at : at + SKIP_WORDS]) for at in range(0, len(ending), SKIP_WORDS)][:SAMPLED]
+    is_repeat = 2 * sum(phrase in before for phrase in phrases) > len(phrases)
+    return 2 * len(set(pairwise(ending))) > len(ending) and not is_repeat

@@ -2,50 +2,27 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from num2words import num2words
+from crowdtext.aggregation.text.spoken import ABBREVIATIONS, SCALES, TITLES, UNITS, long_forms, said
 
-from crowdtext.aggregation.text.normalising import normalise
-
-ABBREVIATIONS = {
-    "mr": ["mister"],
-    "mrs": ["missus", "misses"],
-    "dr": ["doctor", "drive"],
-    "st": ["saint", "street"],
-    "mt": ["mount"],
-    "prof": ["professor"],
-    "capt": ["captain"],
-    "lt": ["lieutenant"],
-    "sgt": ["sergeant"],
-    "jr": ["junior"],
-    "sr": ["senior"],
-    "ave": ["avenue"],
-    "rd": ["road"],
-    "etc": ["et cetera", "etcetera"],
-    "vs": ["versus"],
-    "ok": ["okay"],
-    "km": ["kilometers", "kilometres", "kilometer", "kilometre"],
-    "kg": ["kilograms", "kilogram"],
-    "ft": ["feet", "foot"],
-    "lbs": ["pounds"],
-    "mph": ["miles per hour", "miles an hour"],
-}
-# Crowds that are told to spell everything out still shorten these, from habit.
-TITLES = ("mr", "mrs", "dr")
-UNITS = {
-    "$": ["dollars", "dollar"],
-    "£": ["pounds", "pound"],
-    "€": ["euros", "euro"],
-    "%": ["percent", "per cent"],
-    "°": ["degrees", "degree"],
-}
 LEAST_CASES, LEAST_SPELT = 8, 0.7
 _NUMBER = r"[0-9]{1,12}(?:[,.:-][0-9]{1,4}){0,3}"
 _SHORT_FORM = re.compile(rf"[-.$£€]?{_NUMBER}(?:st|nd|rd|th|'?s|[$£€%°])?|[$£€%°]|{'|'.join(ABBREVIATIONS)}")
 _THOUSANDS = re.compile(r"[-$£€]?\d{1,3}([,_]\d{3})+(\.\d+)?")
+_SPACED_SIGN = re.compile("[-+±<>≤≥=]+_")
 _TIME = re.compile(r"\d\d?[:.]\d\d")
+
+
+class Numerals(IntEnum):
+    """Which of a short form and a long one is compared. Recognisers each have a style of their own."""
+
+    AS_MOST_TYPED = 0
+    SPELT_OUT = 1
+    AS_SPOKEN = 2
 
 
 class Edit(NamedTuple):
@@ -65,47 +42,6 @@ class _Meeting(NamedTuple):
     contractions: list[Edit]
 
 
-def _say(number: str, kind: str = "cardinal") -> str:
-    return normalise(num2words(int(number), to=kind))
-
-
-@lru_cache(maxsize=10_000)
-def long_forms(short: str) -> list[str]:
-    """The ways to say a number, a unit or an abbreviation, longest first."""
-    if known := ABBREVIATIONS.get(short) or UNITS.get(short):
-        return known
-    if symbol := next((each for each in short if each in UNITS), ""):
-        amount = short.replace(symbol, "")
-        forms = [f"{form} {unit}" for form in [amount, *long_forms(amount)] for unit in UNITS[symbol]]
-        if money := re.fullmatch(r"(\d+)\.(\d\d)", amount):
-            whole, cents = map(_say, money.groups())
-            ends = (cents, f"{cents} cents", f"and {cents} cents")
-            forms += [f"{whole} {unit} {end}" for unit in UNITS[symbol] for end in ends]
-    elif short[0] == "-":
-        forms = [f"{sign} {form}" for sign in ("minus", "negative") for form in long_forms(short[1:])]
-    else:
-        forms = _number_forms(short)
-        forms += [form.replace(" and ", " ") for form in forms]
-        forms += [re.sub("^one (?=hundred|thousand|million)", "a ", form) for form in forms]
-        forms += [form.replace("zero", "oh") for form in forms]
-    return sorted(set(forms), key=lambda form: (-len(form), form))
-
-
-def _number_forms(short: str) -> list[str]:
-    digits = short.rstrip("'stndrh")
-    first, *rest = re.split("[,.:-]", digits)
-    whole = first + "".join(rest)
-    if not first or any(len(group) != 3 for group in rest):
-        opening, after = [_say(first)] if first else [], "".join(rest)
-        in_groups = ["zero " * (group[0] == "0" != group) + _say(group) for group in rest]
-        decimal = " ".join([*opening, "point", *map(_say, after)])
-        return [decimal, " ".join(opening + in_groups)] if first else [decimal]
-    if short.endswith("s"):
-        return [re.sub("y$", "ie", _say(whole, "year")) + "s"]
-    cardinals = [_say(whole), _say(whole, "year"), " ".join(map(_say, whole))]
-    return [_say(whole, "ordinal"), *(cardinals if digits == short else [])]
-
-
 def _is_unusual(short: str, form: str) -> bool:
     """Such a form needs a second worker: "second" for 2, "seven" for 007, or "drive" for dr."""
     if not short.isdigit():
@@ -122,6 +58,8 @@ def _is_short(key: str) -> bool:
 @lru_cache(maxsize=100_000)
 def _without_format(key: str) -> str:
     """What "555-1234" shares with "555 1234", and "1,000" with "1000". "1.5" and "1/5" share nothing."""
+    if _SPACED_SIGN.match(key):
+        return key.replace("_", "", 1)
     groups = re.split("[-./:_]", key)
     if _THOUSANDS.fullmatch(key) or "-_" in key:
         return re.sub("-_|[,_]", "", key)
@@ -188,15 +126,30 @@ def spells_numbers_out(tasks: Iterable[list[str]]) -> bool:
     return sum(lead > 0 for lead in leads) >= max(LEAST_CASES, LEAST_SPELT * sum(lead != 0 for lead in leads))
 
 
-def unifying_edits(answers: list[str], spelt_out: bool) -> list[Edit]:
+def _speaking_edits(answers: list[str]) -> Iterator[Edit]:
+    for answer, keys in enumerate(map(str.split, answers)):
+        is_scale = False
+        for at, (key, following) in enumerate(pairwise([*keys, ""])):
+            words = list(said(key))
+            if is_scale:
+                is_scale = False
+            elif is_scale := key[0] in "$£€" and len(words) > 1 and following in SCALES:
+                yield Edit(answer, at, at + 2, [*said(key[1:]), following, UNITS[key[0]][0]])
+            elif words != [key]:
+                yield Edit(answer, at, at + 1, words)
+
+
+def unifying_edits(answers: list[str], numerals: Numerals) -> list[Edit]:
     """What makes a short form and its long one vote together: both take the form that most workers typed.
 
     A unit always takes the long form, since plain words have no symbols. So do numbers and titles in a file
-    whose numbers are `spelt_out`. The edits are in order, and don't overlap.
+    whose numbers are spelt out. The edits are in order, and don't overlap.
     """
+    if numerals == Numerals.AS_SPOKEN:
+        return list(_speaking_edits(answers))
     wanted: list[Edit] = []
     for short, expansions, contractions in _meetings(answers):
-        is_due = spelt_out and (short in TITLES or short not in ABBREVIATIONS)
+        is_due = numerals == Numerals.SPELT_OUT and (short in TITLES or short not in ABBREVIATIONS)
         expands = is_due or len(contractions) >= len(expansions) or not UNITS.keys().isdisjoint(short)
         wanted += expansions if expands else contractions
     edits: list[Edit] = []
@@ -208,10 +161,10 @@ def unifying_edits(answers: list[str], spelt_out: bool) -> list[Edit]:
     return sorted(edits)
 
 
-def unify(answers: list[str], spelt_out: bool = False) -> list[str]:
+def unify(answers: list[str], numerals: Numerals = Numerals.AS_MOST_TYPED) -> list[str]:
     """One task's answers, as keys, after `unifying_edits`."""
     unified = list(answers)
-    for answer, start, stop, new in reversed(unifying_edits(answers, spelt_out)):
+    for answer, start, stop, new in reversed(unifying_edits(answers, numerals)):
         keys = unified[answer].split()
         unified[answer] = " ".join([*keys[:start], *new, *keys[stop:]])
     return unified

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from rapidfuzz import fuzz
-from rapidfuzz.process import cpdist
 
+from crowdtext.aggregation.text.spoken import FILLER
 from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
 from crowdtext.aggregation.voting.alignment.progressive import GAP
 from crowdtext.aggregation.voting.arrays import spread
 from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis, likeliest_hypothesis
-from crowdtext.aggregation.voting.english import comparable
 from crowdtext.aggregation.voting.reliability.mace import FOR_WORDS, Ballots, vote
 
 CLEAR_MAJORITY = 0.75
 LEANING = 3.0
 PASSAGE_WORDS = 4
-# In percent, for two words, and as a share of the rivals. On the real crowds that share is 0.6 to 0.7.
-ALIKE, LEAST_ALIKE = 50, 0.4
+# As a share of the vote. Recognisers miss more words than they add.
+FOR_A_WORD = 0.04
+# How often a word is wrong though one system has it, and though any number do.
+LONE_ERROR, SHARED_ERROR = 0.1, 0.02
 
 
 def voted_hypotheses(confusion_nets: Sequence[ConfusionNetwork]) -> list[Hypothesis]:
@@ -48,6 +48,23 @@ def voted_hypotheses(confusion_nets: Sequence[ConfusionNetwork]) -> list[Hypothe
     return list(map(likeliest_hypothesis, confusion_nets, np.split(probability, candidates[1:-1])))
 
 
+def weighted_hypothesis(confusion_net: ConfusionNetwork) -> Hypothesis:
+    """By the weights alone, for speech recognisers. A filler says as a gap does that no word was spoken."""
+    weights = confusion_net.weights[confusion_net.slot_task] * confusion_net.votes
+    weights, slots = weights / weights.sum(1, keepdims=True), np.arange(len(weights))
+    is_filler = (confusion_net.words == FILLER)[confusion_net.grid]
+    votes = np.where(is_filler, GAP, confusion_net.grid)
+    same = votes[:, :, None] == votes[:, None, :]
+    shares = np.einsum("sab,sb->sa", same, weights)
+    chosen = (shares + FOR_A_WORD * (votes != GAP)).argmax(1)
+    words = confusion_net.words[votes[slots, chosen]]
+    words[(is_filler * weights).sum(1) > 0.5 + 1e-6] = FILLER
+    backers = same[slots, chosen].sum(1)
+    return Hypothesis(
+        confusion_net, words, shares[slots, chosen] * (1 - SHARED_ERROR - LONE_ERROR / backers**2)
+    )
+
+
 def label_hypothesis(confusion_net: ConfusionNetwork) -> Hypothesis:
     """Every answer here is the label that won. Its words share its risk equally."""
     probability = confusion_net.crowd.answers["label_probability"].to_numpy(dtype=float)[
@@ -57,21 +74,6 @@ def label_hypothesis(confusion_net: ConfusionNetwork) -> Hypothesis:
     return Hypothesis(
         confusion_net, confusion_net.words[confusion_net.grid[:, 0]], by_word[confusion_net.slot_task]
     )
-
-
-def are_misheard(confusion_nets: Sequence[ConfusionNetwork]) -> bool:
-    """Whether rival words tend to look or sound alike, as those on which the model was trained do."""
-    alike: list[bool] = []
-    for confusion_net in confusion_nets:
-        slot, answer = confusion_net.candidates
-        word, leader = confusion_net.grid[slot, answer], confusion_net.leaders[slot]
-        is_rival = (word != leader) & (word != GAP) & (leader != GAP)
-        pairs = (list(map(comparable, confusion_net.words[each[is_rival]])) for each in (word, leader))
-        alike += (cpdist(*pairs, scorer=fuzz.ratio) >= ALIKE).tolist() if is_rival.any() else []
-    # A few rivals say little, and so do those of a crowd that mostly drops or adds words.
-    if 5 * len(alike) <= sum(np.count_nonzero(each.firsts.any(1)) for each in confusion_nets):
-        return True
-    return bool(np.mean(alike) + 0.75 / np.sqrt(len(alike)) >= LEAST_ALIKE)
 
 
 def held_to_the_vote(learned: Hypothesis) -> Hypothesis:
@@ -87,6 +89,13 @@ def held_to_the_vote(learned: Hypothesis) -> Hypothesis:
         ~confusion_net.is_wording[word] & (typists > 1)
     )
     is_voted = (is_clear & (learned.words != confusion_net.words[word])) | ~confusion_net.votes.all(1)
+    # Nor can it tell one figure from another.
+    is_figure = ~confusion_net.is_wording[confusion_net.grid]
+    is_voted |= (
+        is_clear
+        & (is_figure & (confusion_net.grid != word[:, None])).any(1)
+        & (typists <= CLEAR_MAJORITY * confusion_net.voters)
+    )
     sureness = typists / (confusion_net.votes.sum(1) + 0.25)
     return Hypothesis(
         confusion_net,

@@ -97,7 +97,7 @@ def without_colluders(answers: pd.DataFrame, colluders: set[Any]) -> pd.DataFram
     if not colluders:
         return answers
     is_out = answers["worker"].isin(colluders)
-    is_alone = is_out.groupby(answers["task"], observed=True).transform("all")
+    is_alone = (is_out | (answers["text"] == "")).groupby(answers["task"], observed=True).transform("all")
     return answers[~is_out | (is_alone & ~answers["task"].duplicated(keep="last"))]
 
 

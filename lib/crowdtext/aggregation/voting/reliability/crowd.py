@@ -2,19 +2,21 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from crowdtext.aggregation.base import clean_answers
 from crowdtext.aggregation.text.tokens import to_plain_keys
+from crowdtext.aggregation.voting.alignment.short_forms import Numerals
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, places_in, spread
 from crowdtext.aggregation.voting.reliability.bags import Bags
 from crowdtext.aggregation.voting.reliability.domain import Kind, are_spelt_out, english_tasks, sentence_tasks
 from crowdtext.aggregation.voting.reliability.junk import find_junk
 from crowdtext.aggregation.voting.reliability.labels import vote_on_labels
 from crowdtext.aggregation.voting.reliability.peers import Peers
+from crowdtext.aggregation.voting.reliability.systems import have_style, system_weights
 from crowdtext.aggregation.voting.reliability.traits import Reliability
 from crowdtext.runtime.chunks import map_chunked, release_memory
 
@@ -28,8 +30,9 @@ class Crowd:
     """The answers that vote, sorted by task and then from the most reliable.
 
     Attributes:
-        answers: `task`, a number for the `worker`, the keys as `text`, the answer as `typed`, and `weight`.
-            The same throughout a task are `english`, its `kind`, and whether numbers are `spelt_out`.
+        answers: `task`, a number for the `worker`, the keys as `text`, the answer as `typed`, its `weight`,
+            and whether it `has_style`: a say in case and punctuation.
+            The same throughout a task are `english`, its `kind`, and how its `numerals` are compared.
             Of a label's answers only the winners are here, with its `label_probability`.
         traits: One row an answer. The first is how far its worker's other answers err.
         tasks_with: For each word, the number of the file's tasks in which someone typed it.
@@ -47,11 +50,22 @@ class Crowd:
         return self.rows(self.answers["task"].isin(tasks).to_numpy())
 
 
-def estimate_reliability(answers: pd.DataFrame, own_model: bool = False) -> Crowd:
-    """`answers` has `task`, `worker`, the keys as `text`, and `typed`, and holds copies side by side.
+class Setting(NamedTuple):
+    """What a merge knows beyond the answers.
 
-    A user's `own_model` has been tuned on their kind of text, so it gets every task but the labels.
+    Attributes:
+        own_model: A user tuned the model on their kind of text, so it gets every task but the labels.
+        by_heads: A strict majority always stands. The vote gets every task, and no answer loses its place.
+        recognisers: The workers are speech recognisers. They err unlike a crowd, so the vote gets every task.
     """
+
+    own_model: bool = False
+    by_heads: bool = False
+    recognisers: bool = False
+
+
+def estimate_reliability(answers: pd.DataFrame, setting: Setting) -> Crowd:
+    """`answers` has `task`, `worker`, the keys as `text`, and `typed`, and holds copies side by side."""
     task, worker, text = (pd.factorize(answers[name])[0] for name in ("task", "worker", "text"))
     release_memory()
     bags, peers = Bags(task, answers["text"]), Peers(task, answers["text"])
@@ -62,16 +76,24 @@ def estimate_reliability(answers: pd.DataFrame, own_model: bool = False) -> Crow
     traits, trait_names = reliability.traits(answers["typed"])
     is_english = english_tasks(task, bags, weight)
     tasks_with = bags.tasks_with
+    if setting.recognisers:
+        weight = system_weights(worker, peers, lengths)
     del bags, peers, reliability  # In a large file they take as much memory as all that follows.
 
     order = np.lexsort((-weight.round(9), task))
-    is_sentence = sentence_tasks(task, lengths, is_english, answers["text"], order) | own_model
+    is_sentence = sentence_tasks(task, lengths, is_english, answers["text"], order) | setting.own_model
     is_stock, is_label, label_probability = vote_on_labels(
         task, worker, text, ~is_proven_junk, answers["text"]
     )
     is_sentence &= ~is_stock
+    if setting.by_heads or setting.recognisers:
+        is_label[:] = is_sentence[:] = junk[:] = False
+        is_proven_junk &= not setting.by_heads
     kind = np.select([is_label, is_sentence], [Kind.LABEL, Kind.SENTENCE], Kind.TEXT).astype(np.int8)
-    spelt_out = is_sentence & (is_sentence.any() and are_spelt_out(task, answers["text"]))
+    is_spelt_out = is_sentence & (is_sentence.any() and are_spelt_out(task, answers["text"]))
+    numerals = np.select(
+        [is_english & setting.recognisers, is_spelt_out], [Numerals.AS_SPOKEN, Numerals.SPELT_OUT]
+    ).astype(np.int8)
 
     # An answer to some other recording has nothing to add, and the model has seen too few to ignore it.
     is_unrelated = (likely_share < UNRELATED) & (spread(task, (likely_share > CENTRAL) & ~junk) > 1)
@@ -90,7 +112,10 @@ def estimate_reliability(answers: pd.DataFrame, own_model: bool = False) -> Crow
         "english": is_english,
         "kind": kind,
     }
-    columns |= {"spelt_out": spelt_out, "label_probability": label_probability}
+    columns["has_style"] = (
+        have_style(worker, answers["typed"]) if setting.recognisers else np.ones(len(task), bool)
+    )
+    columns |= {"numerals": numerals, "label_probability": label_probability}
     for trait in traits.T:  # In place, since a second copy would be a large file's peak of memory.
         trait[: len(voters)] = trait[voters]
     kept = {name: each[voters] for name, each in columns.items()}
@@ -102,4 +127,4 @@ def estimate_reliability(answers: pd.DataFrame, own_model: bool = False) -> Crow
 
 
 def crowd_of(data: pd.DataFrame) -> Crowd:
-    return estimate_reliability(clean_answers(data, any_order=True, normaliser=to_plain_keys))
+    return estimate_reliability(clean_answers(data, any_order=True, normaliser=to_plain_keys), Setting())

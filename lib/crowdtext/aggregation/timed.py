@@ -5,6 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ from rapidfuzz.distance import Levenshtein
 
 from crowdtext.aggregation.fast import Fast
 from crowdtext.aggregation.readers.recognisers_formats import Cue
-from crowdtext.aggregation.recognisers.spoken import Token, tokens_of
+from crowdtext.aggregation.text.spoken import said
+from crowdtext.aggregation.text.tokens import split_typed, to_keys
 from crowdtext.aggregation.voting.arrays import Floats
 from crowdtext.errors import InputError
 
@@ -20,6 +22,21 @@ ENDINGS = (".ctm", ".srt", ".vtt")
 # A subtitle has two lines at most, and ends at a pause or after a sentence.
 LINE_LETTERS, CUE_LETTERS, CUE_SECONDS, PAUSE_SECONDS = 42, 76, 7.0, 1.0
 WORD_SECONDS = 0.3  # For a word before the first known time or after the last.
+
+
+class Token(NamedTuple):
+    """A `form` as it was written, what stood `before` and `after` it, and the `words` that it stands for."""
+
+    form: str
+    before: str
+    after: str
+    words: tuple[str, ...]
+
+
+def tokens_of(text: str) -> list[Token]:
+    pieces = split_typed(text)
+    spoken = map(said, to_keys(text).split())
+    return list(map(Token, pieces[1::2], pieces[:-1:2], pieces[2::2], spoken))
 
 
 def check_timed(answers: pd.DataFrame, ending: str) -> None:
@@ -53,9 +70,8 @@ def format_timed(
         ending: ".ctm", ".srt" or ".vtt".
         corrections: Final texts by task, which replace the merged ones.
 
-    >>> from crowdtext.aggregation.recognisers.merging import merge_systems
     >>> answers = pd.DataFrame({"task": ["call"], "text": ["Hello."], "times": [(Cue("Hello.", 1, 1.5),)]})
-    >>> format_timed(merge_systems(answers), answers, ".srt").splitlines()
+    >>> format_timed(Fast(as_typed=True).fit(answers), answers, ".srt").splitlines()
     ['1', '00:00:01,000 --> 00:00:01,500', 'Hello.', '']
     """
     check_timed(answers, ending)
@@ -84,8 +100,8 @@ def _ctm_lines(words: pd.DataFrame, answers: pd.DataFrame) -> Iterator[str]:
     for task, own in words.groupby("task"):
         channel = next(filter(None, by_task[task].get("channel", ())), "1")
         recording = re.sub(r"\s", "_", next(filter(None, by_task[task].get("recording", ())), str(task)))
-        said = [tuple(word for token in tokens_of(form) for word in token.words) for form in own["word"]]
-        times = _times([Token("", "", "", each or ("",)) for each in said], by_task[task]["times"].tolist())
+        spoken = [tuple(word for token in tokens_of(form) for word in token.words) for form in own["word"]]
+        times = _times([Token("", "", "", each or ("",)) for each in spoken], by_task[task]["times"].tolist())
         for word, confidence, (start, end) in zip(own["word"], own["confidence"], times, strict=True):
             yield f"{recording} {channel} {start:.3f} {end - start:.3f} {word} {confidence:.3f}\n"
 

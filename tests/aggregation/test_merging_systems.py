@@ -2,15 +2,20 @@ import pandas as pd
 import pytest
 
 from crowdtext import InputError
+from crowdtext.aggregation import Fast, Vote, wer
 from crowdtext.aggregation.readers.recognisers import read_systems
 from crowdtext.aggregation.readers.recognisers_formats import Cue
-from crowdtext.aggregation.recognisers.merging import merge_systems
-from crowdtext.aggregation.recognisers.timed import format_timed
+from crowdtext.aggregation.timed import format_timed
+from crowdtext.runtime.files import read_text
 from crowdtext.sample import FOLDER
 
 
 def answers_of(*texts):
-    return pd.DataFrame({"task": "call", "worker": range(len(texts)), "text": texts})
+    return pd.DataFrame({"task": "call", "worker": range(len(texts)), "text": texts, "recogniser": True})
+
+
+def merge_systems(answers):
+    return Fast(as_typed=True).fit(answers)
 
 
 @pytest.mark.parametrize(
@@ -43,12 +48,28 @@ def test_silence_outvotes_a_few_invented_words():
     assert merge_systems(answers_of("", "Thank you.", "")).texts_["call"] == ""
 
 
-def test_a_copy_adds_little_weight():
+def test_copies_of_a_system_share_its_vote():
     answers, _ = read_systems(sorted(FOLDER.glob("recogniser_*.trn")))
-    copy = answers[answers["worker"] == "recogniser_a"].assign(worker="copy")
-    weights = merge_systems(pd.concat([answers, copy])).weights_
-    assert weights["copy"] == pytest.approx(weights["recogniser_a"])
-    assert weights["copy"] < weights["recogniser_c"]
+    copies = [answers[answers["worker"] == "recogniser_a"].assign(worker=f"copy {at}") for at in range(2)]
+    alone, copied = (merge_systems(pd.concat([answers, *each])) for each in ([], copies))
+    by_heads = Vote(as_typed=True).fit(pd.concat([answers, *copies]))
+    assert wer(alone.texts_, copied.texts_) < wer(alone.texts_, by_heads.texts_) / 2
+    assert copied.tasks_["overruled"].sum() > 0
+
+
+def test_a_system_with_no_punctuation_has_no_say_in_it():
+    assert (
+        merge_systems(answers_of("yes it is twenty one", "Yes, it's 21.", "yes it is twenty one")).texts_[
+            "call"
+        ]
+        == "Yes, it's 21."
+    )
+
+
+def test_one_system_s_loop_is_left_out():
+    text = " ".join(read_text(FOLDER / "recordings.txt").split()[:200])
+    assert merge_systems(answers_of(text, text, text + " and then we went home" * 160)).texts_["call"] == text
+    assert merge_systems(answers_of("", "", "", "", "Thanks for watching. " * 8)).texts_["call"] == ""
 
 
 def test_times_come_from_the_system_that_has_them():

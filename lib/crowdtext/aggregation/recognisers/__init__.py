@@ -1,1 +1,0 @@
-"""Merging speech recognisers, whose mistakes are unlike those of a crowd. Start at `merging`."""
