@@ -7,7 +7,7 @@ learning_rate: 5.0e-5
 batch_size: 8
 dropout: false
 frozen_layers: 4
-learn_start_token: true
+learn_start_token: auto
 evaluations: 4
 precision: float32
 beams: 5

@@ -7,7 +7,7 @@ learning_rate: 4.0e-6
 batch_size: 8
 dropout: true
 frozen_layers: 0
-learn_start_token: false
+learn_start_token: auto
 evaluations: 20
 precision: auto
 beams: 5

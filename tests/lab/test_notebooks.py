@@ -62,8 +62,14 @@ def test_the_paper_profile_has_the_published_settings():
         assert Architecture.picked_from(profile_file("paper", name)) == Architecture()
         assert Schedule.picked_from(profile_file("paper", name)) == Schedule(precision="auto")
     values = profile_file("paper", "05_bart_aggregation")
-    assert Recipe.picked_from(values) == Recipe(precision="auto", learn_start_token=False)
+    assert Recipe.picked_from(values) == Recipe(precision="auto")
     assert (values["protocol"], values["beams"], values["orders"]) == ("official", 5, 20)
+
+
+@pytest.mark.parametrize("told", [True, False])
+def test_a_parameter_file_that_decides_on_the_start_token_is_obeyed(told):
+    values = parameters_after_injecting("05_bart_aggregation", {"learn_start_token": told})
+    assert Recipe.picked_from(values).learn_start_token is told
 
 
 @pytest.mark.parametrize(

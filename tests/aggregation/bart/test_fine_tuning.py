@@ -1,9 +1,10 @@
+import shutil
 from dataclasses import replace
 
 import pytest
 import torch
 from safetensors.torch import load_file
-from transformers import get_linear_schedule_with_warmup
+from transformers import GenerationConfig, get_linear_schedule_with_warmup
 
 from crowdtext import InputError
 from crowdtext.aggregation.bart import fine_tuning
@@ -56,17 +57,26 @@ def test_the_checkpoint_is_chosen_by_awacc_not_by_loss(tiny_bart, split, tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("large_from", "learn_start_token", "warns"), [(16, True, True), (16, False, False), (17, True, False)]
+    ("is_large", "settings", "learns"),
+    [
+        (True, {}, False),
+        (False, {}, True),
+        (True, {"learn_start_token": True}, True),
+        (False, {"learn_start_token": False}, False),
+    ],
 )
-def test_only_a_large_bart_that_learns_its_start_token_warns(
-    large_from, learn_start_token, warns, tiny_bart, split, tmp_path, monkeypatch, recwarn
+def test_a_large_bart_learns_its_start_token_only_if_told_to_and_then_warns(
+    is_large, settings, learns, tiny_bart, split, tmp_path, monkeypatch, recwarn
 ):
-    monkeypatch.setattr(fine_tuning, "LARGE_BART_WIDTH", large_from)
-    monkeypatch.setattr(fine_tuning, "_fit", lambda *_: None)
-    fine_tune(
-        Recipe(model=tiny_bart, learn_start_token=learn_start_token), split.train, split.select, tmp_path
+    scored, model = [], str(shutil.copytree(tiny_bart, tmp_path / "bart"))
+    GenerationConfig(forced_bos_token_id=0).save_pretrained(model)
+    monkeypatch.setattr("crowdtext.aggregation.bart.seq2seq.LARGE_BART_WIDTH", 16 if is_large else 17)
+    monkeypatch.setattr(
+        fine_tuning, "_fit", lambda seq2seq, *_: scored.append(seq2seq.scored_tokens([[0, 9, 2]]))
     )
-    assert any("learn_start_token" in str(each.message) for each in recwarn) == warns
+    fine_tune(Recipe(model=model, **settings), split.train, split.select, tmp_path)
+    assert scored == [3 if learns else 2]
+    assert any("learn_start_token" in str(each.message) for each in recwarn) == (is_large and learns)
 
 
 def test_a_training_input_is_never_cut(tiny_bart, split, tmp_path):

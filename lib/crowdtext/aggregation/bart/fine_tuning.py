@@ -38,7 +38,6 @@ from crowdtext.runtime.settings import Settings
 BATCHES_IN_A_POOL = 50
 STEPS_BETWEEN_CHECKPOINTS = 100
 MAX_GRADIENT_NORM = 1.0
-LARGE_BART_WIDTH = 1024
 
 
 class Recipe(Settings):
@@ -48,8 +47,9 @@ class Recipe(Settings):
     the lowest encoder layers fixed, and the embeddings with them. A `symmetric` model encodes each answer
     alone, so that their order can't matter.
 
-    Set `learn_start_token=False` for a large BART, as simpletransformers does for every one. Decoding forces
-    that token anyway, and a large BART that is taught it hedges between it and the first word.
+    With `learn_start_token="auto"`, a large BART's start token is left out of the loss, as simpletransformers
+    does for every BART. Decoding forces it anyway, and a large one that is taught it hedges between it and
+    the first word.
     """
 
     model: str = "facebook/bart-large"
@@ -64,7 +64,7 @@ class Recipe(Settings):
     precision: Literal["auto", "float32"] = "float32"
     seed: int = Field(default=0, ge=0)
     symmetric: bool = False
-    learn_start_token: bool = True
+    learn_start_token: bool | Literal["auto"] = "auto"
 
     def pretrained(self, bfloat16: bool) -> Seq2Seq:
         return (SymmetricSeq2Seq if self.symmetric else Seq2Seq)(self.model, bfloat16, self.learn_start_token)
@@ -113,11 +113,10 @@ def fine_tune(recipe: Recipe, train: Tasks, select: Tasks, cache: Path) -> FineT
     if not step.finished:
         seq2seq = recipe.pretrained(bfloat16)
         seq2seq.check_lengths(train.answer_lists() | select.answer_lists())
-        config = seq2seq.model.config
-        if recipe.learn_start_token and config.model_type == "bart" and config.d_model >= LARGE_BART_WIDTH:
+        if recipe.learn_start_token is True and seq2seq.is_large_bart:
             warnings.warn(
                 "A large BART that is taught its start token tends to repeat it. "
-                "Set learn_start_token to false.",
+                "Set learn_start_token to auto.",
                 stacklevel=2,
             )
         _fit(seq2seq, recipe, pairs, select, step)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
@@ -16,11 +16,14 @@ from crowdtext.runtime.models.pretrained import load_pretrained
 
 IGNORED_LABEL = -100
 TOKENS_TO_ENCODE = 1500
+LARGE_BART_WIDTH = 1024
 _KEPT_FROM_CHECKPOINT = ("bos", "eos", "pad", "decoder_start", "forced_bos")
 
 
 class Seq2Seq:
-    def __init__(self, name: str | Path, bfloat16: bool = False, learn_start_token: bool = True) -> None:
+    def __init__(
+        self, name: str | Path, bfloat16: bool = False, learn_start_token: bool | Literal["auto"] = "auto"
+    ) -> None:
         self.bfloat16 = bfloat16
         self.tokenizer, self.model = load_pretrained(AutoModelForSeq2SeqLM, name)
         use_faster_attention(self.model, bfloat16)
@@ -30,10 +33,14 @@ class Seq2Seq:
         self.model.generation_config = GenerationConfig(
             **{name: getattr(self.model.generation_config, name) for name in ids}
         )
+        config = self.model.config
+        self.is_large_bart = config.model_type == "bart" and config.d_model >= LARGE_BART_WIDTH
+        if learn_start_token == "auto":
+            learn_start_token = not self.is_large_bart
         is_forced = self.model.generation_config.forced_bos_token_id is not None
         self._unscored_tokens = int(is_forced and not learn_start_token)
         # T5's positions are relative, so it has no limit of its own; this one bounds its memory.
-        self.max_tokens: int = getattr(self.model.config, "max_position_embeddings", 1024)
+        self.max_tokens: int = getattr(config, "max_position_embeddings", 1024)
 
     def in_its_precision(self) -> torch.autocast:
         return mixed_precision(self.model.device, self.bfloat16)
