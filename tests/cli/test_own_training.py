@@ -14,7 +14,9 @@ from conftest import save_tiny
 from crowdtext import InputError
 from crowdtext.aggregation import Fast, awacc, read_answers, read_texts
 from crowdtext.emphasis import EmphasisModel, model
+from crowdtext.emphasis.crowd_layer import CrowdLayer
 from crowdtext.emphasis.tuned import own_data as own_training
+from crowdtext.emphasis.tuned import tuning
 from crowdtext.emphasis.tuned.tagger import Design, Tagger
 from crowdtext.evaluation.held_out import hash_order
 from crowdtext.runtime import files
@@ -116,14 +118,34 @@ def test_emphasis_is_learnt_from_many_annotators_who_each_saw_a_few_texts(
     path, folder = write(json.dumps(rows), "db.json"), tmp_path / "model"
     status, output, _ = cli("train", "emphasis", path, "--epochs", 6, "-o", folder, *flags)
     assert (status, printed_scores(output)[1] > 0.95) == (0, True)
-    assert ("Add --sigma 0." in caplog.text) == (
-        0.3 in flags
-    )  # These annotators agree, so 1 - kappa is small.
+    assert ("Leave --sigma out." in caplog.text) == (0.3 in flags)
     assert (
         cli("emphasize", "now a sale we have", "--model", folder, "--top", 1)[1] == "now a **sale** we have\n"
     )
     with pytest.raises(InputError, match="holds a model for tuned emphasis"):
         Fast(model=folder)
+
+
+@pytest.mark.usefixtures("tiny_shipped")
+@pytest.mark.parametrize(
+    ("flags", "noise"), [([], 0), (["--sigma", "paper"], 4 / 3), (["--sigma", 0.1], 0.1)]
+)
+def test_a_crowd_layer_starts_with_no_noise_unless_asked(cli, write, tmp_path, monkeypatch, flags, noise):
+    """Each marks one word of four, and never the same: kappa is (1/2 - 5/8) / (1 - 5/8)."""
+    rows = [
+        {"text": f"aa bb cc n{number}", "spans": [span], "answer": "accept", "_annotator_id": name}
+        for number in range(10)
+        for name, span in {"a": {"start": 0, "end": 2}, "b": {"start": 3, "end": 5}}.items()
+    ]
+    layers = []
+    monkeypatch.setattr(
+        tuning, "CrowdLayer", lambda *given, **_: layers.append(given) or CrowdLayer(*given[:2])
+    )
+    path = write(json.dumps(rows), "db.json")
+    assert (
+        cli("train", "emphasis", path, "--crowd-layer", "--epochs", 1, "-o", tmp_path / "m", *flags)[0] == 0
+    )
+    assert layers == [(2, 3, pytest.approx(noise))]
 
 
 def test_a_tuned_model_stored_in_format_1_still_gives_its_scores():

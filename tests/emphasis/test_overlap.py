@@ -76,19 +76,34 @@ def test_with_one_tag_in_use_kappa_is_undefined_and_sets_no_noise(cli, write, tm
     path = write(json.dumps(rows), "db.json")
     assert np.isnan(Agreement(read_highlights(path)).kappa)
     assert "Kappa is undefined" in cli("report", path)[1]
-    status, _, error = cli("train", "emphasis", path, "--crowd-layer", "-o", tmp_path / "model")
+    status, _, error = cli(
+        "train", "emphasis", path, "--crowd-layer", "--sigma", "paper", "-o", tmp_path / "model"
+    )
     assert (status, "Kappa is undefined" in error) == (2, True)
     with pytest.raises(InputError, match="Kappa is undefined"):
-        CrowdLayer.from_labels(torch.zeros(5, 3, dtype=torch.long), 3)
+        CrowdLayer.from_labels(torch.zeros(5, 3, dtype=torch.long), 3, sigma="paper")
     with pytest.raises(InputError, match="sigma is nan"):
         CrowdLayer(3, 3, float("nan"))
 
 
-def test_the_crowd_layers_noise_is_one_minus_kappa():
+@pytest.mark.parametrize("sigma", ["paper", "0.1", -1])
+def test_a_layer_without_labels_takes_only_a_number_from_0_up(sigma):
+    with pytest.raises(InputError, match="give a number from 0 up"):
+        CrowdLayer(3, 3, sigma)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("labels", [[[0, 1], [1, 0], [1, 1]], [[0, -1], [-1, 0]]])
+def test_a_layer_from_labels_starts_with_no_noise_whatever_their_kappa(labels):
+    assert CrowdLayer.from_labels(torch.tensor(labels), 2).matrices.tolist() == [[[1, 0], [0, 1]]] * 2
+
+
+def test_the_papers_noise_is_one_minus_kappa():
     labels = torch.tensor([[0, 0, -1], [0, 1, -1], [1, 1, -1], [1, 1, -1], [-1, -1, 0]])
     assert cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1]) == 0.5
     with pytest.warns(UserWarning, match=r"noise of 0.50 .* sigma=0"):
-        assert torch.equal(CrowdLayer.from_labels(labels, 2).matrices, CrowdLayer(3, 2, 0.5).matrices)
+        layer = CrowdLayer.from_labels(labels, 2, sigma="paper")
+        assert torch.equal(layer.matrices, CrowdLayer(3, 2, 0.5).matrices)
 
 
 @pytest.mark.filterwarnings("error")

@@ -175,11 +175,20 @@ def _add_train(commands: Any) -> None:
     emphasis.add_argument(
         "--crowd-layer", action="store_true", help="learn each annotator's tags, not their shares"
     )
-    emphasis.add_argument("--sigma", type=float, help="the crowd layer's initial noise; default: 1 - kappa")
+    emphasis.add_argument(
+        "--sigma", type=_sigma, help="the crowd layer's initial noise, or paper for 1 - kappa; default: 0"
+    )
     for task in (aggregation, emphasis):
         task.add_argument(
             "-o", "--output", dest="folder", type=Path, required=True, metavar="DIR", help="for the model"
         )
+
+
+def _sigma(text: str) -> float | str:
+    try:
+        return text if text == "paper" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"is {text!r}: give a number from 0 up, or paper") from None
 
 
 def _add_score(commands: Any) -> None:

@@ -16,6 +16,7 @@ from crowdtext.emphasis.readers.semeval import MISSING
 from crowdtext.errors import InputError
 
 ActsOn = Literal["log_probabilities", "probabilities", "logits"]
+Sigma = float | Literal["paper"]
 # Notebook 03 finds no clear harm up to here.
 HARMLESS_SIGMA = 0.2
 NOISE_HARMS = "A crowd layer that starts with noise of {:.2f} is likely to score lower than one with none"
@@ -65,12 +66,12 @@ class CrowdLayer(nn.Module):
         seed: int = 0,
     ) -> None:
         super().__init__()
-        if not 0 <= sigma < math.inf:
-            raise InputError(f"sigma is {sigma}: give a number from 0 up.")
+        if isinstance(sigma, str) or not 0 <= sigma < math.inf:
+            raise InputError(f'sigma is {sigma!r}: give a number from 0 up, or "paper" to from_labels.')
         if acts_on == "probabilities":
             warnings.warn(_MAY_COLLAPSE, stacklevel=2)
         elif sigma > HARMLESS_SIGMA:
-            warnings.warn(f"{NOISE_HARMS.format(sigma)}. Use CrowdLayer with sigma=0.", stacklevel=2)
+            warnings.warn(f"{NOISE_HARMS.format(sigma)}. Use sigma=0.", stacklevel=2)
         noise = torch.randn(annotators, classes, classes, generator=torch.Generator().manual_seed(seed))
         if shared_noise:
             noise = noise[:1].expand_as(noise)
@@ -78,21 +79,21 @@ class CrowdLayer(nn.Module):
         self.acts_on = acts_on
 
     @classmethod
-    def from_labels(cls, labels: torch.Tensor, classes: int, *, seed: int = 0) -> Self:
-        """A layer with the paper's noise: `sigma` is 1 minus Light's kappa of the labels.
+    def from_labels(cls, labels: torch.Tensor, classes: int, *, sigma: Sigma = 0.0, seed: int = 0) -> Self:
+        """A layer for the annotators of these labels.
 
         Args:
             labels: (items, annotators), with -1 for a missing one.
             classes: How many labels there are to choose from.
+            sigma: The noise at the start, or "paper" for the paper's: 1 minus Light's kappa of the labels.
             seed: For the noise.
 
         Example:
-            Annotators who always agree get no noise.
-
-            >>> CrowdLayer.from_labels(torch.tensor([[0, 0], [1, 1]]), classes=2).matrices[0].tolist()
+            >>> CrowdLayer.from_labels(torch.tensor([[0, 1], [1, 1]]), classes=2).matrices[0].tolist()
             [[1.0, 0.0], [0.0, 1.0]]
         """
-        return cls(labels.shape[1], classes, noise_for(lights_kappa(labels.cpu().numpy())), seed=seed)
+        noise = noise_for(lights_kappa(labels.cpu().numpy())) if sigma == "paper" else sigma
+        return cls(labels.shape[1], classes, noise, seed=seed)
 
     def loss(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
         """The mean cross-entropy of the labels that aren't missing, and 0 if all are.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdtext.emphasis import model
-from crowdtext.emphasis.crowd_layer import HARMLESS_SIGMA, NOISE_HARMS, noise_for
+from crowdtext.emphasis.crowd_layer import HARMLESS_SIGMA, NOISE_HARMS, Sigma, noise_for
 from crowdtext.emphasis.metrics import match, match_contributions
 from crowdtext.emphasis.overlap import Agreement
 from crowdtext.emphasis.readers.semeval import sentences_of
@@ -32,7 +32,7 @@ def train_emphasis(
     folder: Path,
     *,
     crowd_layer: bool,
-    sigma: float | None,
+    sigma: Sigma | None,
     epochs: int,
     encoder: str | None,
 ) -> Comparison:
@@ -40,13 +40,13 @@ def train_emphasis(
     train, select, held_out = _split(words)
     tuning = Tuning(
         labels="crowd" if crowd_layer else "soft",
-        sigma=noise_for(Agreement(words).kappa) if crowd_layer and sigma is None else sigma or 0.0,
+        sigma=noise_for(Agreement(words).kappa) if sigma == "paper" else sigma or 0.0,
         epochs=epochs,
         learning_rate=RATE_FROM_ENCODER if encoder else RATE_FROM_SHIPPED,
         bfloat16=wants_bfloat16("auto"),
     )
     if tuning.sigma > HARMLESS_SIGMA:
-        logger.warning(f"{NOISE_HARMS.format(tuning.sigma)}. Add --sigma 0.")
+        logger.warning(f"{NOISE_HARMS.format(tuning.sigma)}. Leave --sigma out.")
     if encoder:
         design, start = Design(encoder=encoder, tuned_share=FRESH_SHARE), None
     else:
