@@ -18,8 +18,10 @@ import pandas as pd
 
 from crowdtext.emphasis import EmphasisModel, Word, read_semeval
 from crowdtext.emphasis.marks.layout import text_layout
+from crowdtext.emphasis.marks.names import NameTest
 from crowdtext.emphasis.marks.phrases import PhraseRule
-from crowdtext.emphasis.marks.units import Unit, units_of
+from crowdtext.emphasis.marks.units import Unit, units_of, with_needs
+from crowdtext.emphasis.model import vocabulary_of
 from crowdtext.emphasis.pieces import as_running_text
 from crowdtext.emphasis.readers.semeval import OUTSIDE, sentences_of, tag_matrix
 from crowdtext.emphasis.tuned.search import text_hashes
@@ -56,7 +58,7 @@ class Line:
 Marker = Callable[[list[Unit]], Iterable[int]]
 
 
-def lines_of(table: pd.DataFrame, scores: npt.ArrayLike) -> list[Line]:
+def lines_of(table: pd.DataFrame, scores: npt.ArrayLike, is_name: NameTest) -> list[Line]:
     """The sentences of several words that at least two annotators marked."""
     lines = []
     for _, sentence in table.assign(score=np.asarray(scores)).groupby("sentence"):
@@ -66,7 +68,7 @@ def lines_of(table: pd.DataFrame, scores: npt.ArrayLike) -> list[Line]:
             Word(part.strip(), end - len(part.strip()), end, score)
             for part, end, score in zip(parts, ends, sentence["score"], strict=True)
         ]
-        units = units_of(text, words, text_layout(text))
+        units = units_of(text, words, text_layout(text), is_name)
         marks = [
             frozenset(at for at, unit in enumerate(units) if column[list(unit.words)].any())
             for column in (tag_matrix(sentence) != OUTSIDE).T
@@ -92,9 +94,9 @@ def agreement(pairs: Iterable[tuple[Marks, Marks]], units: list[Unit]) -> tuple[
     return fmean(words for words, _ in scores), fmean(whole for _, whole in scores)
 
 
-def from_threshold(threshold: float, units: list[Unit]) -> list[int]:
+def from_threshold(threshold: float, units: list[Unit]) -> set[int]:
     cut = min(threshold, max(unit.score for unit in units))
-    return [at for at, unit in enumerate(units) if unit.score >= cut]
+    return with_needs((at for at, unit in enumerate(units) if unit.score >= cut), units)
 
 
 def line_scores(markers: list[Marker], sets: list[list[Line]]) -> npt.NDArray[np.float64]:
@@ -141,7 +143,8 @@ def main() -> None:
     train, dev = (read_semeval(locate(f"semeval2020/{name}.txt")) for name in ("train", "dev"))
     unseen = read_record(published_record("07_better_emphasis", "select_scores")).set_index("text")["score"]
     select = {"SemEval": train[text_hashes(train) % 10 == 0], "Slides": slides["select"]}
-    choosing = [lines_of(words, unseen[[name]]) for name, words in select.items()]
+    is_name = vocabulary_of(model).is_name
+    choosing = [lines_of(words, unseen[[name]], is_name) for name, words in select.items()]
     rule = chosen_rule(choosing)
     by_threshold = line_scores([partial(from_threshold, each) for each in THRESHOLDS], choosing)
     threshold = THRESHOLDS[int(by_threshold.mean(axis=1).argmax())]
@@ -153,7 +156,9 @@ def main() -> None:
         "Another annotator": None,
     }
     report = {"SemEval dev": dev, "Slides": slides["report"]}
-    reporting = {name: lines_of(words, model.predict(sentences_of(words))) for name, words in report.items()}
+    reporting = {
+        name: lines_of(words, model.predict(sentences_of(words)), is_name) for name, words in report.items()
+    }
     rows = {
         (name, marks): describe(lines, markers[marks])
         for name, lines in reporting.items()

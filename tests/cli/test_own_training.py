@@ -148,6 +148,27 @@ def test_a_crowd_layer_starts_with_no_noise_unless_asked(cli, write, tmp_path, m
     assert layers == [(2, 3, pytest.approx(noise))]
 
 
+@pytest.mark.usefixtures("tiny_shipped")
+def test_a_model_reads_the_script_that_it_was_tuned_on(cli, write, tmp_path):
+    rows = [
+        {
+            "text": f"скидка на всё {number}",
+            "spans": [{"start": 0, "end": 6}],
+            "answer": "accept",
+            "_annotator_id": name,
+        }
+        for number in range(10)
+        for name in "ab"
+    ]
+    assert (
+        cli("train", "emphasis", write(json.dumps(rows), "db.json"), "--epochs", 1, "-o", tmp_path / "m")[0]
+        == 0
+    )
+    EmphasisModel.load(tmp_path / "m").save(tmp_path / "copy")
+    for text, is_marked in {"скидка на хлеб": True, "έκπτωση στο ψωμί": False}.items():
+        assert ("**" in cli("emphasize", text, "--model", tmp_path / "copy")[1]) == is_marked
+
+
 def test_a_tuned_model_stored_in_format_1_still_gives_its_scores():
     expected = json.loads((STORED / "tuned_emphasis_v1/expected.json").read_text())
     scores = EmphasisModel.load(STORED / "tuned_emphasis_v1", "float32").predict([list(expected)])

@@ -114,7 +114,7 @@ def test_the_result_is_plain_lists_that_jupyter_shades(folder):
 def test_top_and_threshold_choose_the_marks(cli, folder):
     marks = {"--top 2": 2, "--top 9": 3, "--threshold 0": 3, "--threshold 1": 0}
     for flags, count in marks.items():
-        output = cli("emphasize", "Never stop learning!", "--model", folder, *flags.split())[1]
+        output = cli("emphasize", "Always keep learning!", "--model", folder, *flags.split())[1]
         assert len(" ".join(output.split("**")[1::2]).split()) == count
 
 

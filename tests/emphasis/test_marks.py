@@ -2,6 +2,7 @@
 
 import html
 import re
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -16,6 +17,7 @@ from crowdtext.emphasis.raw_text import word_spans
 
 DEFAULT, EVERY_WORD = Marking(), Marking(threshold=0)
 render = MarkdownIt().enable(["table", "strikethrough"]).render
+NO_NAMES = SimpleNamespace(reads=lambda _: True, is_name=lambda _: False)
 
 
 def mark(text, scores, marking=DEFAULT, layout=None):
@@ -24,7 +26,7 @@ def mark(text, scores, marking=DEFAULT, layout=None):
     if isinstance(scores, str):
         scores = [0.9 if text[start:end] in scores.split() else 0.1 for start, end in spans]
     words = [Word(text[slice(*span)], *span, score) for span, score in zip(spans, scores, strict=False)]
-    return marking.mark(text, words, layout or text_layout(text))
+    return marking.mark(text, words, layout or text_layout(text), NO_NAMES)
 
 
 def phrases(text, scores, marking=DEFAULT):
@@ -48,18 +50,18 @@ def without_bold(page):
 @pytest.mark.parametrize(
     ("marking", "scores", "words", "spans"),
     [
-        (Marking(), (0.2, 0.1, 0.05, 0.9), [0], ["Never"]),
+        (Marking(), (0.2, 0.1, 0.05, 0.9), [0], ["Always"]),
         (Marking(), (0.3, 0.5, 0.9, 0.9), [2], ["learning"]),
-        (Marking(), (0.6, 0.6, 0.9, 0.9), [0, 2], ["Never", "learning"]),
-        (Marking(top=2), (0.3, 0.3, 0.4, 0.9), [0, 2], ["Never", "learning"]),
-        (Marking(top=2), (0.3, 0.4, 0.4, 0.9), [1, 2], ["stop learning"]),
-        (Marking(top=9), (0.3, 0.4, 0.4, 0.9), [0, 1, 2], ["Never stop learning"]),
-        (Marking(threshold=0.3), (0.3, 0.2, 0.4, 0.9), [0, 2], ["Never", "learning"]),
+        (Marking(), (0.6, 0.6, 0.9, 0.9), [0, 2], ["Always", "learning"]),
+        (Marking(top=2), (0.3, 0.3, 0.4, 0.9), [0, 2], ["Always", "learning"]),
+        (Marking(top=2), (0.3, 0.4, 0.4, 0.9), [1, 2], ["keep learning"]),
+        (Marking(top=9), (0.3, 0.4, 0.4, 0.9), [0, 1, 2], ["Always keep learning"]),
+        (Marking(threshold=0.3), (0.3, 0.2, 0.4, 0.9), [0, 2], ["Always", "learning"]),
         (Marking(threshold=0.5), (0.1, 0.2, 0.1, 0.9), [], []),
     ],
 )
 def test_marked_words(marking, scores, words, spans):
-    text = "Never stop learning!"
+    text = "Always keep learning!"
     assert (mark(text, scores, marking).marked, phrases(text, scores, marking)) == (words, spans)
 
 
@@ -101,7 +103,7 @@ def test_a_line_gets_one_or_two_phrases_and_never_all_its_words(words):
         *["$19.99", "€1,299", "19,99 €", "US$5", "USD 40", "£2 million", "$5–$10", "$9/month", "1 000 000"],
         *["50%", "12.5 %", "-30%", "10–20%", "40 percent", "24/7", "9:30", "20°C"],
         *["3 March", "March 3rd", "10–12 May", "7 pm", "7:30 PM", "2.5 kg", "64 GB"],
-        *["state-of-the-art", "e‑mail", "COVID-19", "R&D", "don’t", "U.S.", "C++", "#1"],
+        *["state-of-the-art", "e‑mail", "COVID-19", "R&D", "o’clock", "U.S.", "C++", "#1"],
     ],
 )
 def test_a_price_a_percentage_or_a_compound_is_marked_whole_whichever_part_scores(whole):

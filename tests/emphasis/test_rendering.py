@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -19,7 +20,8 @@ def scored(text, *scores):
 
 
 def marked(text, *scores):
-    return [Marking().mark(text, scored(text, *scores), text_layout(text))]
+    vocabulary = SimpleNamespace(reads=lambda _: True, is_name=lambda _: False)
+    return [Marking().mark(text, scored(text, *scores), text_layout(text), vocabulary)]
 
 
 def test_json_gives_the_marked_words_and_their_phrases():

@@ -1,5 +1,6 @@
 """`crowdtext emphasize`."""
 
+import logging
 import re
 import sys
 from argparse import Namespace
@@ -10,7 +11,7 @@ from crowdtext.emphasis import EmphasisModel, Word, read_semeval
 from crowdtext.emphasis.marks.layout import markdown_layouts, text_layout
 from crowdtext.emphasis.marks.markdown import from_markdown, from_plain_text
 from crowdtext.emphasis.marks.marking import Marking
-from crowdtext.emphasis.model import SHIPPED
+from crowdtext.emphasis.model import SHIPPED, vocabulary_of
 from crowdtext.emphasis.readers.semeval import format_semeval, looks_like_semeval, sentences_of
 from crowdtext.emphasis.rendering import ScoredText, to_html, to_json, to_terminal
 from crowdtext.errors import InputError
@@ -19,6 +20,9 @@ from crowdtext.runtime.files import ending_of, read_text
 RENDERERS = {"terminal": to_terminal, "json": to_json, "markdown": from_plain_text, "html": to_html}
 FORMAT_BY_ENDING = {".json": "json", ".md": "markdown", ".html": "html", ".tsv": "semeval"}
 MARKDOWN_ENDINGS = (".md", ".markdown")
+LINES_NAMED = 5
+
+logger = logging.getLogger(__name__)
 
 
 def run(options: Namespace) -> str:
@@ -35,22 +39,33 @@ def run(options: Namespace) -> str:
 
     if words is not None:
         words["emphasis"] = model.predict(sentences_of(words))
-        return format_semeval(words) if wanted == "semeval" else _render(_as_lines(words), marking, wanted)
-    if options.input and wanted == "markdown":  # Windows line ends come back as they went in.
-        text = re.sub(r"\r(?!\n)", "\n", read_text(options.input, verbatim=True))
-    lines = model.emphasize(text.removesuffix("\n").split("\n"))
-    if wanted == "semeval":
-        return format_semeval(_as_table(lines))
-    return _render(
-        lines, marking, wanted, bool(options.input and ending_of(options.input) in MARKDOWN_ENDINGS)
-    )
+        if wanted == "semeval":
+            return format_semeval(words)
+        lines = _as_lines(words)
+    else:
+        if options.input and wanted == "markdown":  # Windows line ends come back as they went in.
+            text = re.sub(r"\r(?!\n)", "\n", read_text(options.input, verbatim=True))
+        lines = model.emphasize(text.removesuffix("\n").split("\n"))
+        if wanted == "semeval":
+            return format_semeval(_as_table(lines))
 
-
-def _render(lines: list[ScoredText], marking: Marking, wanted: str, is_markdown: bool = False) -> str:
-    texts = [line.text for line in lines]
+    is_markdown = bool(words is None and options.input and ending_of(options.input) in MARKDOWN_ENDINGS)
+    texts, vocabulary = [line.text for line in lines], vocabulary_of(model)
     layouts = markdown_layouts(texts) if is_markdown else map(text_layout, texts)
-    marked = list(map(marking.mark, texts, lines, layouts))
+    marked = [marking.mark(*each, vocabulary) for each in zip(texts, lines, layouts, strict=True)]
+    if unread := [number for number, line in enumerate(marked, 1) if not line.is_readable]:
+        _say_unread(options.input or "TEXT", "line" if words is None else "sentence", unread)
     return from_markdown(marked) if is_markdown and wanted == "markdown" else RENDERERS[wanted](marked)
+
+
+def _say_unread(source: object, noun: str, numbers: list[int]) -> None:
+    named = ", ".join(map(str, numbers[:LINES_NAMED]))
+    if len(numbers) > LINES_NAMED:
+        named += f" and {len(numbers) - LINES_NAMED} more"
+    logger.warning(
+        f"{source}: left {noun}{'s' * (len(numbers) > 1)} {named} unmarked: the model can't read the script. "
+        "Give --model one from crowdtext train emphasis --encoder FacebookAI/xlm-roberta-base."
+    )
 
 
 def _choose_format(options: Namespace, is_semeval: bool) -> str:

@@ -13,6 +13,7 @@ import numpy.typing as npt
 
 from crowdtext.emphasis.raw_text import Word, training_tokens, word_spans
 from crowdtext.emphasis.rendering import ScoredText, ScoredTexts
+from crowdtext.emphasis.vocabulary import Vocabulary
 from crowdtext.runtime.models.saved_model import loading, saving
 
 # torch is imported inside the methods, so that reading and scoring files starts quickly.
@@ -62,7 +63,8 @@ class EmphasisModel:
         """
         with loading(Path(folder), KIND, TUNED_KIND) as manifest:
             if manifest["kind"] == TUNED_KIND:
-                return TunedModel(_load_tagger(manifest["design"], Path(folder, ADAPTER), precision))
+                tagger = _load_tagger(manifest["design"], Path(folder, ADAPTER), precision)
+                return TunedModel(tagger, manifest.get("scripts", []))
 
             from safetensors.torch import load_file
 
@@ -110,6 +112,9 @@ class EmphasisModel:
     @property
     def _splitter(self) -> "WordPieces":
         return self._encoder
+
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._splitter)
 
     def _scores(self, sentences: list[list[str]]) -> npt.NDArray[np.float64]:
         vectors = self._encoder.encode(sentences)
@@ -163,21 +168,32 @@ class EmphasisModel:
 
 
 class TunedModel(EmphasisModel):
-    """One fine-tuned encoder. Only its adapter is saved, and the encoder is loaded by name."""
+    """One fine-tuned encoder. Only its adapter is saved, and the encoder is loaded by name.
 
-    def __init__(self, tagger: "Tagger | Int8Tagger") -> None:
-        self._tagger = tagger
+    `scripts` are those of a user's texts that it was tuned on.
+    """
+
+    def __init__(self, tagger: "Tagger | Int8Tagger", scripts: Sequence[str] = ()) -> None:
+        self._tagger, self._scripts = tagger, list(scripts)
 
     def save(self, folder: str | Path) -> None:
-        with saving(Path(folder), TUNED_KIND, {"design": self._tagger.design.model_dump()}) as scratch:
+        details = {"design": self._tagger.design.model_dump(), "scripts": self._scripts}
+        with saving(Path(folder), TUNED_KIND, details) as scratch:
             self._tagger.save(scratch / ADAPTER)
 
     @property
     def _splitter(self) -> "WordPieces":
         return self._tagger.splitter
 
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._splitter, self._scripts)
+
     def _scores(self, sentences: list[list[str]]) -> npt.NDArray[np.float64]:
         return self._tagger.scores(sentences)
+
+
+def vocabulary_of(model: EmphasisModel) -> Vocabulary:
+    return model._vocabulary()
 
 
 def _load_tagger(settings: dict[str, Any], adapter: Path, precision: str) -> "Tagger | Int8Tagger":

@@ -36,9 +36,16 @@ class WordPieces:
         split = self.tokenizer(list(map(self.spell, sentence)), add_special_tokens=False, verbose=False)
         return [ids[: self.window] or [self.tokenizer.unk_token_id] for ids in split["input_ids"]]
 
+    def sizes(self, words: list[str]) -> list[int]:
+        return list(map(len, self._split(words)))
+
+    def every_piece(self) -> list[str]:
+        """The whole vocabulary, as text."""
+        return list(self.tokenizer.batch_decode([[each] for each in self.tokenizer.get_vocab().values()]))
+
     def parts(self, sentence: list[str]) -> Iterator[list[str]]:
         """The words, cut so that each part fits the encoder."""
-        sizes = list(map(len, self._split(sentence)))
+        sizes = self.sizes(sentence)
         return iter([sentence]) if sum(sizes) <= self.whole else sentence_parts(sentence, sizes, self.window)
 
     def pieces(self, sentence: list[str]) -> list[list[int]]:

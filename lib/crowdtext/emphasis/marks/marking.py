@@ -1,13 +1,19 @@
 """Which parts of a scored line to mark."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import regex
 
 from crowdtext.emphasis.marks.layout import Layout, Span
 from crowdtext.emphasis.marks.phrases import PhraseRule
-from crowdtext.emphasis.marks.units import Unit, units_of
+from crowdtext.emphasis.marks.units import Unit, units_of, with_needs
 from crowdtext.emphasis.raw_text import Word
+from crowdtext.emphasis.vocabulary import Vocabulary
 from crowdtext.errors import InputError
+from crowdtext.writing_systems import UNSPACED
+
+_UNSPACED = regex.compile(UNSPACED)
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,7 @@ class MarkedLine:
     layout: Layout
     marked: list[int]
     phrases: list[Span]
+    is_readable: bool = True
 
 
 @dataclass(frozen=True)
@@ -34,26 +41,40 @@ class Marking:
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise InputError(f"--threshold is {self.threshold}: give a score from 0 to 1.")
 
-    def mark(self, text: str, words: Sequence[Word], layout: Layout) -> MarkedLine:
-        units = units_of(text, words, layout)
-        markable = [at for unit in units for at in unit.words]
+    def mark(self, text: str, words: Sequence[Word], layout: Layout, vocabulary: Vocabulary) -> MarkedLine:
+        unread = {at for at, word in enumerate(words) if not vocabulary.reads(word.word)}
+        trusted = [replace(word, score=0.0) if at in unread else word for at, word in enumerate(words)]
+        units = units_of(text, trusted, layout, vocabulary.is_name)
+        if not _is_readable([words[at].word for unit in units for at in unit.words], vocabulary):
+            return MarkedLine(text, words, layout, [], [], is_readable=False)
+        place_of = {at: place for place, unit in enumerate(units) for at in unit.words}
+        markable = [at for at in place_of if at not in unread]
         if self.top is not None:  # The sort is stable, so earlier words win ties.
-            marked = sorted(sorted(markable, key=lambda at: -words[at].score)[: self.top])
+            highest = sorted(markable, key=lambda at: -words[at].score)[: self.top]
+            places = with_needs((place_of[at] for at in highest), units)
         elif self.threshold is not None:
-            marked = [at for at in markable if words[at].score >= self.threshold]
+            places = with_needs((place_of[at] for at in markable if words[at].score >= self.threshold), units)
         elif layout.has_bold or (len(units) == 1 and " " in text[units[0].start : units[0].end]):
-            marked = []  # The writer has chosen already, or a mark would take every one of several words.
+            places = set()  # The writer has chosen already, or a mark would take every one of several words.
         else:
-            marked = [at for place in PhraseRule().choose(units) for at in units[place].words]
-        return MarkedLine(text, words, layout, marked, _phrases(units, set(marked)))
+            places = set(PhraseRule().choose(units))
+        marked = [at for at, place in place_of.items() if place in places]
+        return MarkedLine(text, words, layout, marked, _phrases(units, places))
 
 
-def _phrases(units: list[Unit], marked: set[int]) -> list[Span]:
+def _is_readable(words: list[str], vocabulary: Vocabulary) -> bool:
+    """Whether the model reads most of the words. In a script without spaces, a word is about two letters."""
+    balance = sum(
+        (1 if vocabulary.reads(word) else -1) * max(len(_UNSPACED.findall(word)) / 2, 1)
+        for word in words
+        if any(map(str.isalpha, word))
+    )
+    return balance > 0 or all(map(vocabulary.reads, words))
+
+
+def _phrases(units: list[Unit], places: set[int]) -> list[Span]:
     phrases: list[Span] = []
-    is_open = False
-    for unit in units:
-        is_marked = not marked.isdisjoint(unit.words)
-        if is_marked:
-            phrases.append((phrases.pop()[0] if is_open and unit.follows else unit.start, unit.end))
-        is_open = is_marked
+    for place in sorted(places):
+        unit = units[place]
+        phrases.append((phrases.pop()[0] if place - 1 in places and unit.follows else unit.start, unit.end))
     return phrases

@@ -49,6 +49,9 @@ class _Pieces(WordPieces):
         words = (self.tokenizer.encode(self.spell(word), add_special_tokens=False) for word in sentence)
         return [word.ids[: self.window] for word in words]
 
+    def every_piece(self) -> list[str]:
+        return [self.tokenizer.decode([each]) for each in self.tokenizer.get_vocab().values()]
+
 
 class Int8Tagger:
     def __init__(self, design: Design, adapter: dict[str, npt.NDArray[Any]]) -> None:

@@ -15,6 +15,7 @@ from crowdtext.emphasis.readers.semeval import sentences_of
 from crowdtext.emphasis.tuned.design import Design
 from crowdtext.emphasis.tuned.tagger import splitter_with
 from crowdtext.emphasis.tuned.tuning import Tuning, tune
+from crowdtext.emphasis.vocabulary import scripts_taught_by
 from crowdtext.errors import InputError
 from crowdtext.evaluation.held_out import Comparison, hash_order
 from crowdtext.runtime.models.devices import wants_bfloat16
@@ -60,7 +61,7 @@ def train_emphasis(
 
     with tempfile.TemporaryDirectory() as cache:
         run = tune(design, tuning, in_parts(train), in_parts(select), Path(cache), start)
-        trained = model.TunedModel(run.tagger())
+        trained = model.TunedModel(run.tagger(), scripts_taught_by(map("".join, sentences_of(train))))
     sentences = sentences_of(held_out)
     after, before = trained.predict(sentences), model.EmphasisModel.load(model.SHIPPED).predict(sentences)
     trained.save(folder)
