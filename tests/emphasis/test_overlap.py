@@ -103,7 +103,8 @@ def test_the_papers_noise_is_one_minus_kappa():
     assert cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1]) == 0.5
     with pytest.warns(UserWarning, match=r"noise of 0.50 .* sigma=0"):
         layer = CrowdLayer.from_labels(labels, 2, sigma="paper")
-        assert torch.equal(layer.matrices, CrowdLayer(3, 2, 0.5).matrices)
+    noise = torch.randn(3, 2, 2, generator=torch.Generator().manual_seed(0))
+    assert torch.equal(layer.matrices, torch.eye(2) + 0.5 * noise)
 
 
 @pytest.mark.filterwarnings("error")

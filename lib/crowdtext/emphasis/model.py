@@ -177,7 +177,9 @@ class TunedModel(EmphasisModel):
         self._tagger, self._scripts = tagger, list(scripts)
 
     def save(self, folder: str | Path) -> None:
-        details = {"design": self._tagger.design.model_dump(), "scripts": self._scripts}
+        details: dict[str, Any] = {"design": self._tagger.design.model_dump()}
+        if self._scripts:
+            details["scripts"] = self._scripts
         with saving(Path(folder), TUNED_KIND, details) as scratch:
             self._tagger.save(scratch / ADAPTER)
 
