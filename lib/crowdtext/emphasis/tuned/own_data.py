@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from crowdtext.emphasis import model
-from crowdtext.emphasis.crowd_layer import HARMLESS_SIGMA, NOISE_HARMS, noise_for
+from crowdtext.emphasis.crowd_layer import HARMLESS_SIGMA, NOISE_HARMS, Sigma, noise_for
 from crowdtext.emphasis.metrics import match, match_contributions
 from crowdtext.emphasis.overlap import Agreement
 from crowdtext.emphasis.readers.semeval import sentences_of
 from crowdtext.emphasis.tuned.design import Design
 from crowdtext.emphasis.tuned.tagger import splitter_with
 from crowdtext.emphasis.tuned.tuning import Tuning, tune
+from crowdtext.emphasis.vocabulary import scripts_taught_by
 from crowdtext.errors import InputError
 from crowdtext.evaluation.held_out import Comparison, hash_order
 from crowdtext.runtime.models.devices import wants_bfloat16
@@ -32,7 +33,7 @@ def train_emphasis(
     folder: Path,
     *,
     crowd_layer: bool,
-    sigma: float | None,
+    sigma: Sigma | None,
     epochs: int,
     encoder: str | None,
 ) -> Comparison:
@@ -40,13 +41,13 @@ def train_emphasis(
     train, select, held_out = _split(words)
     tuning = Tuning(
         labels="crowd" if crowd_layer else "soft",
-        sigma=noise_for(Agreement(words).kappa) if crowd_layer and sigma is None else sigma or 0.0,
+        sigma=noise_for(Agreement(words).kappa) if sigma == "paper" else sigma or 0.0,
         epochs=epochs,
         learning_rate=RATE_FROM_ENCODER if encoder else RATE_FROM_SHIPPED,
         bfloat16=wants_bfloat16("auto"),
     )
     if tuning.sigma > HARMLESS_SIGMA:
-        logger.warning(f"{NOISE_HARMS.format(tuning.sigma)}. Add --sigma 0.")
+        logger.warning(f"{NOISE_HARMS.format(tuning.sigma)}. Leave --sigma out.")
     if encoder:
         design, start = Design(encoder=encoder, tuned_share=FRESH_SHARE), None
     else:
@@ -60,7 +61,7 @@ def train_emphasis(
 
     with tempfile.TemporaryDirectory() as cache:
         run = tune(design, tuning, in_parts(train), in_parts(select), Path(cache), start)
-        trained = model.TunedModel(run.tagger())
+        trained = model.TunedModel(run.tagger(), scripts_taught_by(map("".join, sentences_of(train))))
     sentences = sentences_of(held_out)
     after, before = trained.predict(sentences), model.EmphasisModel.load(model.SHIPPED).predict(sentences)
     trained.save(folder)
