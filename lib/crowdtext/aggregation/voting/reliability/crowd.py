@@ -126,5 +126,6 @@ def estimate_reliability(answers: pd.DataFrame, setting: Setting) -> Crowd:
     return Crowd(pd.DataFrame(texts | kept, copy=False), traits[: len(voters)], trait_names, tasks_with)
 
 
-def crowd_of(data: pd.DataFrame) -> Crowd:
-    return estimate_reliability(clean_answers(data, any_order=True, normaliser=to_plain_keys), Setting())
+def crowd_of(data: pd.DataFrame, setting: Setting = Setting()) -> Crowd:  # noqa: B008 (a tuple)
+    """Of whole tasks, with nothing screened or cut: for training, and for a look at one step."""
+    return estimate_reliability(clean_answers(data, any_order=True, normaliser=to_plain_keys), setting)
