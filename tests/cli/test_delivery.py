@@ -109,6 +109,7 @@ def test_aggregate_keeps_its_columns_and_gives_other_endings_csv(cli, ending):
         (f"merge answers.csv -o {'a' * 300}.csv", "can't write here"),
         ("merge answers.csv -o dangling.csv", "can't write here"),
         ("merge answers.csv -o out.csv --workers out.csv", "Choose two names"),
+        ("merge answers.csv -o out.csv --workers Out.CSV", "Choose two names"),
         ("merge other.csv answers.csv -o answers.csv", "is the input file too"),
         ("merge answers.csv --workers link.csv", "is the input file too"),
         ("merge answers.csv --corrections other.csv -o other.csv", "is the input file too"),
