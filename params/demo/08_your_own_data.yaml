@@ -9,6 +9,7 @@ text_column: ""
 worker_column: ""
 wide_columns: []
 unmarked: unseen
+offsets: ""
 output: ""
 corrections: ""
 exclude: ""

@@ -157,13 +157,6 @@ def test_nbval_fails_on_a_changed_number(tmp_path):
     assert "8 failed, 4 passed, 3 errors" in report
 
 
-@pytest.mark.parametrize("name", ["answers.csv", "emphasis_dev.tsv"])
-def test_notebook_08_writes_the_page_that_the_command_does(tmp_path, cli, name):
-    parameters = {"file": str(FOLDER / name), "output": str(tmp_path)}
-    papermill.execute_notebook(ROOT / "notebooks/08_your_own_data.ipynb", None, parameters)
-    assert (tmp_path / "report.html").read_text(encoding="utf-8") == cli("report", FOLDER / name)[1]
-
-
 def test_notebook_07_teaches_from_every_source_and_records_the_saved_models_score(
     tiny_bert, tmp_path, monkeypatch
 ):

@@ -36,6 +36,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
 }
 _CHOICES = {
     "profile": PROFILES,
+    "offsets": ("", "utf-16", "code-points", "graphemes"),
     "pooling": ("max", "mean"),
     "precision": ("float32", "auto"),
     "protocol": ("compact", "official"),
@@ -95,7 +96,7 @@ def _checked_value(name: str, declaration: ast.AnnAssign, value: object) -> Any:
 
 def _broken_rule(name: str, value: Any) -> str | None:
     if name in _CHOICES and value not in _CHOICES[name]:
-        return " or ".join(_CHOICES[name])
+        return " or ".join(each or "empty" for each in _CHOICES[name])
     if name in _RANGES:
         least, most = _RANGES[name]
         if not all(least <= each <= most for each in (value if isinstance(value, list) else [value])):

@@ -1,0 +1,1 @@
+"""For notebook 08: its files, the order of its steps, and how it shows a user's text."""
