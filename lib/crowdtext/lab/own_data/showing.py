@@ -49,12 +49,12 @@ def _display(html: str, text: str) -> None:
 
 def _as_html(table: pd.DataFrame) -> str:
     """pandas would write a line break as a backslash and an n."""
-    kinds = ["number" if pd.api.types.is_numeric_dtype(each) else "text" for each in table.dtypes]
+    sides = ["right" if pd.api.types.is_numeric_dtype(each) else "left" for each in table.dtypes]
 
     def row(tag: str, values: list[object]) -> str:
         cells = (
-            f'<{tag} class="{kind}" dir="auto">{escape(str(value))}</{tag}>'
-            for kind, value in zip(kinds, values, strict=True)
+            f'<{tag} style="text-align: {side}; white-space: pre-wrap" dir="auto">{escape(str(each))}</{tag}>'
+            for side, each in zip(sides, values, strict=True)
         )
         return f"<tr>{''.join(cells)}</tr>\n"
 
