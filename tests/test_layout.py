@@ -16,7 +16,7 @@ LAYERS = [
     ["aggregation", "emphasis"],
     ["evaluation", "exports"],
     ["runtime"],
-    ["defaults", "errors", "released", "writing_systems"],
+    ["defaults", "errors", "writing_systems"],
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 
@@ -53,12 +53,12 @@ def test_only_training_its_command_and_its_notebooks_import_training():
     }
 
 
-def test_merging_loads_no_training_code_and_no_old_module():
+def test_merging_loads_no_training_code():
     script = (
         "import sys, crowdtext; from crowdtext.sample import FOLDER; "
         "crowdtext.merge(FOLDER / 'answers.csv'); "
-        "print(*(name for name, each in sys.modules.items() if 'training' in name or 'fine_tuning' in name "
-        "or name == 'torch' or name.startswith('crowdtext') and not hasattr(each, '__file__')))"
+        "print(*(name for name in sys.modules if 'training' in name or 'fine_tuning' in name "
+        "or name == 'torch'))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
 

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-from crowdtext import released
 from crowdtext.errors import InputError
 
 if TYPE_CHECKING:
@@ -10,8 +9,6 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = ["InputError", "__version__", "merge"]
-
-released.install()
 
 
 def __getattr__(name: str) -> Any:
