@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import nbformat
@@ -28,6 +29,7 @@ from crowdtext.sample import FOLDER
 ROOT = Path(__file__).parents[2]
 
 
+@cache
 def code_cells(name):
     return [
         cell for cell in nbformat.read(ROOT / f"notebooks/{name}.ipynb", 4).cells if cell.cell_type == "code"
@@ -54,6 +56,12 @@ def test_every_profile_sets_every_parameter_and_the_defaults_are_the_demos(name)
         assert parameters_after_injecting(name, values) == values
         assert values["profile"] == profile
         assert set(papermill.inspect_notebook(str(ROOT / f"notebooks/{name}.ipynb"))) == set(values)
+
+
+def test_the_parameter_files_of_earlier_releases_open_with_their_values():
+    for line in (ROOT / "tests/stored_formats/parameters.jsonl").read_text().splitlines():
+        release, name, values = json.loads(line)
+        assert parameters_after_injecting(name, values).items() >= values.items(), (release, name)
 
 
 def test_the_paper_profile_has_the_published_settings():

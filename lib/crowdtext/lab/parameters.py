@@ -78,7 +78,7 @@ def _check_name(name: str, known: list[str]) -> None:
 def _checked_value(name: str, declaration: ast.AnnAssign, value: object) -> Any:
     annotation = ast.unparse(declaration.annotation)
     try:
-        checked = TypeAdapter(eval(annotation, {})).validate_python(value, strict=True)
+        checked = TypeAdapter(annotation).validate_python(value, strict=True)
     except ValidationError:
         hint = ""
         if "float" in annotation:
