@@ -6,45 +6,20 @@ import subprocess
 import sys
 import time
 from functools import cache
-from importlib import import_module
-from inspect import isclass, isfunction, ismodule
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from crowdtext.runtime.files import remove_abandoned_scratch, replacing, write_json
 from crowdtext.runtime.models.revisions import PINNED, models_in, revisions_of
-from crowdtext.runtime.source_code import SourceCode
+from crowdtext.runtime.source_code.fingerprints import code_behind as code_behind
+from crowdtext.runtime.source_code.fingerprints import code_running_in
 
 RECORD = "step.json"
-_PACKAGE = __name__.partition(".")[0]
-_SOURCE = SourceCode(Path(import_module(_PACKAGE).__path__[0]))
 
 
 def fingerprint(value: object) -> str:
     """A short hash of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def code_behind(*things: Any) -> str:
-    """A fingerprint of the library's code that these functions, classes or modules can reach.
-
-    Comments, docstrings and the places of files don't count. Nor does the cache's own bookkeeping.
-    """
-    names = (
-        each.__name__ if ismodule(each) else f"{each.__module__}.{each.__qualname__.partition('.')[0]}"
-        for each in things
-    )
-    reached = _SOURCE.reached_from(name for name in names if name.partition(".")[0] == _PACKAGE)
-    return fingerprint(sorted(reached - _SOURCE.reached_from([__name__])))
-
-
-def _code_of_caller(namespace: dict[str, Any]) -> str:
-    """A module of the library fills its own steps. A notebook may do so with anything that it imported."""
-    if namespace.get("__name__", "").partition(".")[0] == _PACKAGE:
-        return code_behind(sys.modules[namespace["__name__"]])
-    return code_behind(
-        *(each for each in namespace.values() if isfunction(each) or isclass(each) or ismodule(each))
-    )
 
 
 @cache
@@ -66,11 +41,11 @@ class Step:
         cache_folder: Where the step's folder goes.
         name: The kind of step.
         key: Its settings, data and seed. An entry `model` or `encoder` names a pretrained model.
-        code: `code_behind` whatever fills the step. By default, the calling module.
+        code: `code_behind` whatever fills the step. By default, the calling module or cell.
     """
 
     def __init__(self, cache_folder: Path, name: str, key: dict[str, Any], code: str | None = None) -> None:
-        code = code or _code_of_caller(sys._getframe(1).f_globals)
+        code = code or code_running_in(sys._getframe(1))
         pins = sorted(PINNED.get(model, "") for model in models_in(key))
         self.folder = cache_folder / f"{name}-{fingerprint([key, code, pins])}"
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -101,9 +101,9 @@ def test_the_checkpoints_rules_for_summaries_are_dropped(bart):
 
 def test_decoded_texts_are_kept_for_the_next_run(tiny_bart, tmp_path, monkeypatch):
     seq2seq = Seq2Seq(tiny_bart)
-    first = Decoder(seq2seq, Step(tmp_path, "decoding", {})).merge(ANSWERS, 2, 2)
+    first = Decoder(seq2seq, Step(tmp_path, "decoding", {}, code="same")).merge(ANSWERS, 2, 2)
     monkeypatch.delattr(Decoder, "_search")
-    assert Decoder(seq2seq, Step(tmp_path, "decoding", {})).merge(ANSWERS, 2, 2) == first
+    assert Decoder(seq2seq, Step(tmp_path, "decoding", {}, code="same")).merge(ANSWERS, 2, 2) == first
 
 
 def test_a_saved_model_gives_the_same_texts_through_the_command_line(bart, tmp_path, write, cli):

@@ -43,19 +43,18 @@ def test_training_stops_two_epochs_after_the_best_and_keeps_the_best(corpora, tm
     assert match(dev.words, predictions["emphasis"]) == history["dev_match"][best]
 
 
-def test_a_result_is_reused_only_for_the_same_settings_seed_and_data(corpora, tmp_path, monkeypatch):
+def test_a_result_is_reused_only_for_the_same_settings_seed_and_data(corpora, tmp_path):
     (train, dev), schedule = corpora, SCHEDULE.but(max_epochs=1)
     assert not train_network(SMALL, schedule, 0, train, dev, tmp_path).stopped_by_rule
-    trained = []
-    monkeypatch.setattr(training, "_fit", lambda run, *_: trained.append(run.step.folder))
-    train_network(SMALL, schedule, 0, train, dev, tmp_path)
-    assert not trained
+    assert training.planned_run(SMALL, schedule, 0, train, dev, tmp_path).step.finished
     relabelled = Corpus(train.words.assign(tags=train.words["tags"].str.replace("I", "B")), train.step)
-    train_network(SMALL.but(sigma=0.3), schedule, 0, train, dev, tmp_path)
-    train_network(SMALL, schedule.but(batch_size=8), 0, train, dev, tmp_path)
-    train_network(SMALL, schedule, 1, train, dev, tmp_path)
-    train_network(SMALL, schedule, 0, relabelled, dev, tmp_path)
-    assert len(set(trained)) == 4
+    others = [
+        training.planned_run(SMALL.but(sigma=0.3), schedule, 0, train, dev, tmp_path),
+        training.planned_run(SMALL, schedule.but(batch_size=8), 0, train, dev, tmp_path),
+        training.planned_run(SMALL, schedule, 1, train, dev, tmp_path),
+        training.planned_run(SMALL, schedule, 0, relabelled, dev, tmp_path),
+    ]
+    assert len({run.step.folder for run in others if not run.step.finished}) == 4
 
 
 def test_parallel_runs_equal_serial_ones(corpora, tmp_path):

@@ -50,9 +50,10 @@ def test_the_top_layers_learn_and_a_stopped_run_resumes_with_them(corpora, tmp_p
         saved.append(model["top"].state_dict())
         raise KeyboardInterrupt
 
+    stopped = training.planned_run(SMALL, schedule, 0, *corpora, tmp_path)  # A patch would rename it.
     monkeypatch.setattr(training, "save_checkpoint", save_and_stop)
     with pytest.raises(KeyboardInterrupt):
-        train_network(SMALL, schedule, 0, *corpora, tmp_path)
+        stopped.fit(*corpora)
     monkeypatch.setattr(training, "save_checkpoint", save)
     name = "layers.0.output.dense.weight"
     assert not torch.equal(saved[0][name], TopLayers(corpora[0], 1).state_dict()[name])

@@ -12,9 +12,11 @@ from joblib import Parallel, delayed
 from crowdtext.emphasis.paper.features import Corpus
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule, TrainedRun, planned_run
+from crowdtext.errors import InputError
 from crowdtext.runtime.cache import PackedStep, Step
 from crowdtext.runtime.cluster import on_cluster
 from crowdtext.runtime.progress import progress
+from crowdtext.runtime.source_code.fingerprints import can_run_elsewhere
 
 Name = TypeVar("Name", bound=Hashable)
 
@@ -38,8 +40,13 @@ def train_networks(
     # Two names for one architecture must not train into the same folder at once.
     if todo := list({run.step.folder: run for run in runs.values() if not run.step.finished}.values()):
         if scheduler:
+            if not can_run_elsewhere(planned_run):
+                raise InputError(
+                    "The library has been changed here, but not on the workers. Empty `scheduler`."
+                )
             finished = _train_on_cluster(todo, train, dev, cache, scheduler)
         else:
+            jobs = jobs if can_run_elsewhere(planned_run) else 1
             parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
             finished = parallel(delayed(run.fit)(train, dev) for run in todo)
         for _ in progress(finished, "Training runs", len(todo)):

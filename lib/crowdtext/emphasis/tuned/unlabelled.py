@@ -21,6 +21,7 @@ from crowdtext.emphasis.readers.semeval import sentences_of
 from crowdtext.runtime.cache import Step, fingerprint
 from crowdtext.runtime.files import read_text, write_json
 from crowdtext.runtime.models.pretrained import load_pretrained
+from crowdtext.runtime.source_code.fingerprints import can_run_elsewhere
 
 WRITER = "HuggingFaceTB/SmolLM2-135M"
 HEADINGS = {
@@ -41,6 +42,7 @@ def written_lines(
         Step(cache, "written", key | {"seed": start, "count": min(LINES_A_STEP, count - start)})
         for start in range(0, count, LINES_A_STEP)
     ]
+    jobs = jobs if can_run_elsewhere(_write) else 1
     Parallel(jobs)(delayed(_write)(step, train) for step in steps if not step.finished)
     for step in steps:
         step.reread()

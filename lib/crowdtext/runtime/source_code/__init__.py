@@ -1,0 +1,1 @@
+"""Which code is behind a cached step. Start at `fingerprints`."""
