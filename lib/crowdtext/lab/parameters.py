@@ -76,7 +76,7 @@ def _check_name(name: str, known: list[str]) -> None:
 
 
 def _checked_value(name: str, declaration: ast.AnnAssign, value: object) -> Any:
-    annotation = ast.unparse(declaration.annotation)
+    annotation: Any = ast.unparse(declaration.annotation)  # pydantic takes a type by its name too.
     try:
         checked = TypeAdapter(annotation).validate_python(value, strict=True)
     except ValidationError:
