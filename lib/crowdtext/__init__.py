@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from crowdtext import released
 from crowdtext.errors import InputError
+from crowdtext.runtime.source_code.patches import note_imports
 
 if TYPE_CHECKING:
     from crowdtext.aggregation.merged_table import merge
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = ["InputError", "__version__", "merge"]
 
-released.install()
+note_imports()  # So that the cache can tell when a notebook has patched the library.
 
 
 def __getattr__(name: str) -> Any:

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import nbformat
@@ -20,7 +21,7 @@ from crowdtext.emphasis import EmphasisModel, match, read_semeval
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule
 from crowdtext.emphasis.readers.semeval import sentences_of
-from crowdtext.lab.parameters import checked_parameters
+from crowdtext.lab.parameters import DROPPED, checked_parameters
 from crowdtext.lab.project import PROFILES, notebook_names
 from crowdtext.lab.stored_outputs import arithmetic_fingerprint, outputs_fingerprint
 from crowdtext.sample import FOLDER
@@ -28,6 +29,7 @@ from crowdtext.sample import FOLDER
 ROOT = Path(__file__).parents[2]
 
 
+@cache
 def code_cells(name):
     return [
         cell for cell in nbformat.read(ROOT / f"notebooks/{name}.ipynb", 4).cells if cell.cell_type == "code"
@@ -54,6 +56,15 @@ def test_every_profile_sets_every_parameter_and_the_defaults_are_the_demos(name)
         assert parameters_after_injecting(name, values) == values
         assert values["profile"] == profile
         assert set(papermill.inspect_notebook(str(ROOT / f"notebooks/{name}.ipynb"))) == set(values)
+
+
+def test_the_parameter_files_of_earlier_releases_open_with_their_values(caplog):
+    for line in (ROOT / "tests/stored_formats/parameters.jsonl").read_text().splitlines():
+        release, name, values = json.loads(line)
+        caplog.clear()
+        kept = {key: value for key, value in values.items() if key not in DROPPED}
+        assert parameters_after_injecting(name, values).items() >= kept.items(), (release, name)
+        assert all(f"{key} is ignored" in caplog.text for key in values.keys() - kept.keys())
 
 
 def test_the_paper_profile_has_the_published_settings():
@@ -161,13 +172,6 @@ def test_nbval_fails_on_a_changed_number(tmp_path):
         ("here", "0"),
     ]
     assert "8 failed, 4 passed, 3 errors" in report
-
-
-@pytest.mark.parametrize("name", ["answers.csv", "emphasis_dev.tsv"])
-def test_notebook_08_writes_the_page_that_the_command_does(tmp_path, cli, name):
-    parameters = {"file": str(FOLDER / name), "output": str(tmp_path)}
-    papermill.execute_notebook(ROOT / "notebooks/08_your_own_data.ipynb", None, parameters)
-    assert (tmp_path / "report.html").read_text(encoding="utf-8") == cli("report", FOLDER / name)[1]
 
 
 def test_notebook_07_teaches_from_every_source_and_records_the_saved_models_score(

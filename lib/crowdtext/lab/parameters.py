@@ -3,6 +3,7 @@
 import ast
 import difflib
 import linecache
+import logging
 import math
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -22,7 +23,7 @@ _RANGES = {
         ["rescored_thin_tasks", "rescored_clips", "extra_draws", "sequence_epochs"], (0, math.inf)
     ),
     **dict.fromkeys(["resamples", "short_cap", "beams", "orders", "study_epochs"], (1, math.inf)),
-    **dict.fromkeys(["rescored_vldb_tasks", "phrase_steps", "trial_synthetic_steps"], (1, math.inf)),
+    **dict.fromkeys(["rescored_vldb_tasks", "phrase_steps"], (1, math.inf)),
     **dict.fromkeys(["adapter_sentences", "large_adapter_sentences"], (1, math.inf)),
     **dict.fromkeys(["simulated_words", "extra_beams", "reordered_tasks"], (1, math.inf)),
     **dict.fromkeys(["top_layers", "timed_batches", "training_slides", "student_epochs"], (1, math.inf)),
@@ -34,13 +35,22 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "study_share": (lambda share: 0 < share < 1, "above 0 and below 1"),
     "t5_learning_rate": (lambda rate: rate > 0, "above 0"),
 }
+# Released parameter files may hold these, which no longer do anything.
+DROPPED = {
+    "synthetic_steps": "fast no longer trains on synthetic tasks",
+    "trial_synthetic_steps": "fast no longer trains on synthetic tasks",
+    "refit": "recognisers are merged with no fitted model",
+}
 _CHOICES = {
     "profile": PROFILES,
+    "offsets": ("", "utf-16", "code-points", "graphemes"),
     "pooling": ("max", "mean"),
     "precision": ("float32", "auto"),
     "protocol": ("compact", "official"),
     "unmarked": ("unseen", "seen"),
 }
+
+logger = logging.getLogger(__name__)
 
 
 def checked_parameters(namespace: Mapping[str, Any]) -> dict[str, Any]:
@@ -69,15 +79,17 @@ def checked_parameters(namespace: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _check_name(name: str, known: list[str]) -> None:
-    if name not in known:
+    if name in DROPPED:
+        logger.warning(f"The parameter {name} is ignored, since {DROPPED[name]}. Remove it from your file.")
+    elif name not in known:
         guess = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(name, known, n=1))
         raise InputError(f"Unknown parameter {name!r}.{guess} This notebook takes: {', '.join(known)}.")
 
 
 def _checked_value(name: str, declaration: ast.AnnAssign, value: object) -> Any:
-    annotation = ast.unparse(declaration.annotation)
+    annotation: Any = ast.unparse(declaration.annotation)  # pydantic takes a type by its name too.
     try:
-        checked = TypeAdapter(eval(annotation, {})).validate_python(value, strict=True)
+        checked = TypeAdapter(annotation).validate_python(value, strict=True)
     except ValidationError:
         hint = ""
         if "float" in annotation:
@@ -95,7 +107,7 @@ def _checked_value(name: str, declaration: ast.AnnAssign, value: object) -> Any:
 
 def _broken_rule(name: str, value: Any) -> str | None:
     if name in _CHOICES and value not in _CHOICES[name]:
-        return " or ".join(_CHOICES[name])
+        return " or ".join(each or "empty" for each in _CHOICES[name])
     if name in _RANGES:
         least, most = _RANGES[name]
         if not all(least <= each <= most for each in (value if isinstance(value, list) else [value])):

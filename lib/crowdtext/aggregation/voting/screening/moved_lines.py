@@ -19,7 +19,8 @@ from crowdtext.aggregation.voting.arrays import Bools
 from crowdtext.aggregation.voting.doubts import Doubts
 
 # A shorter text with no line or sentence break has no parts to move. Nor is a shorter run of words a part.
-LEAST_UNBROKEN, LEAST_WORDS = 30, 4
+LEAST_UNBROKEN, LEAST_WORDS = 30, 6
+PHRASE_WORDS = 4
 ALIKE, IN_PLACE = 75, 60  # In percent. A part that is full of slips is in place if its counterpart is.
 MOST_PLACES = 20
 _BREAK = r"\S[^\S\n]*\n\s*\S|[.!?]\s+\S"
@@ -35,7 +36,7 @@ def with_lines_in_place(answers: pd.DataFrame, doubts: Doubts) -> dict[int, str]
     found: dict[int, str] = {}
     for start, stop in pairwise([*np.flatnonzero(np.diff(task[rows], prepend=-1)).tolist(), len(rows)]):
         keys, typed = [each.split() for each in all_keys[start:stop]], all_typed[start:stop]
-        if not _differ_in_order(keys, 1 if any("\n" in each.strip() for each in typed) else LEAST_WORDS):
+        if not _differ_in_order(keys, 1 if any("\n" in each.strip() for each in typed) else PHRASE_WORDS):
             continue
         at = most_central(keys)
         guide, guide_lines = keys[at], _line_starts(typed[at], len(keys[at]))
@@ -73,8 +74,8 @@ def _loose(is_matched: Bools, is_anchored: Bools, lines: list[int]) -> Bools:
     loose = ~is_anchored
     for start, stop in pairwise(lines if len(lines) > 2 else []):
         if 2 * is_matched[start:stop].sum() <= stop - start:
-            loose[start:stop] = is_anchored[start:stop].sum() < LEAST_WORDS or loose[start:stop]
-        elif (~is_matched[start:stop]).sum() < LEAST_WORDS:
+            loose[start:stop] = is_anchored[start:stop].sum() < PHRASE_WORDS or loose[start:stop]
+        elif (~is_matched[start:stop]).sum() < PHRASE_WORDS:
             loose[start:stop] = False
     return loose
 
@@ -126,8 +127,8 @@ def _moved(keys: list[str], typed: str, guide: list[str], guide_lines: list[int]
 
 
 def _recurs(part: list[str], whole: list[str]) -> bool:
-    middle = max(len(part) - LEAST_WORDS, 0) // 2
-    return " ".join(whole).count(" ".join(part[middle : middle + LEAST_WORDS])) > 1
+    middle = max(len(part) - PHRASE_WORDS, 0) // 2
+    return " ".join(whole).count(" ".join(part[middle : middle + PHRASE_WORDS])) > 1
 
 
 def _rearranged(pieces: list[str], tokens: list[int], separator: str) -> str:
