@@ -50,6 +50,7 @@ def test_counts_on_a_long_text_agree_with_jiwer():
     truth, text = " ".join(words), " ".join(word for some in heard for word in some)
     truths, texts = pd.Series([truth]), pd.Series([text])
     assert error_counts(truths, texts) == counts_of(jiwer.process_words(truth, text))
+    assert wer(truths, texts) == pytest.approx(100 * jiwer.wer(truth, text))
     assert error_counts(truths, texts, characters=True) == counts_of(jiwer.process_characters(truth, text))
 
 

@@ -11,6 +11,8 @@ from rapidfuzz.distance import Levenshtein
 from crowdtext.aggregation.text.normalising import lower, normalise, split_words
 from crowdtext.errors import InputError
 
+# With a hint, only a band as wide as the errors is aligned, which is much quicker on long texts.
+_HINT = 64
 # How two files come to name one task differently, and what undoes it.
 _ID_DIFFERENCES: dict[str, Callable[[str], str]] = {
     "outer spaces": str.strip,
@@ -48,7 +50,7 @@ def word_errors(truth: str, text: str, *, as_typed: bool = False) -> tuple[int, 
     (2, 4)
     """
     true_words = _words(truth, as_typed)
-    return Levenshtein.distance(true_words, _words(text, as_typed)), len(true_words)
+    return Levenshtein.distance(true_words, _words(text, as_typed), score_hint=_HINT), len(true_words)
 
 
 def word_accuracy(truth: str, text: str, *, as_typed: bool = False) -> float:
@@ -148,8 +150,7 @@ def error_counts(
     length = 0
     for truth, text in _pairs(truths, texts):
         true = split(truth, as_typed)
-        # With a hint, only a band as wide as the errors is aligned, which is much quicker on long texts.
-        edits.update(edit.tag for edit in Levenshtein.editops(true, split(text, as_typed), score_hint=64))
+        edits.update(edit.tag for edit in Levenshtein.editops(true, split(text, as_typed), score_hint=_HINT))
         length += len(true)
     return ErrorCounts(edits["replace"], edits["delete"], edits["insert"], length)
 
