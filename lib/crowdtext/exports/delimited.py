@@ -1,7 +1,6 @@
 """Tables in text files, as people save them."""
 
 import csv
-import logging
 import re
 import threading
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from crowdtext.errors import InputError
+from crowdtext.exports.stray_quotes import StrayQuotes
 from crowdtext.exports.table import HEADER_SEARCH_ROWS, HeaderRating, NoHeaderError, Row, Table, names_of
 from crowdtext.runtime.files import read_text
 
@@ -20,7 +20,6 @@ LONGEST_CELL = 2_000_000  # Past the limit of an answer, whose own message names
 _QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)*+"')
 _LINE = re.compile(r"[^\r\n]++\r?\n?|\r\n?|\n")
 
-logger = logging.getLogger(__name__)
 _one_at_a_time = threading.Lock()
 
 
@@ -58,8 +57,11 @@ def read_delimited(path: Path, rate: HeaderRating, verbatim: bool = False) -> Ta
     if not rate(names_of(header)):
         raise NoHeaderError(path, header)
     padded = any(cell != cell.strip() for cell in next(csv.reader([top[start]], delimiter=delimiter)))
-    rows = _split_rows(path, text, start, delimiter, padded, verbatim and not padded)
-    return Table(path, header, rows, padded=padded)
+    strays = StrayQuotes(delimiter, padded)
+    rows = _split_rows(path, text, start, delimiter, strays, verbatim and not padded)
+    table = Table(path, header, rows, padded=padded)
+    strays.warn(table)
+    return table
 
 
 def _lines(text: str, first: int = 0) -> Iterator[str]:
@@ -82,7 +84,7 @@ def _unpadded_lines(text: str, first: int, delimiter: str) -> Iterator[str]:
 
 
 def _split_rows(
-    path: Path, text: str, header_at: int, delimiter: str, padded: bool, verbatim: bool
+    path: Path, text: str, header_at: int, delimiter: str, strays: StrayQuotes, verbatim: bool
 ) -> Iterator[Row]:
     """The line number and cells of each row below the header."""
     body, line = _lines(text, header_at), header_at + 2
@@ -96,16 +98,11 @@ def _split_rows(
     if verbatim and ' "' in text:
         body = _unpadded_lines(text, header_at + 1, delimiter)
     reader = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=not verbatim)
-    # In prose a space follows a comma, and in a row it doesn't.
-    gap = re.compile(f"[{delimiter}]" if padded else rf"[{delimiter}](?! |$)")
     try:
         for cells in reader:
             next_line = header_at + 2 + reader.line_num
-            if next_line > line + 1 and any(_holds_rows(cell, gap, gaps) for cell in cells):
-                logger.warning(
-                    f"{path}, line {line}: a quoted text runs over lines that look like rows. "
-                    "If they are rows, remove the stray quote."
-                )
+            if next_line > line + 1:
+                strays.note((line, cells))
             yield line, cells
             line = next_line
     except csv.Error as error:
@@ -113,12 +110,6 @@ def _split_rows(
         if "field limit" in str(error):
             cure = "Shorten that text, or close its quote if it is open."
         raise InputError(f"{path}, line {line}: {error}. {cure}") from error
-
-
-def _holds_rows(cell: str, gap: re.Pattern[str], gaps: int) -> bool:
-    """Half of its later lines must look like rows, since in a long text a few do by chance."""
-    are_rows = [len(gap.findall(line)) == gaps for line in cell.splitlines()[1:] if line.strip()]
-    return 2 * sum(are_rows) >= len(are_rows) > 0
 
 
 def split_at_tabs(line: str, verbatim: bool = False) -> list[str]:
