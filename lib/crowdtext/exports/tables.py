@@ -11,12 +11,12 @@ from crowdtext.errors import InputError
 from crowdtext.exports.archives import check_unpacked_size
 from crowdtext.exports.containers import container_of
 from crowdtext.exports.delimited import read_delimited
+from crowdtext.exports.excel.workbooks import read_workbook
 from crowdtext.exports.records import Record, as_cell, read_records
 from crowdtext.exports.table import (
     HeaderRating,
     Table,
 )
-from crowdtext.exports.workbooks import read_workbook
 from crowdtext.runtime.chunks import row_chunks
 from crowdtext.runtime.files import ending_of, read_bytes
 

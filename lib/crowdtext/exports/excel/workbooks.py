@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from crowdtext.errors import InputError
 from crowdtext.exports.archives import opened_zip
-from crowdtext.exports.number_formats import plain, shown
+from crowdtext.exports.excel.number_formats import plain, shown
 from crowdtext.exports.table import HEADER_SEARCH_ROWS, NO_VALUE, HeaderRating, NoHeaderError, Table, names_of
 from crowdtext.runtime.files import read_bytes
 
