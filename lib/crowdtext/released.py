@@ -17,7 +17,7 @@ MODULES = {
     "aggregation.columns": "aggregation.readers.columns",
     "aggregation.decoding": "aggregation.bart.decoding",
     "aggregation.fine_tuning": "aggregation.bart.fine_tuning",
-    "aggregation.label_studio": "aggregation.readers.label_studio",
+    "aggregation.label_studio": "aggregation.readers.tools.label_studio",
     "aggregation.listening.whisper": "aggregation.listening.whisper.scoring",
     "aggregation.orders": "aggregation.bart.orders aggregation.base",
     "aggregation.own_training": "aggregation.training.own_data",

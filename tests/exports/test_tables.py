@@ -1,3 +1,5 @@
+import csv
+
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -35,7 +37,9 @@ def test_files_as_people_save_them(write, content):
         ("", "the file is empty"),
         ("task,text\n", "no rows"),
         ("clip,words\n1,a\n", "no text column among clip, words.*--text-column"),
-        ("id,words\n1,a\n", "first row is 'id, words'.*--task-column"),
+        ("id,words\n1,a\n", "no task column among id, words.*--task-column"),
+        ("Batch 4\n\nitem,worker,text\n1,a,b\n", "no task column among item, worker, text"),
+        ("1,ann,we sail\n", "first row is '1, ann, we sail', and it needs a header row"),
         ("task,text,output\n1,a,b\n", "the columns text and output"),
         ("task,text\n1,a\n2,well, yes\n", "line 3: has 3 cells"),
         ("task,text,note\n1,a,\n2,well, yes,\n", "line 3: has 4 cells"),
@@ -55,6 +59,34 @@ def test_stray_quotes_swallow_no_rows_silently(write, caplog):
     content = "task\ttext\n" + "".join(f"{task}\t{text}\n" for task, text in enumerate(texts))
     assert read_answers(write(content))["text"].tolist() == texts
     read_answers(write('task,text\n1,"hello there\n2,good day"\n'))
+    assert "line 2: a quoted text runs over lines that look like rows" in caplog.text
+
+
+ENTRIES = ["Roux, tailor, Mill\nLane,3.", "Hale (Mrs\n,Ely Road,32", "Fees\n40,50,6\n77,10,2", "Reed, cook"]
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("columns", ["task text", "task worker text", "text task worker", "task text worker"])
+@pytest.mark.parametrize("task", ["{}", "book-{}"])
+def test_a_valid_file_brings_no_warning(write, caplog, quoting, columns, task):
+    table = pd.DataFrame({"task": map(task.format, range(4)), "worker": 9, "text": ENTRIES})
+    path = write(table[columns.split()].to_csv(index=False, quoting=quoting))
+    assert read_answers(path)["text"].tolist() == ENTRIES
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'task,text,worker\n1,"hi,ann\n2,bye",bo\n',
+        'text,task\n"hi,1\nbye",2\n',
+        'task;text\nf3a9;"hi\n07bc;go\nd2e1;bye"\n',
+        'task,text\nc7,"hi\nc8,bye"\nc9,"well, yes"\n',
+        'task,worker,text\n52,ann,"hi\n17,bo,bye"\n3,bo,"well, yes"\n',
+    ],
+)
+def test_swallowed_rows_are_told_wherever_the_text_stands(write, caplog, content):
+    read_answers(write(content))
     assert "line 2: a quoted text runs over lines that look like rows" in caplog.text
 
 

@@ -29,6 +29,7 @@ class NoHeaderError(InputError):
 
     def __init__(self, path: Path, first_row: list[str]) -> None:
         super().__init__(f"{path}: its first row is {', '.join(first_row)[:120]!r}")
+        self.first_row = first_row
 
 
 def names_of(cells: list[str]) -> list[str]:

@@ -14,18 +14,23 @@ from crowdtext.aggregation.readers.columns import (
     missing,
     names_a_file,
     truth_column,
+    with_times,
 )
+from crowdtext.aggregation.readers.shown_text import check_not_shown
 from crowdtext.errors import InputError
 from crowdtext.exports.left_out import report_left_out
 from crowdtext.exports.records import parse_records
 from crowdtext.exports.table import Table
 
 KEPT_STATUSES = ("", "approved", "accepted", "submitted")
-DROPPED_STATUSES = ("rejected", "skipped", "expired", "active")
+DROPPED_STATUSES = ("rejected", "skipped", "expired", "active", "cancelled")
+MTURKS_BLANK = "{}"
+STANDS_IN = "stands in"
 FORM_COLUMN = "answer.taskanswers"
 _NOT_TYPED = re.compile(
     r"|id|gold|truth|audio.*|url|link|file([ _]?(name|path|url))?|path|duration.*|length|language|speaker"
-    r"|notes?|comments?|assignment[ _]?id"
+    r"|notes?|comments?|assignment[ _]?id|(submitted|completed|finished|created|updated)[ _]?at"
+    r"|time[ _]?stamp|(submit|submission)[ _]?(time|date)"
 )
 _NOT_THE_USERS = re.compile(r"gold|truth|assignment[ _]?id")
 _INPUT, _OUTPUT = r"input[:.].+", r"output:.+|answer\..+"
@@ -37,7 +42,8 @@ logger = logging.getLogger(__name__)
 class Batch(NamedTuple):
     """One file's answers, and the user's own columns, indexed by task.
 
-    The answers have `task` and `text`, and may have `worker`, `field`, `assignment` and `truth`.
+    The answers have `task` and `text`, and may have `worker`, `field`, `assignment`, `time` and `truth`.
+    The row that only keeps a task without answers in the table has `stands in`.
     """
 
     answers: pd.DataFrame
@@ -55,6 +61,15 @@ def answers_in(table: Table, columns: Columns, verbatim: bool = False) -> Batch:
     texts = _text_columns(table, columns, positions)
     if texts:
         answers = long_answers(table, positions | _extras(table, positions, texts), texts, verbatim)
+        if not columns.texts and len(texts) == 1:
+            outputs = [at for at in matching(table.names, [_OUTPUT]) if at not in texts]
+            is_output = re.fullmatch(_OUTPUT, table.names[texts[0]])
+            rivals = outputs if is_output else maybe_typed(table, [*texts, *positions.values()])
+            check_not_shown(table, positions, texts[0], rivals)
+            answers = with_times(table, answers, texts, or_else=["date([ _]?time)?|time"])
+        if matching(table.names, [r"hit[ _]?id|answer\..+"]):
+            answers["text"] = answers["text"].mask(answers["text"].str.strip() == MTURKS_BLANK, "")
+        answers = _with_verdicts(table, answers, positions, texts)
         _warn_of_unread(table, columns, positions, texts, answers)
     else:
         texts = columns.named_texts(table) or _workers_of_wide(table, positions)
@@ -72,6 +87,25 @@ def answers_in(table: Table, columns: Columns, verbatim: bool = False) -> Batch:
     return Batch(accepted(table, answers) if "status" in answers else answers, own)
 
 
+def _with_verdicts(
+    table: Table, answers: pd.DataFrame, positions: dict[str, int], texts: list[int]
+) -> pd.DataFrame:
+    """With the `status` that a requester gave in MTurk's column Reject, or in a column of their own."""
+    if "status" in answers:
+        for at in matching(table.names, ["reject"]):
+            is_marked = ~table.optional(at).str.lower().isin(["", "0", "false"]).reindex(answers.index)
+            is_open = answers["status"].str.lower() == "submitted"
+            answers = answers.assign(status=answers["status"].mask(is_marked & is_open, "rejected"))
+        return answers
+    for at in matching(table.names, [r"(review[ _]?)?status"]):
+        status = table.optional(at).str.lower().replace("canceled", "cancelled")
+        status = status.where(status.isin(DROPPED_STATUSES) & (status != "active"), "")
+        # One that is the same throughout each task describes the document, not the work.
+        if at not in texts and not is_constant(status, table.optional(positions["task"])):
+            return answers.assign(status=status.reindex(answers.index))
+    return answers
+
+
 def _text_columns(table: Table, columns: Columns, positions: dict[str, int]) -> list[int]:
     """Several are a task's fields. A wide table has none."""
     is_long = len(positions) > 1
@@ -84,7 +118,7 @@ def _text_columns(table: Table, columns: Columns, positions: dict[str, int]) -> 
         return [text]
     if not is_long:
         return []
-    others = _maybe_typed(table, list(positions.values()))
+    others = maybe_typed(table, list(positions.values()))
     if "worker" not in positions or len(others) < 2 or matching(table.names, [_INPUT, "hit[ _]?id"]):
         raise missing(table, "text")
     return told_fields(table, others)
@@ -118,11 +152,11 @@ def long_answers(table: Table, positions: dict[str, int], texts: list[int], verb
     """From one worker's answer a row. Several `texts` are its fields."""
     if len(texts) == 1:
         rows = table.take({"task": 0, "text": texts[0]} | positions, texts if verbatim else [])
-        answers, truth = with_task_ids(table, rows), truth_column(table, texts[0])
+        answers, truth = with_times(table, with_task_ids(table, rows), texts), truth_column(table, texts[0])
         return answers if truth is None else answers.join(table.optional(truth).rename("truth"))
     if "field" in positions:
         raise InputError(f"{table.path}: has one field a row. Choose its text with one --text-column.")
-    answers = _one_text_a_row(table, positions, texts, "field", verbatim)
+    answers = with_times(table, _one_text_a_row(table, positions, texts, "field", verbatim), texts)
     for at in texts:
         truth = truth_column(table, at)
         if truth is not None and table.names[truth].startswith("golden:"):
@@ -155,7 +189,7 @@ def _warn_of_unread(
         )
     if columns.texts or len(texts) > 1:
         return
-    others = _maybe_typed(table, [*texts, *positions.values()])
+    others = maybe_typed(table, [*texts, *positions.values()])
     if len(positions) == 1 and len(others) > 1 and answers["task"].is_unique:
         logger.warning(
             f"{table.path}: read one answer a task, from {table.header[texts[0]]}. If other columns are "
@@ -229,7 +263,21 @@ def keeping_tasks(answers: pd.DataFrame, is_kept: "pd.Series[bool]") -> pd.DataF
     bare = answers[~answers["task"].isin(answers["task"][is_kept])]
     bare = bare.drop_duplicates([column for column in ("task", "field") if column in answers])
     blanks = {column: "" for column in ("text", "worker", "assignment") if column in answers}
-    return pd.concat([answers[is_kept], bare.assign(**blanks)])
+    if bare.empty:
+        return answers[is_kept]
+    return pd.concat(
+        [answers[is_kept].assign(**{STANDS_IN: ""}), bare.assign(**blanks, **{STANDS_IN: "yes"})]
+    )
+
+
+def without_needless_stand_ins(answers: pd.DataFrame) -> pd.DataFrame:
+    """Another file may have answers to the task, among which the empty one would count as a blank."""
+    if STANDS_IN not in answers:
+        return answers
+    stands_in = answers[STANDS_IN] != ""
+    is_answered = answers["task"].isin(answers["task"][~stands_in])
+    is_second = answers.filter(["task", "field"]).duplicated()
+    return answers[~(stands_in & (is_answered | is_second))]
 
 
 def accepted(table: Table, answers: pd.DataFrame) -> pd.DataFrame:
@@ -244,7 +292,7 @@ def accepted(table: Table, answers: pd.DataFrame) -> pd.DataFrame:
     return keeping_tasks(answers, is_kept)
 
 
-def _maybe_typed(table: Table, taken: list[int]) -> list[int]:
+def maybe_typed(table: Table, taken: list[int]) -> list[int]:
     return [
         at
         for at, name in enumerate(table.names)
@@ -253,7 +301,7 @@ def _maybe_typed(table: Table, taken: list[int]) -> list[int]:
 
 
 def _workers_of_wide(table: Table, positions: dict[str, int]) -> list[int]:
-    workers, tasks = _maybe_typed(table, [positions["task"]]), table.optional(positions["task"])
+    workers, tasks = maybe_typed(table, [positions["task"]]), table.optional(positions["task"])
     if len(workers) < 2 or tasks[tasks != ""].duplicated().any():
         raise missing(table, "text")
     names = ", ".join(table.header[at] for at in workers)[:300]

@@ -7,13 +7,25 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from crowdtext.aggregation.readers.answer_tables import Batch, answers_in, no_task_columns
-from crowdtext.aggregation.readers.columns import Columns, tool_of
+from crowdtext.aggregation.readers.answer_tables import (
+    Batch,
+    answers_in,
+    no_task_columns,
+    without_needless_stand_ins,
+)
+from crowdtext.aggregation.readers.columns import Columns, header_without_task, tool_of
 from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.aggregation.readers.pooling import pooled
-from crowdtext.aggregation.readers.prodigy import answers_in_prodigy
 from crowdtext.aggregation.readers.recognisers import are_recognisers, read_systems
-from crowdtext.aggregation.readers.zooniverse import answers_in_classifications, answers_in_extracts
+from crowdtext.aggregation.readers.repeats import in_time_order
+from crowdtext.aggregation.readers.tools.prodigy import answers_in_prodigy
+from crowdtext.aggregation.readers.tools.relabelled import one_name_a_question
+from crowdtext.aggregation.readers.tools.zooniverse import answers_in_classifications
+from crowdtext.aggregation.readers.tools.zooniverse_tables import (
+    answers_in_extracts,
+    answers_in_flat_table,
+    has_keys_for_tasks,
+)
 from crowdtext.errors import InputError
 from crowdtext.exports.containers import container_of
 from crowdtext.exports.records import read_records
@@ -29,6 +41,8 @@ class Export(NamedTuple):
     Attributes:
         answers: `task` and `text`. Where the files have them, also `worker`, the `field` of a task that has
             several, and the `assignment` by which the platform approves or rejects the answer.
+            A worker's answers to one task come in order of time. An empty text is a blank that was
+            submitted, except that a task without answers has one by nobody.
         truths: The true texts among them, under the task ids of `by_field(answers)`.
         task_columns: The user's own columns that are constant within each task, indexed by task.
     """
@@ -56,10 +70,12 @@ def read_batches(paths: Sequence[Path], columns: Columns, *, verbatim: bool) -> 
     if not columns.are_named and are_recognisers(paths):
         return Export(*read_systems(paths), no_task_columns())
     batch = pooled({path: _read_batch(path, columns, verbatim) for path in paths})
-    answers = batch.answers
+    source = ", ".join(map(str, paths))
+    answers = without_needless_stand_ins(batch.answers)
+    answers = in_time_order(one_name_a_question(answers, source) if len(paths) > 1 else answers, source)
     if "field" in answers and answers["field"].nunique() == 1:
         answers = answers.drop(columns="field")
-    truths = _truths_in(answers, ", ".join(map(str, paths)))
+    truths = _truths_in(answers, source)
     answers = answers.filter(["task", "text", "worker", "field", "assignment"]).reset_index(drop=True)
     return Export(answers, truths, batch.task_columns)
 
@@ -78,7 +94,7 @@ def _each_once(paths: Sequence[Path]) -> list[Path]:
 def _read_batch(path: Path, columns: Columns, verbatim: bool) -> Batch:
     if container_of(path) == "json":
         # Lazily, since pydantic is slow to import.
-        from crowdtext.aggregation.readers.label_studio import answers_in_studio
+        from crowdtext.aggregation.readers.tools.label_studio import answers_in_studio
         from crowdtext.exports.schemas import is_label_studio
 
         records = read_records(path)
@@ -89,6 +105,12 @@ def _read_batch(path: Path, columns: Columns, verbatim: bool) -> Batch:
     try:
         table = read_table(path, columns.rate, verbatim)
     except NoHeaderError as error:
+        if names := header_without_task(path, error):
+            lacking = f"column {columns.task!r}" if columns.task else "task column"
+            raise InputError(
+                f"{path}: found no {lacking} among {names}. Give --task-column the one that tells which "
+                "answers belong together."
+            ) from None
         raise InputError(
             f"{error}, and it needs a header row with the columns {columns.task or 'task'} and "
             f"{', '.join(columns.texts) or 'text'}. Name others with --task-column and --text-column."
@@ -102,9 +124,9 @@ def _answers_in_table(table: Table, columns: Columns, verbatim: bool) -> Batch:
             f"{table.path}: is like a NeMo manifest, in which text is the true text. Give it as a .json or "
             ".jsonl file and name no column, or give --text-column pred_text."
         )
-    match tool_of(table.names):
+    match "zooniverse extracts" if has_keys_for_tasks(table) else tool_of(table.names):
         case "label studio":
-            from crowdtext.aggregation.readers.label_studio import answers_in_studio_table
+            from crowdtext.aggregation.readers.tools.label_studio import answers_in_studio_table
 
             return answers_in_studio_table(table, columns, verbatim)
         case "prodigy":
@@ -113,6 +135,8 @@ def _answers_in_table(table: Table, columns: Columns, verbatim: bool) -> Batch:
             return answers_in_classifications(table, columns, verbatim)
         case "zooniverse extracts":
             return answers_in_extracts(table, columns, verbatim)
+        case "flat zooniverse":
+            return answers_in_flat_table(table, columns, verbatim)
     return answers_in(table, columns, verbatim)
 
 

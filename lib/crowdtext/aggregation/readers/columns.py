@@ -3,9 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
 
 from crowdtext.errors import InputError
-from crowdtext.exports.table import Table
+from crowdtext.exports.table import NoHeaderError, Table
+from crowdtext.exports.tables import read_table
 
 # For each role, patterns of lower-case names. A later pattern counts only if no earlier one matches.
 KNOWN = {
@@ -25,6 +29,12 @@ KNOWN = {
     "status": ["assignment[:_ ]*status"],
     "assignment": ["(assignment: ?)?assignment[ _]?id"],
     "field": ["field([ _]?name)?"],
+    "time": [
+        "(submit(ted)?|submission|completed|finished)[ _]?(at|on|time|date)|(assignment: ?)?submitted",
+        "updated[ _]?at",
+        "created[ _]?at|_?time[ _]?stamp",
+        "assignment: ?started",
+    ],
 }
 # The columns by which a tool's table is known, as `_bare` writes them.
 TOOLS = [
@@ -39,7 +49,8 @@ TOOLS = [
     ("prodigy", {"answer", "transcript", "audio", "sessionid"}),
 ]
 _FILE = re.compile(r"(input[:.])?(.*[ _.])?(audio|image|video|recording|url|link|path|file(name)?|ocr)")
-FLAGS = ("", "0", "1", "true", "false")
+_NAME = re.compile(r"[^\W\d]+([ :-][^\W\d]+)?")
+FLAGS = ("", "{}", "0", "1", "true", "false")
 
 
 def matching(names: Sequence[str], patterns: Sequence[str]) -> list[int]:
@@ -56,10 +67,30 @@ def position(table: Table, name: str) -> int | None:
     return next((at for at, own in enumerate(table.names) if _bare(own) == _bare(name)), None)
 
 
+def cells_of(table: Table, name: str) -> "pd.Series[str]":
+    """Of a tool's column. All are empty if the table lacks it."""
+    return pd.Series("", index=table.numbers) if (at := position(table, name)) is None else table.optional(at)
+
+
 def tool_of(names: Sequence[str]) -> str | None:
     """None for plain tables, and for Toloka's and MTurk's, whose names alone tell each column's role."""
     bare = set(map(_bare, names))
-    return next((tool for tool, needed in TOOLS if needed <= bare), None)
+    is_flat = bare & {"subjectid", "subjectids"} and bare & {"username", "userid", "classificationid"}
+    otherwise = "flat zooniverse" if is_flat and not matching(names, KNOWN["task"]) else None
+    return next((tool for tool, needed in TOOLS if needed <= bare), otherwise)
+
+
+def with_times(
+    table: Table, answers: pd.DataFrame, texts: Sequence[int], or_else: Sequence[str] = ()
+) -> pd.DataFrame:
+    """With the `time` at which each was submitted, if a column other than the `texts` tells."""
+    found = matching(table.names, [*KNOWN["time"], *or_else])
+    if not found or found[0] in texts:
+        return answers
+    times = table.optional(found[0])
+    if table.names[found[0]] == "time":  # A small number there is how long the answer took.
+        times = times.mask(times.str.fullmatch(r"\d{1,8}(\.\d*)?"), "")
+    return answers.assign(time=times.reindex(answers.index))
 
 
 def names_a_file(name: str) -> bool:
@@ -120,6 +151,19 @@ def truth_column(table: Table, text: int | None) -> int | None:
     return (
         found[0] if len(found) == 1 and not table.optional(found[0]).str.lower().isin(FLAGS).all() else None
     )
+
+
+def header_without_task(path: Path, error: NoHeaderError) -> str | None:
+    """The names in a header that has no task column. None if the file seems to start with data."""
+    try:
+        return ", ".join(read_table(path, _rate_any_header).header)[:300]
+    except NoHeaderError:
+        first = [cell.strip() for cell in error.first_row if cell.strip()]
+        return ", ".join(first)[:300] if len(first) > 1 and all(map(_NAME.fullmatch, first)) else None
+
+
+def _rate_any_header(names: list[str]) -> int:
+    return sum(bool(matching(names, KNOWN[role])) for role in ("text", "worker")) if len(names) > 1 else 0
 
 
 def missing(table: Table, role: str, rename: bool = True) -> InputError:

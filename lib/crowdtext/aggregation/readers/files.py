@@ -8,7 +8,7 @@ import pandas as pd
 
 from crowdtext.aggregation.readers.answer_tables import field_column, task_column, with_task_ids
 from crowdtext.aggregation.readers.batches import read_batches
-from crowdtext.aggregation.readers.columns import Columns, tool_of, truth_column
+from crowdtext.aggregation.readers.columns import Columns, header_without_task, tool_of, truth_column
 from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.aggregation.readers.recognisers import are_recognisers
 from crowdtext.errors import InputError
@@ -190,6 +190,8 @@ def _without_header(path: Path, error: NoHeaderError) -> Table:
     lines = read_text(path).split("\n") if ending_of(path) in (".txt", ".tsv") else []
     rows = [(number, split_at_tabs(line)) for number, line in enumerate(lines, start=1) if line.strip()]
     if not rows or any(len(cells) != 2 for _, cells in rows):
+        if names := header_without_task(path, error):
+            raise InputError(f"{path}: found no task column among {names}. Call it 'task'.") from None
         raise InputError(f"{error}, and it needs a header row with the columns task and text.") from None
     has_header = rows[0][1][0].lower() in ID_NAMES or rows[0][1][1].lower() in TEXT_NAMES
     return Table(path, ["task", "text"], rows[has_header:])

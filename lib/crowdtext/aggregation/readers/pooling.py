@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from rapidfuzz import fuzz
@@ -101,6 +102,18 @@ def _check_alike(answers: pd.DataFrame, paths: list[Path]) -> None:
                 f"{paths[batch]}: shares task ids with {paths[min(texts[unlike[0]])]}, such as "
                 f"{unlike[0]!r}, but their answers are unalike. {_CURE}"
             )
+
+
+def are_unalike(answers: pd.DataFrame, others: pd.DataFrame) -> bool:
+    """Whether nearly all tasks that both have, if there are any, were answered with something else."""
+    answers, others = (each[each["text"].str.strip() != ""] for each in (answers, others))
+    tasks = answers["task"][answers["task"].isin(others["task"].unique())].unique()[:COMPARED_TASKS]
+
+    def texts(of: pd.DataFrame) -> "pd.Series[Any]":
+        some = of[of["task"].isin(tasks)].groupby("task").head(COMPARED_ANSWERS)
+        return some["text"].str[:COMPARED_CHARACTERS].str.casefold().groupby(some["task"].array).agg(list)
+
+    return len(tasks) > 0 and sum(map(_are_alike, texts(answers), texts(others))) <= 0.2 * len(tasks)
 
 
 def _are_alike(texts: list[str], others: list[str]) -> bool:

@@ -42,14 +42,13 @@ def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Ite
                 f"{place}: has no text in {field!r}. Fill it in, or name another field with --text-column."
             )
         for annotation in task.annotations:
-            results = [] if annotation.was_cancelled else annotation.results(MARKED)
+            results = [] if (reason := annotation.left_out_as) else annotation.results(MARKED)
             values = [each.value for each in results if each.to_name in targets]
             given = [_offsets(value, place) for value in values]
             quotes = [value.text if isinstance(value.text, str) else "" for value in values]
             if values and (are_links or _STORED_FILE.fullmatch(text)):
                 _check_not_an_address(place, field, text, quotes)
             spans = [_locate(text, *each) for each in zip(given, quotes, strict=True)]
-            reason = "cancelled" if annotation.was_cancelled else ""
             if NOWHERE in spans:
                 mismatched.append(task.id)
                 reason = f"with a span whose text disagrees with its offsets (first in task {mismatched[0]})"
@@ -57,7 +56,17 @@ def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Ite
                 shifted.append(place)
             elif not all(_is_quoted(text, *each) for each in zip(spans, quotes, strict=True) if each[1]):
                 shortened.append(place)
-            yield Marks(place, task.id, text, annotation.author, spans, reason, labels, not any(quotes))
+            yield Marks(
+                place,
+                task.id,
+                text,
+                annotation.author,
+                spans,
+                reason,
+                labels,
+                not any(quotes),
+                annotation.time,
+            )
     if shifted:
         logger.warning(
             f"{shifted[0]}: a span's text disagrees with its offsets, in {len(shifted)} answer(s) in all. "

@@ -32,6 +32,7 @@ class ProdigyRow(Schema):
     key: str = Field("", validation_alias="_input_hash")
     annotator: str = Field("", validation_alias=AliasChoices("_annotator_id", "_session_id"))
     view: str = Field("", validation_alias="_view_id")
+    time: str = Field("", validation_alias="_timestamp")
 
     @property
     def is_binary(self) -> bool:
@@ -46,7 +47,9 @@ def marks_in_prodigy(path: Path, records: list[Record]) -> Iterator[Marks]:
     for place, row in ProdigyRow.parse(records, path):
         spans: list[Span] = [(span.start, span.end) for span in row.spans if span.answer == "accept"]
         labels = tuple(span.label for span in row.spans)
-        marks = Marks(place, row.key, row.text, row.annotator, spans, REASONS[row.answer], labels)
+        marks = Marks(
+            place, row.key, row.text, row.annotator, spans, REASONS[row.answer], labels, time=row.time
+        )
         if not row.is_binary:
             yield marks
             continue
@@ -55,7 +58,7 @@ def marks_in_prodigy(path: Path, records: list[Record]) -> Iterator[Marks]:
         own = questions.setdefault((row.key, row.text, row.annotator or f"unnamed {unnamed[question]}"), {})
         if question in own:
             yield replace(own[question], left_out_as="replaced by the same annotator's later answer")
-        own[question] = marks
+        own[question] = marks.or_later(own.get(question))
     for own in questions.values():
         yield from (each for each in own.values() if each.left_out_as)
         if accepted := [each for each in own.values() if not each.left_out_as]:

@@ -12,7 +12,8 @@ _MEDIA = re.compile(
     re.I,
 )
 _WHOLE_NUMBER = re.compile(r"\s*-?\d+(\.0*)?\s*")
-_STUDIO_OWN_FIELDS = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+_STUDIO_HISTORY = {"created_at", "updated_at", "was_cancelled", "last_action"}
+_STUDIO_OWN_FIELDS = {"id", "annotator", "annotation_id", "lead_time", *_STUDIO_HISTORY}
 
 
 def holds_spans(records: list[Record]) -> bool:
@@ -57,9 +58,10 @@ def _from_json_min(row: Record) -> Record:
         if "labels" in value
     ]
     data = {name: value for name, value in row.items() if name not in _STUDIO_OWN_FIELDS}
-    annotations = (
-        [{"completed_by": row.get("annotator"), "result": results}] if row.get("annotation_id") else []
-    )
+    annotation = {name: row.get(name) or None for name in _STUDIO_HISTORY}
+    annotation |= {"completed_by": row.get("annotator"), "result": results}
+    annotation["reviews"] = _objects(row.get("reviews"))
+    annotations = [annotation] if row.get("annotation_id") else []
     return {"id": row.get("id"), "data": data, "annotations": annotations, "is_flat": True}
 
 

@@ -13,6 +13,7 @@ import regex
 from crowdtext.emphasis.raw_text import training_tokens, word_spans
 from crowdtext.errors import InputError
 from crowdtext.exports.left_out import report_left_out
+from crowdtext.exports.times import is_earlier
 from crowdtext.writing_systems import UNSPACED
 
 MOST_ANNOTATORS = 1000  # Of one text: agreement looks at every pair.
@@ -38,6 +39,11 @@ class Marks:
     left_out_as: str = ""
     labels: tuple[str, ...] = ()
     may_count_otherwise: bool = False
+    time: str = ""
+
+    def or_later(self, above: "Marks | None") -> "Marks":
+        """Of two answers, the one that was submitted later, or else this one, which is lower in the file."""
+        return above if above and is_earlier(self.time, above.time) else self
 
 
 class Tokens:
@@ -74,7 +80,7 @@ def words_of(path: Path, answers: Iterable[Marks]) -> pd.DataFrame:
         annotator, own = marks.annotator or f"unnamed {unnamed[text]}", texts.setdefault(text, {})
         if annotator in own:
             left_out.append("replaced by the same annotator's later answer")
-        own[annotator] = marks
+        own[annotator] = marks.or_later(own.get(annotator))
         if len(own) > MOST_ANNOTATORS:
             raise InputError(f"{marks.place}: its text has over {MOST_ANNOTATORS:,} annotators. Keep fewer.")
     report_left_out(path, left_out)

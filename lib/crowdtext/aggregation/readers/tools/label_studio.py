@@ -18,17 +18,29 @@ from crowdtext.aggregation.readers.answer_tables import (
     tidy_task_columns,
     told_fields,
 )
-from crowdtext.aggregation.readers.columns import KNOWN, Columns, missing, names_a_file, position
+from crowdtext.aggregation.readers.columns import (
+    KNOWN,
+    Columns,
+    cells_of,
+    matching,
+    missing,
+    names_a_file,
+    position,
+)
+from crowdtext.aggregation.readers.tools.reading_order import in_reading_order
+from crowdtext.aggregation.readers.tools.regions import studio_region
 from crowdtext.errors import InputError
 from crowdtext.exports.left_out import report_left_out
-from crowdtext.exports.records import Record, as_cell
-from crowdtext.exports.schemas import StudioAnnotation, StudioTask
+from crowdtext.exports.records import Record, as_cell, parse_records
+from crowdtext.exports.schemas import StudioAnnotation, StudioResult, StudioTask
 from crowdtext.exports.table import NOT_TEXT, Table
 
 TYPED = "textarea"
 _STUDIOS_OWN = re.compile(
     r"|id|annotator|agreement|annotation.?id|(created|updated).?at|lead.?time|was.?cancelled|ground.?truth"
+    r"|last.?action"
 )
+_REVIEWS = r'\[\{.*"accepted".*'  # A project may have a text of its own under that name.
 _JSON_START = ('{"', '["', '[{"', '[["')
 
 logger = logging.getLogger(__name__)
@@ -40,8 +52,9 @@ def answers_in_studio(path: Path, records: list[Record], columns: Columns, verba
         raise InputError(f"{path}: Label Studio's workers are in completed_by. Leave out --worker-column.")
     tasks = list(StudioTask.parse(records, path))
     every = [annotation for _, task in tasks for annotation in task.annotations]
-    areas = _choose_areas(path, every, columns)
-    report_left_out(path, ("cancelled" for annotation in every if annotation.was_cancelled))
+    kept = [each for each in every if each.results(TYPED) and not each.left_out_as]
+    areas = _choose_areas(path, every if columns.texts or not kept else kept, columns)
+    report_left_out(path, filter(None, (annotation.left_out_as for annotation in every)))
     rows, names = [], []
     for place, task in tasks:
         name = task.id if columns.task in (None, "id") else as_cell(task.data.get(str(columns.task)))
@@ -50,13 +63,13 @@ def answers_in_studio(path: Path, records: list[Record], columns: Columns, verba
                 f"{place}: has no {columns.task or 'id'}. Give --task-column one of {', '.join(task.data)}."
             )
         names.append(name)
-        rows += [(name, "", "", area, "", False) for area in areas]
+        rows += [(name, "", "", area, "", "", False) for area in areas]
         for each in task.annotations:
             for area in areas:
-                lines, is_kept = _lines_in(each, area), not each.was_cancelled
+                lines, is_kept = _lines_in(each, area), not each.left_out_as
                 truth = _joined(lines, verbatim).strip() if each.ground_truth and is_kept else ""
-                rows.append((name, _joined(lines, verbatim), each.author, area, truth, is_kept))
-    answers = pd.DataFrame(rows, columns=["task", "text", "worker", "field", "truth", "is kept"])
+                rows.append((name, _joined(lines, verbatim), each.author, area, truth, each.time, is_kept))
+    answers = pd.DataFrame(rows, columns=["task", "text", "worker", "field", "truth", "time", "is kept"])
     cells = [{key: as_cell(value) for key, value in task.data.items()} for _, task in tasks]
     own = pd.DataFrame(cells, index=pd.Index(names, name="task")).fillna("").replace(NOT_TEXT, "")
     own = own.loc[:, (own.groupby(level="task").nunique() == 1).all() & (own.columns != columns.task)]
@@ -81,14 +94,24 @@ def _choose_areas(path: Path, annotations: list[StudioAnnotation], columns: Colu
 
 
 def _lines_in(annotation: StudioAnnotation, area: str) -> list[str]:
-    """A recording may be cut into regions, which are stored in the order in which they were drawn."""
-    values = [result.value for result in annotation.results(TYPED) if result.from_name == area]
-    values.sort(key=lambda value: (0 if isinstance(value.start, str) else value.start, value.y, value.x))
-    return [
-        line
-        for value in values
-        for line in ([value.text] if isinstance(value.text, str) else value.text or [])
+    """Regions are stored in the order in which they were drawn. A text may leave its place to their id."""
+    typed = [
+        ([text] if isinstance(text, str) else text, result)
+        for result in annotation.results(TYPED)
+        if result.from_name == area and (text := result.value.text)
     ]
+    if len(typed) < 2:
+        return typed[0][0] if typed else []
+    places: dict[str, Record] = {}
+    for result in annotation.result:
+        places.setdefault(result.id, {}).update(_place(result) if result.id else {})
+    return in_reading_order(
+        studio_region(lines, places[result.id] | _place(result)) for lines, result in typed
+    )
+
+
+def _place(result: StudioResult) -> Record:
+    return (result.model_extra or {}) | result.value.model_dump(exclude_unset=True)
 
 
 def _joined(lines: list[str], verbatim: bool) -> str:
@@ -105,31 +128,52 @@ def answers_in_studio_table(table: Table, columns: Columns, verbatim: bool) -> B
         task = ids
     positions = {"task": task, "worker": columns.find(table, "worker") or 0}
     inner = [at for at, name in enumerate(table.names) if _STUDIOS_OWN.fullmatch(name)]
+    if cells_of(table, "reviews").str.fullmatch(f"|\\[\\]|{_REVIEWS}").all():
+        inner += matching(table.names, ["reviews"])
     others = [at for at in range(len(table.names)) if at not in (*inner, *positions.values())]
     regions = [at for at in others if _holds_regions(table.optional(at))]
     texts = columns.named_texts(table) or _text_areas(table, ids, [at for at in others if at not in regions])
     answers = long_answers(table, positions, texts, verbatim)
-    drawn = table.optional(regions[0]).reindex(answers.index) if regions else [""] * len(answers)
+    drawn = [table.optional(at).reindex(answers.index) for at in regions]
     answers["text"] = [
         cell if (lines := _lines_in_cell(cell, places)) is None else _joined(lines, verbatim)
-        for cell, places in zip(answers["text"], drawn, strict=True)
+        for cell, *places in zip(answers["text"], *drawn, strict=True)
     ]
     if (is_json := answers["text"].str.startswith(_JSON_START)).any():
         logger.warning(
             f"{table.place(answers.index[is_json][0])}: an answer starts like JSON but holds no lines, and "
             "is read as words. If nobody typed that, export the project as JSON."
         )
-    is_true, is_cancelled = (_flag(table, name, answers.index) for name in ("ground_truth", "was_cancelled"))
-    answers["truth"] = answers["text"].str.strip().where(is_true & ~is_cancelled, answers.get("truth", ""))
-    report_left_out(table.path, ["cancelled"] * answers.index[is_cancelled].nunique())
+    reasons = _reasons(table)
+    report_left_out(table.path, filter(None, reasons))
+    # A task that nobody annotated has a row too.
+    is_done = (
+        answers["text"] + answers["worker"] + cells_of(table, "annotation_id").reindex(answers.index) != ""
+    )
+    is_kept = is_done & (reasons == "").reindex(answers.index)
+    is_true = _flag(table, "ground_truth").reindex(answers.index) & is_kept
+    answers["truth"] = answers["text"].str.strip().where(is_true, answers.get("truth", ""))
     own = task_columns(table, task, [*inner, *positions.values(), *texts, *regions])
-    return Batch(keeping_tasks(answers, ~is_cancelled), own)
+    return Batch(keeping_tasks(answers, is_kept), own)
 
 
-def _flag(table: Table, name: str, rows: "pd.Index[Any]") -> "pd.Series[bool]":
-    if (at := position(table, name)) is None:
-        return pd.Series(False, index=rows)
-    return table.optional(at).str.lower().isin(["true", "1"]).reindex(rows)
+def _reasons(table: Table) -> "pd.Series[str]":
+    """Why each row is left out, if it is."""
+    histories = pd.DataFrame({name: cells_of(table, name) for name in ("last_action", "reviews")})
+    reasons = {}
+    for number, action, reviews in histories.drop_duplicates().itertuples():
+        place = f"{table.place(number)}, in reviews"
+        record = {
+            "last_action": action,
+            "reviews": parse_records(reviews, place) if re.match(_REVIEWS, reviews) else [],
+        }
+        reasons[action, reviews] = next(StudioAnnotation.parse([record], place))[1].left_out_as
+    found = pd.Series([reasons[each] for each in histories.itertuples(index=False)], index=table.numbers)
+    return found.mask(_flag(table, "was_cancelled"), "cancelled")
+
+
+def _flag(table: Table, name: str) -> "pd.Series[bool]":
+    return cells_of(table, name).str.lower().isin(["true", "1"])
 
 
 def _text_areas(table: Table, ids: int, others: list[int]) -> list[int]:
@@ -167,24 +211,17 @@ def _holds_regions(cells: "pd.Series[str]") -> bool:
     return all(isinstance(part, dict) and "text" not in part for part in parts)
 
 
-def _lines_in_cell(cell: str, regions: str) -> list[str] | None:
-    """None if the cell is plain text. A region with one line has lost its place, which `regions` has."""
+def _lines_in_cell(cell: str, regions: list[str]) -> list[str] | None:
+    """None if the cell is plain text. A region with one line has lost its place, which other cells have."""
     if not (parts := _parts(cell)):
         return None
-    places = _parts(regions) or []
-    lines: list[Any] = []
-    for _, part in sorted(
-        zip(places if len(places) == len(parts) else parts, parts, strict=True),
-        key=lambda pair: _place(pair[0]),
-    ):
+    places = next((each for each in map(_parts, regions) if each and len(each) == len(parts)), parts)
+    found = []
+    for place, part in zip(places, parts, strict=True):
+        value = (place if isinstance(place, dict) else {}) | (part if isinstance(part, dict) else {})
         text = part.get("text") if isinstance(part, dict) else part
-        lines += text if isinstance(text, list) else [text]
-    return lines if all(isinstance(line, str) for line in lines) else None
-
-
-def _place(region: object) -> list[float]:
-    """In time, or on the page."""
-    try:
-        return [float(region.get(key, 0)) for key in ("start", "y", "x")] if isinstance(region, dict) else []
-    except (TypeError, ValueError):
-        return []
+        lines: list[Any] = text if isinstance(text, list) else [text]
+        if not all(isinstance(line, str) for line in lines):
+            return None
+        found.append(studio_region(lines, value))
+    return in_reading_order(found)

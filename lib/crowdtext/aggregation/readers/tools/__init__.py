@@ -1,0 +1,1 @@
+"""The exports whose shape only their tool explains, and the order in which a page's regions are read."""
