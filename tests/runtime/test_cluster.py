@@ -2,9 +2,12 @@
 
 import os
 import pickle
+import re
 import socket
+from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 from distributed import Client
 
@@ -107,6 +110,23 @@ def test_a_worker_with_another_release_is_named(steady, monkeypatch):
         Fast(scheduler=steady.address).fit(ANSWERS)
 
 
+def test_the_cluster_listens_on_loopback_alone(steady):
+    processes = [psutil.Process(each.pid) for each in (steady.scheduler, *steady.workers)]
+    listening = {
+        own.laddr.ip for each in processes for own in each.net_connections() if own.status == "LISTEN"
+    }
+    assert listening == {"127.0.0.1"}
+
+
+def test_the_manuals_commands_name_their_interface():
+    manual = (Path(__file__).parents[2] / "docs/scale.md").read_text()
+    commands = re.findall(r"dask (?:scheduler|worker) .*", manual)
+    is_bound = [
+        " --host 127.0.0.1 " in each and " --dashboard-address 127.0.0.1:" in each for each in commands
+    ]
+    assert is_bound == [True, True]
+
+
 def test_an_address_where_no_scheduler_listens_is_named(cli, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
@@ -135,7 +155,7 @@ def test_a_run_that_loses_every_worker_says_so_and_waits(monkeypatch, caplog):
         monkeypatch.setattr(Client, "wait_for_workers", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             list(results)
-    assert "has no workers" in caplog.text
+    assert re.search("has no workers.* --host 127.0.0.1 --dashboard-address 127.0.0.1:0", caplog.text)
 
 
 def test_best_travels_without_its_language_models():

@@ -34,7 +34,10 @@ def _run_alone(function: Callable[[Item], Result], item: Item) -> Result:
 def _await_workers(client: Any, address: str) -> int:
     """Their number, once there is one."""
     if not (workers := len(client.nthreads())):
-        logger.warning(f"{address} has no workers. Waiting for `dask worker {address}`.")
+        logger.warning(
+            f"{address} has no workers. Waiting for `dask worker {address} --host 127.0.0.1 "
+            "--dashboard-address 127.0.0.1:0`. On a cluster, --host is the worker's own private address."
+        )
         client.wait_for_workers(1)
     return workers or 1
 
@@ -48,7 +51,7 @@ def connected(address: str) -> Iterator[Any]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"No Dask scheduler answers at {address!r} ({error}). Give the address that `dask scheduler` "
+            f"No Dask scheduler answers at {address!r} ({error}). Give the address that the scheduler "
             "printed, such as tcp://127.0.0.1:8786."
         ) from error
     with client:
