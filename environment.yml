@@ -10,7 +10,7 @@ dependencies:
   - distributed>=2025.1
   - huggingface_hub>=1
   - jinja2>=3.1
-  - joblib>=1.4
+  - joblib>=1.5
   - markdown-it-py>=3
   - numpy>=2
   - onnx>=1.18

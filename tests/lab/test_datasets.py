@@ -48,6 +48,15 @@ def test_a_failed_or_corrupt_download_names_the_cure_and_leaves_nothing(publishe
     assert not list((tmp_path / "cache/set").iterdir())
 
 
+def test_an_interrupted_download_leaves_nothing_and_can_be_repeated(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(SimpleHTTPRequestHandler, "copyfile", lambda _, file, reply: reply.write(file.read(5)))
+        with pytest.raises(InputError, match=r"download failed.*Try again"):
+            datasets.locate("set/gt.csv")
+    assert not list((tmp_path / "cache/set").iterdir())
+    assert datasets.locate("set/gt.csv").read_bytes() == CONTENT
+
+
 def test_a_local_folder_is_checked_and_never_replaced_by_a_download(tmp_path, monkeypatch):
     monkeypatch.setenv("CROWDTEXT_DATA", str(tmp_path))
     path = tmp_path / "set/gt.csv"

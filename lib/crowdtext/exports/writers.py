@@ -1,6 +1,8 @@
 """Writing a table in the format that its file's ending names."""
 
+import io
 import json
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,28 +12,41 @@ import pandas as pd
 from crowdtext.errors import InputError
 from crowdtext.exports.spreadsheets import check_fits_workbook, format_csv, save_workbook
 from crowdtext.runtime.chunks import row_chunks
-from crowdtext.runtime.files import replacing
+from crowdtext.runtime.files import write_bytes
+from crowdtext.runtime.scratch import temporary_folder
 
 DECIMALS = 4
 
 
-def _save_delimited(table: pd.DataFrame, path: Path, delimiter: str = ",") -> None:
-    path.write_text(format_csv(table, delimiter), encoding="utf-8", newline="\n")
+def _as_delimited(table: pd.DataFrame, delimiter: str = ",") -> bytes:
+    return format_csv(table, delimiter).encode()
 
 
-def _save_json_lines(table: pd.DataFrame, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        for chunk in (table.iloc[rows].round(DECIMALS) for rows in row_chunks(len(table))):
-            records = chunk.astype(object).where(chunk.notna(), None).to_dict("records")
-            file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+def _as_json_lines(table: pd.DataFrame) -> bytes:
+    content = io.BytesIO()
+    for chunk in (table.iloc[rows].round(DECIMALS) for rows in row_chunks(len(table))):
+        records = chunk.astype(object).where(chunk.notna(), None).to_dict("records")
+        content.writelines((json.dumps(record, ensure_ascii=False) + "\n").encode() for record in records)
+    return content.getvalue()
 
 
-WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
-    ".csv": _save_delimited,
-    ".tsv": partial(_save_delimited, delimiter="\t"),
-    ".xlsx": lambda table, path: save_workbook(table.round(DECIMALS), path),
-    ".jsonl": _save_json_lines,
-    ".parquet": lambda table, path: table.round(DECIMALS).to_parquet(path, index=False),
+def _as_workbook(table: pd.DataFrame) -> bytes:
+    """openpyxl keeps the sheet in a temporary file, which must lie where a later run would sweep it."""
+    with temporary_folder() as folder:
+        usual, tempfile.tempdir = tempfile.tempdir, str(folder)
+        try:
+            save_workbook(table.round(DECIMALS), folder / "table.xlsx")
+        finally:
+            tempfile.tempdir = usual
+        return (folder / "table.xlsx").read_bytes()
+
+
+WRITERS: dict[str, Callable[[pd.DataFrame], bytes]] = {
+    ".csv": _as_delimited,
+    ".tsv": partial(_as_delimited, delimiter="\t"),
+    ".xlsx": _as_workbook,
+    ".jsonl": _as_json_lines,
+    ".parquet": lambda table: table.round(DECIMALS).to_parquet(index=False),
 }
 
 
@@ -45,8 +60,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     """`table` without its index. An ending that `WRITERS` lacks gets CSV. A failure leaves the old file."""
     check_fits(table, path)
     try:
-        with replacing(path) as scratch:
-            WRITERS.get(path.suffix.lower(), _save_delimited)(table, scratch)
+        write_bytes(path, WRITERS.get(path.suffix.lower(), _as_delimited)(table))
     except OSError as error:
         raise InputError(
             f"{path}: {error.strerror or error}. Free some space, or write somewhere else."

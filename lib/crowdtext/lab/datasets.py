@@ -9,7 +9,7 @@ from pathlib import Path
 import pooch
 
 from crowdtext.errors import InputError
-from crowdtext.runtime.files import sha256
+from crowdtext.runtime.files import replacing, sha256
 
 HOST = "https://raw.githubusercontent.com"
 _CURE = "Try again, or save it as {} in a folder and point CROWDTEXT_DATA at that folder."
@@ -194,14 +194,13 @@ def _download(name: str, file: DataFile) -> Path:
 
 
 def _fetch(url: str, path: Path, name: str) -> None:
-    path.unlink(missing_ok=True)
-    path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        # The caller checks it, because pooch can't check a git blob id.
-        pooch.HTTPDownloader()(url, path, None)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as scratch:
+            # The caller checks it, because pooch can't check a git blob id.
+            pooch.HTTPDownloader()(url, scratch, None)
     except OSError as error:
-        path.unlink(missing_ok=True)
-        cause = type(error).__name__
+        cause = error.strerror or type(error).__name__
         raise InputError(f"{url}: the download failed ({cause}). {_CURE.format(name)}") from error
 
 

@@ -5,14 +5,16 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from inspect import isclass, isfunction, ismodule
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crowdtext.runtime.files import remove_abandoned_scratch, replacing, write_json
+from crowdtext.runtime.files import replacing, write_json
 from crowdtext.runtime.models.revisions import PINNED, models_in, revisions_of
+from crowdtext.runtime.scratch import remove_abandoned_scratch
 from crowdtext.runtime.source_code import SourceCode
 
 RECORD = "step.json"
@@ -59,6 +61,15 @@ def current_commit() -> str:
         return "unknown"
 
 
+def make_private(path: Path) -> None:
+    """Close a file, or a folder and its files, to all but the owner. Only the owner can."""
+    with suppress(OSError):
+        if (mode := path.stat().st_mode) & 0o077 and not path.is_symlink():
+            path.chmod(mode & 0o700)
+            for each in path.glob("*"):
+                make_private(each)
+
+
 class Step:
     """A folder for one result, and a record of what made it and how long that took over all attempts.
 
@@ -73,7 +84,8 @@ class Step:
         code = code or _code_of_caller(sys._getframe(1).f_globals)
         pins = sorted(PINNED.get(model, "") for model in models_in(key))
         self.folder = cache_folder / f"{name}-{fingerprint([key, code, pins])}"
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)  # It may come to hold users' text.
+        make_private(self.folder)
         remove_abandoned_scratch(self.folder)
         self.record: dict[str, Any] = {"step": name, "key": key, "code": code, "commit": current_commit()}
         self.record |= {"models": {}, "seconds": 0.0, "finished": False}

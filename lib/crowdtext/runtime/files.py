@@ -4,7 +4,6 @@ import gzip
 import hashlib
 import io
 import json
-import os
 import shutil
 import sys
 import zlib
@@ -14,9 +13,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
-import psutil
-
 from crowdtext.errors import InputError
+from crowdtext.runtime.scratch import remove_abandoned_scratch, scratch_in
 
 STANDARD_INPUT = Path("-")
 MOST_UNPACKED_BYTES = 10**9
@@ -99,30 +97,33 @@ def replacing(path: Path) -> Iterator[Path]:
         return
     path = path.resolve()
     # In a folder, since a library may put temporary files of its own beside the scratch file.
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part") / path.name
-    scratch.parent.mkdir(exist_ok=True)
-    try:
+    with scratch_in(path.parent) as folder:
+        scratch = folder / path.name
         yield scratch
         if path.exists():
             shutil.copymode(path, scratch)
         scratch.replace(path)
-    finally:
-        shutil.rmtree(scratch.parent, ignore_errors=True)
 
 
-def remove_abandoned_scratch(folder: Path) -> None:
-    """What `replacing` left in processes that were killed. Half a checkpoint can take gigabytes."""
-    for scratch in folder.glob(".*.[0-9]*.part"):
-        if not psutil.pid_exists(int(scratch.name.split(".")[-2])):
-            shutil.rmtree(scratch, ignore_errors=True)
+def prepare_to_replace(path: Path) -> None:
+    """Sweep what killed runs left beside `path`, and raise the OSError that `replacing` would meet."""
+    folder = path.resolve().parent
+    remove_abandoned_scratch(folder)
+    with scratch_in(folder):
+        pass
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """The content is made first, so that a scratch folder exists only for a moment."""
+    try:
+        with replacing(path) as scratch:
+            scratch.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Free some space, or write somewhere else.") from error
 
 
 def write_text(path: Path, text: str) -> None:
-    try:
-        with replacing(path) as scratch:
-            scratch.write_text(text, encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Free some space, or write somewhere else.") from error
+    write_bytes(path, text.encode())
 
 
 def write_json(path: Path, value: object) -> None:

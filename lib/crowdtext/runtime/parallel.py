@@ -1,20 +1,28 @@
 """Using this machine's cores. Each function maps lazily, and keeps the order."""
 
 import multiprocessing
+import os
+import signal
 import sys
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import islice
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 from tqdm import TMonitor
+
+from crowdtext.runtime.process import tidying_up
+from crowdtext.runtime.scratch import is_running
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 THREADS = 2
 MOST_PROCESSES = 4  # Each holds its own tables of English.
+SECONDS_BETWEEN_LOOKS = 0.2
 
 _inherited: Any = None
 
@@ -28,12 +36,32 @@ def in_threads(function: Callable[[Item], Result], items: Iterator[Item]) -> Ite
             yield from done
 
 
+def process_pool(count: int, **options: Any) -> Any:
+    """joblib's `Parallel`, with processes that end when this one does."""
+    from joblib import Parallel
+
+    return Parallel(count, initializer=_end_with, initargs=(os.getpid(),), **options)
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed can't tell its workers, and they would wait for jobs for ever."""
+
+    def watch() -> None:
+        while is_running(parent):
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the parent answers it.
+
+
 def in_processes(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """New processes take seconds to start, but hold none of this one's memory."""
-    from joblib import Parallel, cpu_count, delayed
+    from joblib import cpu_count, delayed
 
-    processes = Parallel(min(cpu_count(), MOST_PROCESSES), return_as="generator", max_nbytes=None)
-    return cast(Iterator[Result], processes(map(delayed(function), items)))
+    processes = process_pool(min(cpu_count(), MOST_PROCESSES), return_as="generator", max_nbytes=None)
+    with tidying_up():  # Else joblib's helper would complain of all that it had to remove.
+        yield from processes(map(delayed(function), items))
 
 
 def can_fork() -> bool:
@@ -46,13 +74,20 @@ def can_fork() -> bool:
 def in_forks(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """Forks start at once, and inherit the function, the items and whatever is already loaded."""
     count, context = min(multiprocessing.cpu_count(), MOST_PROCESSES), multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(count, context, _inherit, (function, items)) as pool:
-        yield from pool.map(_run_inherited, range(len(items)))
+    pool = ProcessPoolExecutor(count, context, _inherit, (os.getpid(), function, items))
+    try:
+        # `pool.map` would cancel jobs while the pool marks them as failed, which prints a traceback.
+        jobs = deque(pool.submit(_run_inherited, index) for index in range(len(items)))
+        while jobs:
+            yield jobs.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _inherit(function: Callable[[Item], Result], items: Sequence[Item]) -> None:
+def _inherit(parent: int, function: Callable[[Item], Result], items: Sequence[Item]) -> None:
     global _inherited
     _inherited = function, items
+    _end_with(parent)
 
 
 def _run_inherited(index: int) -> Any:

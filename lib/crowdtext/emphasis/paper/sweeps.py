@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from crowdtext.emphasis.paper.features import Corpus
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule, TrainedRun, planned_run
 from crowdtext.runtime.cache import PackedStep, Step
 from crowdtext.runtime.cluster import on_cluster
+from crowdtext.runtime.parallel import process_pool
 from crowdtext.runtime.progress import progress
 
 Name = TypeVar("Name", bound=Hashable)
@@ -40,7 +41,7 @@ def train_networks(
         if scheduler:
             finished = _train_on_cluster(todo, train, dev, cache, scheduler)
         else:
-            parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+            parallel = process_pool(jobs, return_as="generator_unordered", batch_size=1)
             finished = parallel(delayed(run.fit)(train, dev) for run in todo)
         for _ in progress(finished, "Training runs", len(todo)):
             pass

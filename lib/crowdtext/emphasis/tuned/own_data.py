@@ -1,7 +1,6 @@
 """Tuning the shipped emphasis model, or another encoder, on a user's highlights."""
 
 import logging
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +19,7 @@ from crowdtext.evaluation.held_out import Comparison, hash_order
 from crowdtext.runtime.models.devices import wants_bfloat16
 from crowdtext.runtime.models.pretrained import load_tokenizer
 from crowdtext.runtime.models.saved_model import loading
+from crowdtext.runtime.scratch import temporary_folder
 
 LEAST_TEXTS = 10
 RATE_FROM_SHIPPED, RATE_FROM_ENCODER = 3e-4, 1e-3
@@ -58,8 +58,8 @@ def train_emphasis(
         sizes = [len(part) for sentence in sentences_of(own) for part in splitter.parts(sentence)]
         return own.assign(sentence=np.repeat(np.arange(len(sizes)), sizes))
 
-    with tempfile.TemporaryDirectory() as cache:
-        run = tune(design, tuning, in_parts(train), in_parts(select), Path(cache), start)
+    with temporary_folder() as cache:
+        run = tune(design, tuning, in_parts(train), in_parts(select), cache, start)
         trained = model.TunedModel(run.tagger())
     sentences = sentences_of(held_out)
     after, before = trained.predict(sentences), model.EmphasisModel.load(model.SHIPPED).predict(sentences)

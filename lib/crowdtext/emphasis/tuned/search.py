@@ -8,10 +8,11 @@ from zlib import crc32
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from crowdtext.emphasis.tuned.design import Design
 from crowdtext.emphasis.tuned.tuning import TunedRun, Tuning, tune
+from crowdtext.runtime.parallel import process_pool
 
 FOLDS = 2  # Together they cost one run on all the sentences, and score every one of them.
 
@@ -36,7 +37,7 @@ def tune_each(
     plans: Mapping[Any, tuple[Recipe, pd.DataFrame]], select: pd.DataFrame | None, cache: Path, jobs: int = 1
 ) -> dict[Any, TunedRun]:
     """A run for each recipe and its training words, `jobs` at a time. No two plans may be the same."""
-    runs = Parallel(jobs, batch_size=1)(
+    runs = process_pool(jobs, batch_size=1)(
         delayed(tune)(*recipe, train, select, cache) for recipe, train in plans.values()
     )
     return dict(zip(plans, runs, strict=True))
@@ -45,7 +46,7 @@ def tune_each(
 def scores_of_each(
     runs: Mapping[Any, TunedRun], words: pd.DataFrame, jobs: int = 1
 ) -> dict[Any, npt.NDArray[np.float64]]:
-    scores = Parallel(jobs, batch_size=1)(delayed(run.scores)(words) for run in runs.values())
+    scores = process_pool(jobs, batch_size=1)(delayed(run.scores)(words) for run in runs.values())
     return dict(zip(runs, scores, strict=True))
 
 
@@ -55,7 +56,7 @@ def cross_validate(
     """Each word's score from the last epoch of a run that didn't see its sentence, and those runs."""
     folds = (text_hashes(words) // 10 % FOLDS).to_numpy()  # The last digit picks the select sentences.
     runs = tune_each({fold: (recipe, words[folds != fold]) for fold in range(FOLDS)}, None, cache, jobs)
-    found = Parallel(jobs)(delayed(run.scores)(words[folds == fold]) for fold, run in runs.items())
+    found = process_pool(jobs)(delayed(run.scores)(words[folds == fold]) for fold, run in runs.items())
     scores = np.empty(len(words))
     for fold, own in enumerate(found):
         scores[folds == fold] = own

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from joblib import Parallel, delayed
+from joblib import delayed
 from transformers import AutoModelForCausalLM, DynamicCache
 
 from crowdtext.emphasis.pieces import as_running_text
@@ -21,6 +21,7 @@ from crowdtext.emphasis.readers.semeval import sentences_of
 from crowdtext.runtime.cache import Step, fingerprint
 from crowdtext.runtime.files import read_text, write_json
 from crowdtext.runtime.models.pretrained import load_pretrained
+from crowdtext.runtime.parallel import process_pool
 
 WRITER = "HuggingFaceTB/SmolLM2-135M"
 HEADINGS = {
@@ -41,7 +42,7 @@ def written_lines(
         Step(cache, "written", key | {"seed": start, "count": min(LINES_A_STEP, count - start)})
         for start in range(0, count, LINES_A_STEP)
     ]
-    Parallel(jobs)(delayed(_write)(step, train) for step in steps if not step.finished)
+    process_pool(jobs)(delayed(_write)(step, train) for step in steps if not step.finished)
     for step in steps:
         step.reread()
     return [line for step in steps for line in json.loads(read_text(step.folder / LINES))], steps

@@ -87,7 +87,7 @@ class Graph:
             declared.external_data.add(key="location", value="memory")
         values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, self._arrays.values()))
         options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3  # Errors only: a graph without `linear` leaves its constants unused.
+        options.log_severity_level = 4  # Errors are raised anyway, and its warnings are of unused constants.
         options.intra_op_num_threads = threads
         options.enable_cpu_mem_arena = options.enable_mem_pattern = keep_buffers
         options.add_session_config_entry("session.force_spinning_stop", "1")  # Idle, it leaves the cores.

@@ -18,7 +18,7 @@ from crowdtext.runtime.models.hub import loading_by_name
 def loading_quietly(name: str | Path) -> Iterator[str | None]:
     """As `loading_by_name`."""
     logging.disable_progress_bar()
-    if sys.stderr.isatty():
+    if sys.stderr and sys.stderr.isatty():
         enable_progress_bars()  # Those of downloads alone, which can take minutes.
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # It would list the pretraining heads, which are dropped on purpose.

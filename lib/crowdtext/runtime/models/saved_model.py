@@ -3,8 +3,8 @@
 import json
 import logging
 import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +15,7 @@ from safetensors import SafetensorError
 from crowdtext.errors import InputError
 from crowdtext.runtime.files import read_text, write_json
 from crowdtext.runtime.models.memory import reporting_lack_of_memory
+from crowdtext.runtime.scratch import scratch_in
 
 MANIFEST = "crowdtext.json"
 FORMAT_VERSION = 1
@@ -37,19 +38,21 @@ def saving(folder: Path, kind: str, details: dict[str, Any]) -> Iterator[Path]:
     folder = folder.resolve()
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
-            new = Path(scratch, "new")
+        with scratch_in(folder.parent) as scratch:
+            new = scratch / "new"
             new.mkdir()
             yield new
             write_json(new / MANIFEST, {"format_version": FORMAT_VERSION, "kind": kind, **details})
-            _replace(folder, new, Path(scratch, "old"))
+            _replace(folder, new)
     except (OSError, SafetensorError) as error:
         raise InputError(
             f"{folder}: can't be written ({error}). Free some space, or choose another."
         ) from error
 
 
-def _replace(folder: Path, new: Path, old: Path) -> None:
+def _replace(folder: Path, new: Path) -> None:
+    # Outside the scratch folder, which would be swept if the run were killed between the two moves.
+    old = folder.with_name(f"{folder.name}.old-{secrets.token_hex(4)}")
     try:
         if folder.exists():
             # Files that the user put beside the old model stay.
@@ -59,8 +62,8 @@ def _replace(folder: Path, new: Path, old: Path) -> None:
             folder.rename(old)
         new.rename(folder)
     finally:
-        if old.exists() and not folder.exists():
-            old.rename(folder)
+        if old.exists():
+            old.rename(new.with_name("old") if folder.exists() else folder)
 
 
 def add_notice(folder: Path, notice: str) -> None:
