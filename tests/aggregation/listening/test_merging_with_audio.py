@@ -109,6 +109,19 @@ def test_a_killed_run_resumes_and_a_rerun_needs_no_model(tmp_path, monkeypatch):
     assert jobs[1:] == [jobs[1]] * 2
 
 
+def test_only_its_owner_reads_the_cache_even_an_earlier_one(tmp_path, monkeypatch):
+    earlier, unrelated = tmp_path / "heard-0123456789abcdef", tmp_path / "heard-of"
+    for folder in (earlier, unrelated):
+        folder.mkdir()
+        (folder / "window.json").touch()
+        folder.chmod(0o755)
+    monkeypatch.setenv("CROWDTEXT_CACHE", str(tmp_path))
+    merge(ANSWERS[2:])
+    folders = set(tmp_path.iterdir()) - {unrelated}
+    modes = {path.stat().st_mode & 0o777 for folder in folders for path in (folder, *folder.iterdir())}
+    assert (len(folders), modes, unrelated.stat().st_mode & 0o777) == (2, {0o700, 0o600}, 0o755)
+
+
 @pytest.mark.parametrize(("others", "expected"), [(RIGHT[0], True), ("Wir stechen heute früh in See", False)])
 def test_a_short_tasks_language_is_the_files(others, expected):
     answers = {

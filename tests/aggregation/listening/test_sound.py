@@ -115,7 +115,61 @@ def test_an_address_counts_in_any_row_unless_every_task_has_it(order):
     assert names_by_task(data[::order]) == {1: ["a.wav", "1"], 2: ["b.wav", "2"]}
 
 
+def record(path, format="FLAC"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, tone(1, RATE), RATE, format=format)
+
+
+@pytest.mark.parametrize(
+    ("file", "format"),
+    [
+        ("59.aiff", "AIFF"),
+        ("59.AIF", "AIFF"),
+        ("59.sph", "NIST"),
+        ("59.caf", "CAF"),
+        ("59.au", "AU"),
+        ("59.w64", "W64"),
+        ("59.sf", "IRCAM"),
+        ("59.dat", "WAV"),
+        ("59", "OGG"),
+    ],
+)
+def test_any_format_of_the_sound_library_is_found(tmp_path, capfd, file, format):
+    record(tmp_path / file, format)
+    for other in ("59.txt", "60.txt"):
+        (tmp_path / other).write_text("the ferry leaves at dawn\n" * 200, "utf-16")
+    folder = Folder(tmp_path)
+    assert folder.find(["59"]) == folder.find(["https://example.com.au?d=59.amr"]) == [tmp_path / file]
+    assert (folder.find(["60"]), capfd.readouterr().err) == ([], "")
+
+
+@pytest.mark.parametrize(
+    ("name", "unreadable", "readable", "found"),
+    [
+        ("clips/59.m4a", "59.m4a", "59.flac", "59.flac"),
+        ("59.webm", "59.webm", "59.webm.wav", "59.webm.wav"),
+        ("59.mp3", "59.mp3", "59.aiff", "59.aiff"),
+        ("59", "59.wav", "59.ogg", "59.ogg"),
+        ("59", "phone/59.m4a", "converted/59.flac", "converted/59.flac"),
+        ("clips/59.m4a", "clips/59.m4a", "59.flac", "59.flac"),
+        ("clips/59.m4a", "clips/59.m4a", "clips/flac/59.flac", "clips/flac/59.flac"),
+        ("monday/59.m4a", "monday/59.m4a", "tuesday/59.flac", "monday/59.m4a"),
+        ("monday/59.wav", "monday/59.wav", "59.wav", "monday/59.wav"),
+        ("59", "monday/59.m4a tuesday/59.m4a", "tuesday/59.flac", "monday/59.m4a tuesday/59.flac"),
+    ],
+)
+def test_an_unreadable_file_gives_way_to_its_copy_and_to_no_other(
+    tmp_path, name, unreadable, readable, found
+):
+    record(tmp_path / readable)
+    for each in unreadable.split():
+        (tmp_path / each).parent.mkdir(exist_ok=True)
+        (tmp_path / each).write_bytes(b"\0\0\0\x1cftypM4A " * 20)
+    assert sorted(Folder(tmp_path).find([name])) == [tmp_path / each for each in found.split()]
+
+
 def test_a_wrong_folder_is_refused(tmp_path):
+    (tmp_path / "59.txt").write_text("the ferry leaves at dawn")
     with pytest.raises(InputError, match="holds no recordings"):
         Folder(tmp_path)
     with pytest.raises(InputError, match="is not a folder"):

@@ -1,5 +1,8 @@
 """Our decoding and scoring against those of transformers, with the smallest real Whisper."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -11,6 +14,7 @@ from crowdtext.sample import FOLDER
 
 TINY = "openai/whisper-tiny"
 SAMPLES = next(windows(FOLDER / "audio/6.ogg"))
+ORDINARY = json.loads(Path(__file__).with_name("ordinary_speech.json").read_bytes())
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +84,23 @@ def test_what_is_as_likely_after_silence_is_dropped(heard, monkeypatch):
     assert whisper.transcribe(sound).text == ""
     monkeypatch.setattr(module, "LEAST_GAIN_OVER_SILENCE", -np.inf)
     assert whisper.transcribe(sound).text
+
+
+def test_likely_words_outweigh_the_probability_of_no_speech(heard, monkeypatch):
+    whisper, sound, transcript = heard
+    monkeypatch.setattr(module, "MOST_NO_SPEECH", 0)
+    monkeypatch.setattr(module, "LEAST_GAIN_OVER_SILENCE", -np.inf)
+    assert whisper.transcribe(sound).text == transcript.text
+    hiss = np.random.default_rng(0).normal(0, 0.1, 5 * RATE).astype(np.float32)
+    assert whisper.transcribe(whisper.encode(hiss, is_english=True)).text == ""
+
+
+@pytest.mark.parametrize("language", ORDINARY)
+def test_a_loop_is_told_from_ordinary_speech_in_any_script(language):
+    text = ORDINARY[language]
+    assert not module._is_loop(text)
+    assert module._is_loop(text[:12] * 8)
+    assert module._is_loop(text[:40] + text[40:50] * 30)
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["float32", "bfloat16"])

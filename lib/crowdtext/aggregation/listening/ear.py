@@ -68,7 +68,7 @@ class Ear:
         hearings = hear(recordings, typed, self.recogniser, self.scheduler)
         _count(
             [task for task in recordings if task not in hearings],
-            "have a recording that is damaged, or is not WAV, FLAC, MP3 or Ogg",
+            "have a recording that is damaged, or needs converting to a format such as FLAC",
         )
         compared = _compared(result, typed, hearings)
         related = {task: each for task, each in compared.items() if each.is_related}

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -14,10 +14,15 @@ import pandas as pd
 
 from crowdtext.errors import InputError
 
-READABLE = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3")
-# The others are found too, so that a message can say why they aren't heard.
-ENDINGS = (*READABLE, ".m4a", ".aac", ".webm", ".mp4", ".wma")
-_ADDRESS = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, ENDINGS))}))(?:[?#&].*)?", re.DOTALL)
+_COMMON = ".wav .flac .ogg .oga .opus .mp3 .aiff .aif"
+_RARE = ".aifc .au .snd .caf .w64 .rf64 .bwf .wave .sph .nist .voc .mp2 .mpga"
+# libsndfile lacks these. They are found too, so that a message can say why they aren't heard.
+_UNREADABLE = ".m4a .m4b .aac .webm .weba .mp4 .mov .mkv .mka .avi .wma .wmv .amr .3gp .ac3 .ape .wv .dss"
+ENDINGS = tuple(f"{_COMMON} {_RARE} {_UNREADABLE}".split())
+# The first group keeps a host, such as example.com.au, from being taken for a file.
+_ADDRESS = re.compile(
+    rf"((?:https?://[^/?#]*)?+.*?(?:{'|'.join(map(re.escape, ENDINGS))}))(?:[?#&].*)?", re.DOTALL
+)
 
 
 def _folded(name: str) -> str:
@@ -26,7 +31,7 @@ def _folded(name: str) -> str:
 
 
 class Folder:
-    """The recordings in a folder and those below it, by their stems."""
+    """The files in a folder and those below it, by their stems."""
 
     def __init__(self, path: Path) -> None:
         if not path.is_dir():
@@ -34,25 +39,79 @@ class Folder:
         self.path = path
         self._files: dict[str, list[Path]] = defaultdict(list)
         for parent, _, names in os.walk(path):
-            for file in (Path(parent, name) for name in names if name.lower().endswith(ENDINGS)):
+            for file in (Path(parent, name) for name in names):
                 self._files[_folded(file.stem)].append(file)
-        if not self._files:
-            raise InputError(f"{path}: holds no recordings. Their names end in {', '.join(READABLE)}.")
+        if not self.example():
+            raise InputError(f"{path}: holds no recordings. Save them there as WAV, FLAC, MP3, Ogg or AIFF.")
 
     def example(self) -> str:
-        return min(own[0].name for own in self._files.values())
+        files = sorted(chain(*self._files.values()), key=lambda file: (not _has_ending(file), file.name))
+        return next((file.name for file in files if _is_recording(file)), "")
 
     def find(self, names: Iterable[str]) -> list[Path]:
         """For the first id or address that has any. Several are in folders that it can't tell apart."""
         for *folders, last in (parts for name in names for parts in _readings(name)):
             stem, ending = (Path(last).stem, Path(last).suffix) if last.endswith(ENDINGS) else (last, "")
-            if files := self._files.get(stem) or self._files.get(_as_uploaded(stem, folders)):
-                depths = [_shared_folders(folders, file) for file in files]
-                nearest = [file for file, depth in zip(files, depths, strict=True) if depth == max(depths)]
-                order = [ending, *ENDINGS]
-                nearest.sort(key=lambda file: (order.index(file.suffix.lower()), file))
-                return list({file.parent: file for file in reversed(nearest)}.values())
+            if files := self._named(stem, ending) or self._named(_as_uploaded(stem, folders), ending):
+                return _chosen(files, folders, ending)
         return []
+
+    def _named(self, stem: str, ending: str) -> list[Path]:
+        """A converter may keep the old ending, as in 59.m4a.flac."""
+        files = {file for each in (stem, stem + ending) for file in self._files.get(each, [])}
+        return list(filter(_is_recording, files))
+
+
+def _has_ending(file: Path) -> bool:
+    return file.suffix.lower() in ENDINGS
+
+
+def _is_recording(file: Path) -> bool:
+    return _has_ending(file) or _is_readable(file)
+
+
+def _is_readable(file: Path) -> bool:
+    from crowdtext.aggregation.listening.sound import (
+        is_readable,  # Merging text alone loads no sound library.
+    )
+
+    return is_readable(file)
+
+
+def _chosen(files: list[Path], folders: list[str], ending: str) -> list[Path]:
+    """One from each folder that fits the address best. A file that can't be read never hides its copy."""
+    if len(files) == 1:
+        return files
+    by_folder: dict[Path, list[Path]] = defaultdict(list)
+    for file in sorted(files, key=lambda file: (_rank(file, ending), file)):
+        by_folder[file.parent].append(file)
+    depths = {folder: _shared_folders(folders, own[0]) for folder, own in by_folder.items()}
+    nearest = [folder for folder, depth in depths.items() if depth == max(depths.values())]
+
+    # Elsewhere, a file of the same name may be another recording: one beside an original of its own is.
+    unconverted = [folder for folder in nearest if all(map(_needs_converting, by_folder[folder]))]
+    copies = [
+        folder
+        for folder, own in by_folder.items()
+        if not any(map(_needs_converting, own))
+        and (folder in nearest or any(_are_nested(folder, each) for each in unconverted))
+    ]
+    if len(unconverted) == 1 and copies:
+        nearest = sorted({*nearest, *copies} - {*unconverted})
+    return [next(filter(_is_readable, by_folder[folder]), by_folder[folder][0]) for folder in nearest]
+
+
+def _rank(file: Path, wanted: str) -> int:
+    own = file.suffix.lower()
+    return [wanted or ENDINGS[0], *ENDINGS, own].index(own)
+
+
+def _needs_converting(file: Path) -> bool:
+    return file.suffix.lower() in _UNREADABLE.split() and not _is_readable(file)
+
+
+def _are_nested(one: Path, other: Path) -> bool:
+    return one.is_relative_to(other) or other.is_relative_to(one)
 
 
 def _readings(name: str) -> Iterator[list[str]]:

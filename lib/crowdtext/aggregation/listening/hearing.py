@@ -24,7 +24,7 @@ from crowdtext.aggregation.text.tokens import is_wording
 from crowdtext.aggregation.voting.arrays import Floats
 from crowdtext.aggregation.voting.english import UNKNOWN, are_english, english
 from crowdtext.errors import InputError
-from crowdtext.runtime.cache import Step, code_behind, fingerprint
+from crowdtext.runtime.cache import Step, code_behind, fingerprint, make_private
 from crowdtext.runtime.cluster import on_cluster
 from crowdtext.runtime.files import read_text, write_text
 from crowdtext.runtime.models.hub import download
@@ -89,6 +89,8 @@ class _Cache:
         key = {"model": model, "weights": _weights_of(model)}
         try:
             self._folder = Step(root, "heard", key, code_behind(Whisper)).folder
+            for folder in root.glob("heard-" + "[0-9a-f]" * 16):  # Those of other models and releases too.
+                make_private(folder)
         except OSError as error:
             raise InputError(f"{root}: {error.strerror}. Point CROWDTEXT_CACHE at another folder.") from error
 
@@ -102,7 +104,9 @@ class _Cache:
     def add(self, name: str, heard: _Heard) -> None:
         """What is there stays, so that a rerun gives the same results."""
         known = self.read(name) or heard
-        write_text(self._folder / f"{name}.json", json.dumps([known.transcript, heard.gains | known.gains]))
+        path = self._folder / f"{name}.json"
+        write_text(path, json.dumps([known.transcript, heard.gains | known.gains]))
+        make_private(path)
 
 
 def hear(

@@ -1,5 +1,6 @@
 """A recording as the windows that Whisper reads: mono, at 16 kHz, and of 30 seconds at most."""
 
+import codecs
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -43,6 +44,20 @@ def windows(path: Path) -> Iterator[Samples]:
     if not len(waiting):
         raise UnreadableError
     yield _resampled(waiting, rate)
+
+
+def is_readable(path: Path) -> bool:
+    """To its end, and whatever its name."""
+    try:
+        return path.is_file() and not _is_utf16(path) and sum(map(len, windows(path))) > 0
+    except (UnreadableError, OSError):
+        return False
+
+
+def _is_utf16(path: Path) -> bool:
+    """libsndfile would take such a text for MPEG audio."""
+    with path.open("rb") as file:
+        return file.read(2) == codecs.BOM_UTF16_LE
 
 
 def _quietest(samples: Samples, rate: int) -> int:

@@ -20,8 +20,9 @@ from crowdtext.aggregation.listening.whisper.int8_encoder import Int8Encoder
 from crowdtext.runtime.models.devices import use_faster_attention, wants_bfloat16
 from crowdtext.runtime.models.pretrained import load_pretrained
 
-# Whisper invents text on silence and noise, and may go round in a loop. Both limits are its authors'.
-MOST_NO_SPEECH, MOST_COMPRESSION = 0.6, 2.4
+# Whisper invents text on silence and noise, and may go round in a loop. These limits are its authors'.
+MOST_NO_SPEECH, LEAST_MEAN_LOG_PROBABILITY, MOST_COMPRESSION = 0.6, -1.0, 2.4
+FIRST_IDEOGRAPH = "\u3400"  # Alphabets and kana come before it, and Hangul's syllables after.
 SILENT_PEAK = 1e-4
 # The largest models never report a lack of speech. But what they invent is as likely after mere silence.
 LEAST_GAIN_OVER_SILENCE = 1.0
@@ -95,12 +96,12 @@ class Whisper:
 
     def transcribe(self, sound: Encoded) -> Transcript:
         """By greedy decoding."""
+        if np.abs(sound.samples).max() < SILENT_PEAK:
+            return NOTHING
         config, memory = self._config, sound.new_memory()
         prompt = [config.decoder_start_token_id]
         first = self._next(sound, memory, prompt)[0]
         no_speech = first[config.no_timestamps_token_id - 1].exp()
-        if no_speech > MOST_NO_SPEECH or np.abs(sound.samples).max() < SILENT_PEAK:
-            return NOTHING
         if config.is_multilingual:
             languages = [config.lang_to_id["<|en|>"]] if sound.is_english else [*config.lang_to_id.values()]
             prompt += [languages[int(first[languages].argmax())], config.task_to_id["transcribe"]]
@@ -109,14 +110,14 @@ class Whisper:
         written = self._greedy(sound, memory, prompt[1:])
         text = self._tokenizer.decode(written, clean_up_tokenization_spaces=False).strip()
         tokens = self._tokens(prompt, text)
-        is_loop = len(text.encode()) > MOST_COMPRESSION * len(zlib.compress(text.encode()))
-        if not text or is_loop or len(tokens) > self._most_tokens:
+        if not text or _is_loop(text) or len(tokens) > self._most_tokens:
             return NOTHING
         own, unheard = (
             self._predict(each, tokens, [])[range(len(tokens) - 1), tokens[1:]][len(prompt) - 1 :]
             for each in (sound, self._silence)
         )
-        if own.sum() - unheard.sum() < LEAST_GAIN_OVER_SILENCE:
+        is_unspoken = no_speech > MOST_NO_SPEECH and own.mean() < LEAST_MEAN_LOG_PROBABILITY
+        if is_unspoken or own.sum() - unheard.sum() < LEAST_GAIN_OVER_SILENCE:
             return NOTHING
         spans = self._tokenizer(" " + text, add_special_tokens=False, return_offsets_mapping=True)
         return Transcript(text, prompt, [end - 1 for _, end in spans["offset_mapping"]], own[:-1].tolist())
@@ -204,6 +205,12 @@ def _opened(name: str) -> tuple[Any, Any]:
     """The tokenizer, and the model in the precision of its file, from which weights are read on first use."""
     tokenizer, model = load_pretrained(WhisperForConditionalGeneration, name, "auto")
     return tokenizer, model.requires_grad_(False)
+
+
+def _is_loop(text: str) -> bool:
+    """A letter counts as one byte, as in English. In UTF-8, an alphabet's letters repeat their first."""
+    packed = b"".join(bytes([ord(each) % 256]) if each < FIRST_IDEOGRAPH else each.encode() for each in text)
+    return len(packed) > MOST_COMPRESSION * len(zlib.compress(packed))
 
 
 def _shared(one: Any, other: Any) -> int:
