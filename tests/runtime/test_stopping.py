@@ -29,13 +29,13 @@ from crowdtext.runtime.models.saved_model import saving
 
 def job(_):
     os.write(1, b"%d\\n" % os.getpid())
-    time.sleep(0.05)
+    time.sleep(0.2)
 
 def run(options):
     model = saving(Path("model"), "kind", {})
     with files.replacing(options.output) as half, model, scratch.temporary_folder():
         half.write_text("task,te")
-        list(getattr(parallel, os.environ["POOL"])(job, range(10_000)))
+        list(getattr(parallel, os.environ["POOL"])(job, range(1000)))
 
 sys.modules["crowdtext.cli.merge"] = types.SimpleNamespace(run=run)
 sys.exit(main())
@@ -64,7 +64,7 @@ def busy(request, tmp_path):
     environment = os.environ | {"POOL": request.param, "TMPDIR": str(tmp_path)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with psutil.Popen(command, env=environment, text=True, **pipes) as process:
-        worker = int(process.stdout.readline())
+        *_, worker = (int(process.stdout.readline()) for _ in range(5))  # By now, all jobs are queued.
         children = process.children(recursive=True)
         yield process, worker
         for each in (process, *children):

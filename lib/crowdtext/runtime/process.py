@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 SECONDS_TO_TIDY_UP = 5
+_PROCESS = os.getpid()
 
 _stopping_signals: list[signal.Signals] = []
 
@@ -28,7 +29,7 @@ def tolerate_lost_messages() -> None:
         _lead_nowhere(2)
     elif sys.stderr.isatty():
         return
-    stream, encoding = _Unfailing(2, "w", closefd=False), sys.stderr and sys.stderr.encoding
+    stream, encoding = _Unfailing(2, "w", closefd=False), getattr(sys.stderr, "encoding", None)
     sys.stderr = io.TextIOWrapper(stream, encoding, "backslashreplace", write_through=True)
 
 
@@ -72,6 +73,8 @@ def tidying_up() -> Iterator[None]:
 
 
 def _stop(number: int, _: object) -> NoReturn:
+    if os.getpid() != _PROCESS:  # A fork inherits the handler, and has nothing of its own to tidy.
+        os._exit(128 + number)
     signal.signal(number, signal.SIG_IGN)  # `timeout` sends it twice.
     deadline = threading.Timer(SECONDS_TO_TIDY_UP, os._exit, [128 + number])
     deadline.daemon = True

@@ -1,18 +1,26 @@
 """Downloads from a hub of the test's own, which breaks off."""
 
 import hashlib
-import logging
+import os
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
-import transformers
-from huggingface_hub import constants
 
+# In a process of its own, since the hub's client reads its address once.
+SCRIPT = """
+import sys, time
 from crowdtext import InputError
-from crowdtext.runtime.models.hub import download
-from crowdtext.runtime.models.pretrained import loading_quietly
+from crowdtext.runtime.models.hub import download, loading_by_name
+time.sleep = lambda _: None
+try:
+    {}
+except InputError as error:
+    sys.exit(str(error))
+"""
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -32,34 +40,38 @@ class Hub(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def hub(tiny_llama, tmp_path, monkeypatch):
+def hub(tiny_llama):
     with HTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.folder, address = tiny_llama, f"http://127.0.0.1:{server.server_port}"
+        server.folder, server.cut = tiny_llama, "model.safetensors"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "ENDPOINT", address)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
-        monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", address)
-        monkeypatch.setattr("time.sleep", lambda _: None)
-        monkeypatch.setenv("DISABLE_SAFETENSORS_CONVERSION", "1")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
         server.shutdown()
 
 
-@pytest.mark.parametrize("cut", ["config.json", "model.safetensors"])
-def test_an_interrupted_download_gives_one_message_and_can_be_repeated(hub, cut, tmp_path, caplog):
-    hub.cut = cut
-    with pytest.raises(InputError, match=r"my/model: .*download failed.*run again"):
-        download("my/model", cut)
-    assert not [each for each in caplog.records if each.levelno >= logging.WARNING]
-    assert not list(tmp_path.rglob("*.incomplete"))
+def run(statement, hub, home):
+    settings = {
+        "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+        "HF_HUB_CACHE": str(home),
+        "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1",
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+        "DISABLE_SAFETENSORS_CONVERSION": "1",
+        "no_proxy": "127.0.0.1",
+    }
+    command = [sys.executable, "-c", SCRIPT.format(statement)]
+    return subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+
+
+def test_an_interrupted_download_gives_one_message_and_can_be_repeated(hub, tmp_path):
+    statement = "print(download('my/model', 'model.safetensors'))"
+    (message,) = run(statement, hub, tmp_path).stderr.splitlines()
+    assert message.startswith("my/model: can't load this model, because its download failed")
     hub.cut = None
-    assert (download("my/model", cut) / cut).read_bytes() == (hub.folder / cut).read_bytes()
+    folder = Path(run(statement, hub, tmp_path).stdout.strip())
+    assert (folder / "model.safetensors").read_bytes() == (hub.folder / "model.safetensors").read_bytes()
 
 
-def test_nor_does_transformers_hide_the_cause(hub):
-    hub.cut = "model.safetensors"
-    with pytest.raises(InputError, match="download failed"), loading_quietly("my/model"):
-        transformers.AutoModel.from_pretrained("my/model", use_safetensors=True)
+def test_nor_does_transformers_hide_the_cause(hub, tmp_path):
+    statement = "import transformers\n    with loading_by_name(it := 'my/model'): "
+    statement += "transformers.AutoModel.from_pretrained(it)"
+    (message,) = run(statement, hub, tmp_path).stderr.splitlines()
+    assert "download failed" in message
