@@ -10,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from crowdtext.aggregation.text.normalising import lower, normalise, split_words
 from crowdtext.errors import InputError
+from crowdtext.evaluation.pieces import pieces
 
 # With a hint, only a band as wide as the errors is aligned, which is much quicker on long texts.
 _HINT = 64
@@ -149,8 +150,9 @@ def error_counts(
     edits: Counter[str] = Counter()
     length = 0
     for truth, text in _pairs(truths, texts):
-        true = split(truth, as_typed)
-        edits.update(edit.tag for edit in Levenshtein.editops(true, split(text, as_typed), score_hint=_HINT))
+        true, given = split(truth, as_typed), split(text, as_typed)
+        for pair in pieces(str(true), str(given)) if characters else [(true, given)]:
+            edits.update(edit.tag for edit in Levenshtein.editops(*pair, score_hint=_HINT))
         length += len(true)
     return ErrorCounts(edits["replace"], edits["delete"], edits["insert"], length)
 

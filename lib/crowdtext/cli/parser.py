@@ -43,7 +43,10 @@ def _add_review(group: Any) -> None:
 def _add_audio(command: Parser) -> None:
     group = command.add_argument_group("with the recordings")
     group.add_argument(
-        "--audio", type=Path, metavar="DIR", help="WAV, FLAC, MP3 or Ogg files, named after the tasks"
+        "--audio",
+        type=Path,
+        metavar="DIR",
+        help="sound files, such as WAV, FLAC or MP3, named after the tasks",
     )
     group.add_argument("--recogniser", metavar="NAME", help=f"a Whisper model; default: {RECOGNISER}")
 

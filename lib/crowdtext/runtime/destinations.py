@@ -4,10 +4,9 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from crowdtext.errors import InputError
-from crowdtext.runtime.files import STANDARD_INPUT
+from crowdtext.runtime.files import STANDARD_INPUT, prepare_to_replace
 
 
 def check_destinations(
@@ -49,9 +48,7 @@ def _check_writable(output: Path) -> None:
         if output.exists() and not os.access(output, os.W_OK):
             raise InputError(f"{output}: is read-only. Allow writing, or choose another name.")
         if output.is_file() or not output.exists():
-            # The file will be made in a scratch folder like this one, and then moved.
-            target = output.resolve()
-            TemporaryDirectory(prefix=f".{target.name}.", suffix=".part", dir=target.parent).cleanup()
+            prepare_to_replace(output)
     except (OSError, RuntimeError) as error:  # The latter is a loop of links.
         cause = error.strerror if isinstance(error, OSError) else error
         raise InputError(f"{output}: can't write here ({cause}). Choose another place.") from error

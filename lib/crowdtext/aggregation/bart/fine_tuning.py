@@ -19,7 +19,7 @@ from crowdtext.aggregation.bart.seq2seq import Seq2Seq
 from crowdtext.aggregation.bart.symmetric import SymmetricSeq2Seq
 from crowdtext.aggregation.metrics import awacc
 from crowdtext.aggregation.protocol import Tasks
-from crowdtext.aggregation.text.normalising import normalise
+from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.runtime.batching import shuffled_batches, sorted_batches
 from crowdtext.runtime.cache import Step, fingerprint
 from crowdtext.runtime.models.checkpoint import (
@@ -98,7 +98,7 @@ def training_pairs(tasks: Tasks, shuffles: int, seed: int) -> list[tuple[str, st
     """(input, target) for each of a task's `shuffles` orders, or for the file's order if that is 0."""
     rng = np.random.default_rng(seed)
     return [
-        (join_answers(answers, order), normalise(tasks.truths[task]))
+        (join_answers(answers, order), benchmark_text(tasks.truths[task]))
         for task, answers in tasks.answer_lists().items()
         for order in (random_orders(len(answers), shuffles, rng) if shuffles else [None])
     ]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from crowdtext.emphasis.paper.features import Corpus
 from crowdtext.emphasis.paper.network import Architecture
@@ -15,6 +15,7 @@ from crowdtext.emphasis.paper.training import Schedule, TrainedRun, planned_run
 from crowdtext.errors import InputError
 from crowdtext.runtime.cache import PackedStep, Step
 from crowdtext.runtime.cluster import on_cluster
+from crowdtext.runtime.parallel import process_pool
 from crowdtext.runtime.progress import progress
 from crowdtext.runtime.source_code.fingerprints import can_run_elsewhere
 
@@ -47,7 +48,7 @@ def train_networks(
             finished = _train_on_cluster(todo, train, dev, cache, scheduler)
         else:
             jobs = jobs if can_run_elsewhere(planned_run) else 1
-            parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+            parallel = process_pool(jobs, return_as="generator_unordered", batch_size=1)
             finished = parallel(delayed(run.fit)(train, dev) for run in todo)
         for _ in progress(finished, "Training runs", len(todo)):
             pass
