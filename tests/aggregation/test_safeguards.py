@@ -108,6 +108,20 @@ def test_a_pasted_sentence_does_not_beat_short_answers(short):
     assert first([*short, DOSE])["text"] in short
 
 
+@pytest.mark.parametrize(
+    ("most", "other", "expected"),
+    [
+        ("can't read it", "Quercus alba", "Quercus alba"),
+        ("I can't hear you", "I can hear you", "I can't hear you"),
+        ("I don't know", "banana", "I don't know"),
+        ("I don't work on Sundays", DOSE, "I don't work on Sundays"),
+        ("n/a", "12", "n/a"),
+    ],
+)
+def test_an_excuse_is_told_from_what_people_say(most, other, expected):
+    assert first([most, most, other])["text"] == expected
+
+
 @pytest.mark.parametrize("text", [STORY, DOSE, "Quercus alba"])
 @pytest.mark.parametrize(("others", "joint"), [(1, " "), (2, ""), (2, "\n")])
 def test_a_text_pasted_twice_appears_once(text, others, joint):
@@ -251,7 +265,12 @@ def test_a_gap_mark_abstains_and_lowers_the_confidence(mark):
 
 
 @pytest.mark.parametrize(
-    "forms", [("Hooker?", "Hooker[?]", "[Hooker?]"), ("Hooker", "Hooker(?)", "[?Hooker]")]
+    "forms",
+    [
+        ("Hooker?", "Hooker[?]", "[Hooker?]"),
+        ("Hooker", "Hooker(?)", "[?Hooker]"),
+        ("Hooker?", "Hooker?", "(Hooker?)"),
+    ],
 )
 def test_a_doubt_that_most_marked_stays(forms):
     typed = [f"collected by J. {each} near Kew" for each in forms]

@@ -28,7 +28,7 @@ def pieces(truth: str, text: str) -> list[tuple[str, str]]:
     anchors, lacking = _seeds(truth, text)
     points = [(0, 0), *anchors, (len(truth), len(text))]
     costs = [Levenshtein.distance(*pair, score_hint=64) for pair in _between(points, truth, text)]
-    # From one point to another, a way round those between costs at least the rise in this, less 1, extra.
+    # From one point to another, a way round those between costs the rise in this, less 1, or more.
     lead = (
         np.arange(len(points)) + np.searchsorted(lacking, [at for at, _ in points]) - np.cumsum([0, *costs])
     )

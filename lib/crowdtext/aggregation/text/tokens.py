@@ -64,11 +64,7 @@ _GRADE = rf"{LETTER}{{1,3}}[+#]{{1,2}}(?!\w)|(?i:[a-fo]|ab)[\-−](?![\w\-])"
 _PATCHED_WORD = rf"{RUN}(?:\[\p{{L}}+\]{LETTER}*|-\r?\n{RUN})+"
 _SYMBOL = rf"[$%]|(?<=\s)[<>+=](?=\s)|(?=[\p{{S}}--[\p{{ASCII}}{APOSTROPHES}]])\X"
 _WORD = rf"{CHARACTER}|{RUN}(?:[{INVISIBLE}]*['{APOSTROPHES}{INVISIBLE}]{RUN})*"
-# A reading that its typist doubts. A bare question mark says so after a name, where the sentence goes on.
-_DOUBTED = (
-    rf"(?=[\[(])(?:\[\??{RUN}\?\]|\({RUN}\?\)|\[\?{RUN}\])|(?>{RUN})(?:\[\?\]|\(\?\))"
-    rf"|(?=\p{{Lu}}\p{{Ll}})(?>{RUN})\?(?=,| \p{{Ll}})"
-)
+_DOUBTED = rf"\[\??{RUN}\?\]|\({RUN}\?\)|\[\?{RUN}\]|(?>{RUN})(?:\[\?\]|\(\?\))"
 _TOKEN = regex.compile(
     r"(?P<word>[A-Za-z]+(?=,? (?!\d)|\.?\s*$))"  # The usual case first, for speed.
     rf"|(?P<unread>{_GAP_MARK})|(?P<word>{_DOUBTED})|(?P<whole>{_TAG}|{_ADDRESS}|{_PATCHED_WORD})"
@@ -76,11 +72,9 @@ _TOKEN = regex.compile(
     regex.V1,
 )
 # Most answers hold nothing but English letters and punctuation, and part several times as fast.
-_MAY_BE_MORE = re.compile(
-    r"""[^A-Za-z \n,;:!'"](?<!\.(?![^ \n]))(?<!\?(?![^ \n]| [a-z]))(?<!-(?=[A-Za-z]))"""
-)
+_MAY_BE_MORE = re.compile(r"""[^A-Za-z \n,;:!'"](?<![.?](?![^ \n]))(?<!-(?=[A-Za-z]))""")
 _SIMPLE_WORD = re.compile(r"([A-Za-z]+(?:'[A-Za-z]+)*)")
-_DOUBTED_FORM = regex.compile(rf"[\[(]?\??{RUN}[\[(]?\??[\])]?", regex.V1)
+_DOUBTED_FORM = regex.compile(_DOUBTED, regex.V1)
 _DASHES = str.maketrans("−–", "--")
 _SAYS_NOTHING = regex.compile(r"[\s\p{Z}\p{C}.…?_]*")
 

@@ -94,11 +94,16 @@ def _style(confusion_net: ConfusionNetwork) -> Floats:
     return np.where(confusion_net.crowd.answers["has_style"], 1, UNSTYLED).reshape(-1, confusion_net.voters)
 
 
-def _with_doubts_first(forms: Strings, agrees: Bools) -> Bools:
-    """Workers mark their doubt in different ways. Where most did, only those forms stand for election."""
+def _with_doubts_first(forms: Strings, after: Strings, agrees: Bools) -> Bools:
+    """Workers mark their doubt in different ways, some by a bare "?". Where most did, a marked form wins."""
     ids, distinct = pd.factorize(forms.ravel())
     doubts = agrees & np.array(list(map(is_doubted, distinct)), dtype=bool)[ids].reshape(forms.shape)
-    return np.where((2 * doubts.sum(1) > agrees.sum(1))[:, None], doubts, agrees)
+    voters = agrees.copy()
+    for at in np.flatnonzero(doubts.any(1)):
+        asks = agrees[at] & [gap.startswith("?") for gap in after[at]]
+        if 2 * (doubts[at] | asks).sum() > agrees[at].sum():
+            voters[at] = doubts[at]
+    return voters
 
 
 def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings, Strings]:
@@ -116,9 +121,8 @@ def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings, Strings]
     # A capital depends on what stands before it, so a worker who has that too breaks a tie.
     style = _style(confusion_net)[task]
     say = np.where(cells.is_spelt_out[slots], 1e-3, 1.0) * style
-    forms = _elect(
-        cells.form[slots], _with_doubts_first(cells.form[slots], agrees) * say * (1 + follows / 1000)
-    )
+    typists = _with_doubts_first(cells.form[slots], cells.after[slots], agrees)
+    forms = _elect(cells.form[slots], typists * say * (1 + follows / 1000))
     for at in np.flatnonzero(~agrees.any(1)):
         like = _elect(cells.form[slots[[at]]], has_word[[at]])[0]
         forms[at] = cased_like(hypothesis.words[slots[at]], like)
@@ -142,6 +146,9 @@ def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings, Strings]
     _restore_short_forms(cells.short_forms, slots, agrees * style, forms, gaps)
 
     gaps[is_first], endings = _margins(confusion_net, cells, slots[is_first], slots[is_last])
+    for at in np.flatnonzero((typists != agrees).any(1)):  # Its form has taken the place of a bare "?".
+        following, place = (endings, is_last[:at].sum()) if is_last[at] else (gaps, at + 1)
+        following[place] = following[place].removeprefix("?")
     texts, written = [""] * len(confusion_net.tasks), (gaps + forms).tolist()
     typed = confusion_net.crowd.answers["typed"].tolist()
     bounds = zip(np.flatnonzero(is_first), np.flatnonzero(is_last), endings, strict=True)

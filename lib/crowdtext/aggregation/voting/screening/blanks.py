@@ -32,17 +32,20 @@ LONGEST_EXCUSE, LEAST_REAL_WORDS, TIMES_LONGER = 12, 8, 3
 
 _NOTHING = re.compile(
     r"(there is |there's |it is |it's |just |only )*"
-    r"(no (speech|audio|sound|voices?|words?|text|writing|talking)|silen(ce|t)|blank( page| audio)?"
+    r"(no (speech|audio|sound|voices?|words?|text|writing|talking)|n a|silen(ce|t)|blank( page| audio)?"
     r"|empty( page| audio| file)?|(background )?noise|nothing( is)? (said|spoken|written|here))( here| only)?"
 )
+_SUBJECT = r"(sorry )?((i|am|i'm|it|it's|this|the|audio|file|recording|clip|image|link|text|is|was) )*"
+_CANNOT = r"(can ?not|can'?t|could ?not|couldn'?t|unable to|impossible to|hard to|do(es)? ?no?'?t|won'?t)"
+_OBJECT = r"( (it|this|that|the|a|any|anything|out|word|one|audio|file|text|task|writing|well|at all|sorry))*"
+_UNABLE = re.compile(
+    rf"{_SUBJECT}({_CANNOT} (hear|read|transcribe|make|open|play|load)|not (playing|loading|audible|legible)"
+    rf"|too (noisy|quiet|faint|blurry)|inaudible|illegible|unintelligible|unreadable){_OBJECT}"
+)
+# People say these too, so they are excuses only beside a much longer answer.
 _EXCUSE = re.compile(
-    r"(sorry )?((i|i am|i'm|it|it is|it's|this is|the|audio|file|recording|clip|image|link|text|is|was) )*"
-    r"((can ?not|can'?t|could ?not|couldn'?t|unable to|impossible to|hard to|do not|don'?t|does not|doesn'?t"
-    r"|did not|didn'?t|won'?t) "
-    r"(hear|read|do|understand|make|tell|transcribe|see|open|play|load|work|know)\b.*"
-    r"|too (long|hard|difficult|noisy|quiet|fast|faint|blurry)\b.*|no idea|idk|skip(ped)?|n a|broken"
-    r"|not (working|playing|loading|clear|audible|legible|readable)|inaudible|illegible|unclear"
-    r"|unintelligible|unreadable)( sorry)?"
+    rf"{_SUBJECT}({_CANNOT} (do|understand|tell|see|work|know)|not (working|clear)|unclear|no idea|idk"
+    rf"|too (long|hard|difficult|fast|much)|skip(ped)?){_OBJECT}"
 )
 
 
@@ -51,16 +54,16 @@ class _Says(IntEnum):
     BLANK = 1
     NOTHING = 2
     EXCUSE = 3
-    UNREAD = 4
+    UNABLE = 4
+    UNREAD = 5
 
 
 def _says(keys: str) -> _Says:
     if is_unread(keys):
         return _Says.UNREAD
     plain = benchmark_text(keys)
-    if _NOTHING.fullmatch(plain):
-        return _Says.NOTHING
-    return _Says.EXCUSE if _EXCUSE.fullmatch(plain) else _Says.READING
+    patterns = {_Says.NOTHING: _NOTHING, _Says.EXCUSE: _EXCUSE, _Says.UNABLE: _UNABLE}
+    return next((kind for kind, pattern in patterns.items() if pattern.fullmatch(plain)), _Says.READING)
 
 
 def vote_on_blanks(answers: pd.DataFrame, doubts: Doubts, by_heads: bool) -> tuple[Bools, Bools]:
@@ -142,7 +145,8 @@ def _in_context(texts: list[str], says: Ints, is_own: Bools, is_slight: Bools, u
     "I don't know" is a reading beside "I don't owe", and among stock replies. And a few words in any
     language are an excuse if they resemble no other answer, and the longest is more like the file's.
     """
-    kinds, is_worded = says.copy(), (says == _Says.NOTHING) | (says == _Says.EXCUSE)
+    kinds = np.where((says == _Says.EXCUSE) & ~is_slight, _Says.READING, says)
+    is_worded = np.isin(kinds, [_Says.NOTHING, _Says.EXCUSE, _Says.UNABLE])
     if not is_own.any():
         kinds[is_worded] = _Says.READING
         return kinds
@@ -177,7 +181,7 @@ def _emptiness(kinds: Ints, weights: Floats, support: Floats, length: int) -> fl
     """The probability that there is nothing to read. An excuse that several gave may be the text itself."""
     if not len(kinds):
         return 0.0
-    against, one_reader = weights * np.where(kinds == _Says.EXCUSE, 0.5, 1), np.log((1 - SLIPS) / SLIPS)
+    against, one_reader = weights * np.where(kinds >= _Says.EXCUSE, 0.5, 1), np.log((1 - SLIPS) / SLIPS)
     readers = support.sum() - support.max() + 1
     odds = against.sum() - one_reader * readers - FOR_A_READING - FOR_ITS_LENGTH * np.log(length)
     # Workers miss the same faint words, so n of them are worth fewer than n independent ones.
