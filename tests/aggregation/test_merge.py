@@ -129,6 +129,7 @@ def test_a_majority_keeps_its_figures_marks_and_lines(text):
         ([CALL * 4, "[inaudible]", "[inaudible]"], CALL * 4),
         (["–4", "-4", "–4", "4", "4"], "–4"),
         (["👍"] * 4 + ["idk"], "👍"),
+        (["don’t go"] * 3 + ["Don't go"] * 2 + ["don't go", "DON'T go"], "Don't go"),
         (["-4", "-4", "4"], "-4"),
         (["A-", "A-", "A+", "A"], "A-"),
     ],

@@ -89,6 +89,13 @@ def _elect(values: Strings, votes: Floats | Bools) -> Strings:
     return np.asarray(values[np.arange(len(values)), totals.argmax(1)])
 
 
+def _elect_spelling_then_case(forms: Strings, votes: Floats) -> Strings:
+    """So that "Okay" and "okay" together beat "OK"."""
+    ids, distinct = pd.factorize(forms.ravel())
+    spellings = np.array([form.lower() for form in distinct], dtype=object)[ids].reshape(forms.shape)
+    return _elect(forms, votes * (spellings == _elect(spellings, votes)[:, None]))
+
+
 def _style(confusion_net: ConfusionNetwork) -> Floats:
     """(tasks, answers): each one's say in how a word is written."""
     return np.where(confusion_net.crowd.answers["has_style"], 1, UNSTYLED).reshape(-1, confusion_net.voters)
@@ -122,7 +129,7 @@ def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings, Strings]
     style = _style(confusion_net)[task]
     say = np.where(cells.is_spelt_out[slots], 1e-3, 1.0) * style
     typists = _with_doubts_first(cells.form[slots], cells.after[slots], agrees)
-    forms = _elect(cells.form[slots], typists * say * (1 + follows / 1000))
+    forms = _elect_spelling_then_case(cells.form[slots], typists * say * (1 + follows / 1000))
     for at in np.flatnonzero(~agrees.any(1)):
         like = _elect(cells.form[slots[[at]]], has_word[[at]])[0]
         forms[at] = cased_like(hypothesis.words[slots[at]], like)

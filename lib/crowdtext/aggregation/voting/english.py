@@ -1,7 +1,6 @@
 """What `Fast` knows of English: how common words and short phrases are, and how words sound."""
 
 import math
-import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -133,8 +132,15 @@ def are_homophones(one: str, other: str) -> bool:
     """
     if sound(one) != sound(other):
         return False
-    found = [re.findall(rf"\n{re.escape(word)}(?:\(\d\))? (.*)", _pronunciations()) for word in (one, other)]
-    return not all(found) or not set(found[0]).isdisjoint(found[1])
+    first, second = _ways_to_say(one), _ways_to_say(other)
+    return not (first and second and first.isdisjoint(second))
+
+
+def _ways_to_say(word: str) -> set[str]:
+    """A word's further pronunciations follow its first, as "read(2)"."""
+    at = _pronunciations().find(f"\n{word} ")
+    entries = (line.partition(" ") for line in _pronunciations()[at : at + 500].splitlines() if at >= 0)
+    return {phones for entry, _, phones in entries if entry.partition("(")[0] == word}
 
 
 def comparable(text: str) -> str:

@@ -63,13 +63,12 @@ def turns_meaning(typed: list[str], other: list[str]) -> bool:
 
 def is_compound(parts: list[str], word: str) -> bool:
     """Whether `word` just closes a space that few people leave, as in "passage way"."""
-    ids = english().look_up(parts)
     return (
         len(parts) == 2
         and "".join(parts) == word
         and parts[0] not in _OPPOSING.split()
         and english().look_up([word])[0] != UNKNOWN
-        and english().is_rare_pair(ids)
+        and english().is_rare_pair(english().look_up(parts))
     )
 
 

@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import cached_property, lru_cache
 
 import numpy as np
+import pandas as pd
 
 from crowdtext.aggregation.text.normalising import americanise, join_words
 from crowdtext.aggregation.text.tokens import is_doubted
@@ -30,6 +31,7 @@ from crowdtext.aggregation.voting.english import english
 # The share of the weights that shows a minority's records to be clearly the better ones.
 PROVEN = 0.85
 LEFT_OUT_WORDS = 6
+_NAME = re.compile(r'(?<=[^\s.!?"“])\s+([A-Z][\w\']*)')
 
 
 class Overruling(IntEnum):
@@ -119,8 +121,7 @@ class Majorities:
         """Whether most of its typists gave the word a capital within a sentence."""
         net, word = self._net, self.word[slot]
         rows = net.slot_task[slot] * net.voters + np.flatnonzero(net.same[slot, self.typist[slot]])
-        named = re.compile(rf"[^\s.!?\"“]\s+{re.escape(word.capitalize())}\b")
-        count = sum(bool(named.search(self._typed[row])) for row in rows)
+        count = sum(word.capitalize() in _NAME.findall(self._typed[row]) for row in rows)
         return word.partition("'")[0] != "i" and 2 * count >= len(rows)
 
     @cached_property
@@ -178,7 +179,9 @@ def in_the_workers_style(learned: Hypothesis) -> Hypothesis:
     """
     net, words, sureness = learned.confusion_net, learned.words.copy(), learned.sureness.copy()
     disputed = np.flatnonzero(net.firsts.any(1) & (words != ""))
-    bare = np.array(list(map(_bare, net.words.tolist())), dtype=object)[net.grid[disputed]]
+    disputed = disputed[2 * (net.words[net.grid[disputed]] == words[disputed, None]).sum(1) <= net.voters]
+    ids, distinct = pd.factorize(net.grid[disputed].ravel())
+    bare = np.array(list(map(_bare, net.words[distinct])), dtype=object)[ids].reshape(-1, net.voters)
     is_variant = bare == np.array(list(map(_bare, words[disputed])), dtype=object)[:, None]
     has_rival = (is_variant & (net.words[net.grid[disputed]] != words[disputed, None])).any(1)
     for slot, variants in zip(disputed[has_rival], is_variant[has_rival], strict=True):

@@ -4,7 +4,6 @@ A blank and "no speech" are votes for nothing. Each weighs by how seldom its wor
 read something. An excuse or a gap mark says only that its worker couldn't tell.
 """
 
-import re
 from collections.abc import Iterator
 from enum import IntEnum
 from itertools import pairwise
@@ -13,7 +12,6 @@ import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz
 
-from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.aggregation.text.tokens import UNREAD, is_unread
 from crowdtext.aggregation.voting.arrays import Bools, Floats, Ints, spread
 from crowdtext.aggregation.voting.doubts import LEFT_OUT, Departure, Doubts, despite_abstainers
@@ -30,7 +28,7 @@ CORRELATION, MOST_SURE = 0.3, 0.98
 ALIKE = 50  # In percent.
 LONGEST_EXCUSE, LEAST_REAL_WORDS, TIMES_LONGER = 12, 8, 3
 
-_NOTHING = re.compile(
+_NOTHING = (
     r"(there is |there's |it is |it's |just |only )*"
     r"(no (speech|audio|sound|voices?|words?|text|writing|talking)|n a|silen(ce|t)|blank( page| audio)?"
     r"|empty( page| audio| file)?|(background )?noise|nothing( is)? (said|spoken|written|here))( here| only)?"
@@ -38,12 +36,12 @@ _NOTHING = re.compile(
 _SUBJECT = r"(sorry )?((i|am|i'm|it|it's|this|the|audio|file|recording|clip|image|link|text|is|was) )*"
 _CANNOT = r"(can ?not|can'?t|could ?not|couldn'?t|unable to|impossible to|hard to|do(es)? ?no?'?t|won'?t)"
 _OBJECT = r"( (it|this|that|the|a|any|anything|out|word|one|audio|file|text|task|writing|well|at all|sorry))*"
-_UNABLE = re.compile(
+_UNABLE = (
     rf"{_SUBJECT}({_CANNOT} (hear|read|transcribe|make|open|play|load)|not (playing|loading|audible|legible)"
     rf"|too (noisy|quiet|faint|blurry)|inaudible|illegible|unintelligible|unreadable){_OBJECT}"
 )
 # People say these too, so they are excuses only beside a much longer answer.
-_EXCUSE = re.compile(
+_EXCUSE = (
     rf"{_SUBJECT}({_CANNOT} (do|understand|tell|see|work|know)|not (working|clear)|unclear|no idea|idk"
     rf"|too (long|hard|difficult|fast|much)|skip(ped)?){_OBJECT}"
 )
@@ -58,12 +56,19 @@ class _Says(IntEnum):
     UNREAD = 5
 
 
-def _says(keys: str) -> _Says:
-    if is_unread(keys):
-        return _Says.UNREAD
-    plain = benchmark_text(keys)
-    patterns = {_Says.NOTHING: _NOTHING, _Says.EXCUSE: _EXCUSE, _Says.UNABLE: _UNABLE}
-    return next((kind for kind, pattern in patterns.items() if pattern.fullmatch(plain)), _Says.READING)
+def _what_they_say(answers: pd.DataFrame, words: Ints) -> Ints:
+    """By answer, one of `_Says`, as far as its own words tell."""
+    texts, says = answers["text"], np.zeros(len(answers), dtype=np.int64)
+    short = np.flatnonzero(words <= LONGEST_EXCUSE)
+    plain = texts.iloc[short].str.replace(r"[\[\](){}<>_/*-]+", " ", regex=True).str.strip()
+    for kind, pattern in {_Says.EXCUSE: _EXCUSE, _Says.UNABLE: _UNABLE, _Says.NOTHING: _NOTHING}.items():
+        says[short[plain.str.fullmatch(pattern)]] = kind
+    marked, blank = (np.flatnonzero(each) for each in (texts.str.startswith(UNREAD), texts == ""))
+    says[marked[list(map(is_unread, texts.iloc[marked]))]] = _Says.UNREAD
+    says[blank] = np.where(
+        answers["typed"].iloc[blank].str.contains("?", regex=False), _Says.UNREAD, _Says.BLANK
+    )
+    return says
 
 
 def vote_on_blanks(answers: pd.DataFrame, doubts: Doubts, by_heads: bool) -> tuple[Bools, Bools]:
@@ -73,12 +78,7 @@ def vote_on_blanks(answers: pd.DataFrame, doubts: Doubts, by_heads: bool) -> tup
     """
     task, texts = answers["task"].to_numpy(), answers["text"]
     words = texts.str.count(" ").to_numpy() + 1
-    text, distinct = pd.factorize(texts)
-    says = np.zeros(len(distinct), dtype=np.int64)
-    short = np.unique(text[(words <= LONGEST_EXCUSE) | texts.str.startswith(UNREAD).to_numpy()])
-    says[short] = [_says(keys) if keys else _Says.BLANK for keys in distinct[short].tolist()]
-    says, is_blank = says[text], (texts == "").to_numpy()
-    says[np.flatnonzero(is_blank)[answers["typed"][is_blank].str.contains("?", regex=False)]] = _Says.UNREAD
+    text, says, is_blank = pd.factorize(texts)[0], _what_they_say(answers, words), (texts == "").to_numpy()
     is_first_copy = np.append(True, (np.diff(task) != 0) | (np.diff(text) != 0))
     is_own = (says == _Says.READING) & (spread(text, is_first_copy) == 1)
 
