@@ -13,7 +13,13 @@ from crowdtext.aggregation.fast import Fast
 from crowdtext.aggregation.readers.batches import Export, read_batches
 from crowdtext.aggregation.readers.columns import Columns
 from crowdtext.aggregation.readers.fields import by_field, joined_fields
-from crowdtext.aggregation.review.corrections import corrected, matched, read_corrections, true_texts
+from crowdtext.aggregation.review.corrections import (
+    corrected,
+    matched,
+    read_corrections,
+    true_texts,
+    warn_of_other_texts,
+)
 from crowdtext.aggregation.review.workers import read_excluded, without_workers
 from crowdtext.errors import InputError
 
@@ -38,14 +44,14 @@ ANSWER_COLUMNS = [
 class Merged(NamedTuple):
     """The `table` of `merge`, and what was `fitted` to which `answers`.
 
-    `truths` judged the workers: the export's, and the `corrections` that are for these tasks.
+    `truths` judged the workers: the export's, and those of these tasks' `corrections` that are whole texts.
     """
 
     table: pd.DataFrame
     fitted: Fast
     answers: pd.DataFrame
     truths: "pd.Series[str]"
-    corrections: "pd.Series[str] | None"
+    corrections: "pd.Series[Any] | None"
 
 
 def merge(
@@ -67,8 +73,8 @@ def merge(
         method: "fast", or "best", which adds two language models for English, or "best-small" for one.
         model: A folder from `crowdtext train aggregation`, in place of the shipped model.
         scheduler: The address of a Dask scheduler, whose workers then do the merging.
-        corrections: Final texts by task, or the path of a table of them. Like an export's gold answers, they
-            count as true texts when workers are judged.
+        corrections: Final texts by task, or the path of a table of them. Like an export's gold answers, whole
+            texts count as true when workers are judged. A report's download may also hold single passages.
         exclude: The ids of workers to leave out, or the `Path` of a file that lists them.
         audio: A folder of recordings, named after the tasks' ids or addresses, against which to check them.
         recogniser: The Whisper model that hears those, by name or folder, in place of large-v3-turbo.
@@ -99,7 +105,7 @@ def merge_export(
     export: Export,
     method: str,
     *,
-    corrections: "pd.Series[str] | None",
+    corrections: "pd.Series[Any] | None",
     excluded: Collection[str],
     **settings: Any,
 ) -> Merged:
@@ -113,7 +119,8 @@ def merge_export(
     fitted = merger_for(answers, method, as_typed=True, **settings).fit(answers, truths)
     table = fitted.tasks_.reset_index()
     if corrections is not None:
-        table = corrected(table, corrections, answers)
+        warn_of_other_texts(fitted, corrections)
+        table = corrected(table, corrections, answers, fitted)
     table = _with_task_columns(joined_fields(table, export.answers), export.task_columns)
     return Merged(table, fitted, answers, truths, corrections)
 

@@ -13,6 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from crowdtext.aggregation.fast import Fast
 from crowdtext.aggregation.readers.recognisers_formats import Cue
 from crowdtext.aggregation.recognisers.spoken import Token, tokens_of
+from crowdtext.aggregation.review.corrections import corrected_words
 from crowdtext.aggregation.voting.arrays import Floats
 from crowdtext.errors import InputError
 
@@ -61,10 +62,7 @@ def format_timed(
     check_timed(answers, ending)
     texts, words = fitted.texts_, fitted.words_
     if corrections is not None:
-        rows = [(task, word, 1.0) for task, text in corrections.items() for word in text.split()]
-        kept = words[~words["task"].isin(corrections.index)]
-        words = pd.concat([kept, pd.DataFrame(rows, columns=words.columns)], ignore_index=True)
-        texts = corrections.combine_first(texts)
+        texts, words = corrected_words(fitted, corrections)
     if ending == ".ctm":
         return "".join(_ctm_lines(words, answers))
     tokens = tokens_of(texts.iloc[0])
