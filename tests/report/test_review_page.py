@@ -3,18 +3,20 @@
 import csv
 import io
 import random
+import re
 import wave
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from chromium import chromium  # noqa: F401
+from reviewing import download, ids, press, reviewing, search, visiting  # noqa: F401
 
-from crowdtext.aggregation import Fast
 from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.aggregation.review.corrections import read_corrections
+from crowdtext.aggregation.review.places import Located, Word
 from crowdtext.report.passages import passages
-from crowdtext.report.recordings import recording_in
-from crowdtext.report.transcriptions import TranscriptionReport
+from crowdtext.report.recordings import path_from_page, recording_in
 from crowdtext.sample import FOLDER
 
 AWKWARD = [
@@ -29,47 +31,6 @@ AWKWARD = [
     '  "a", "b" ,\tc;|\n\nd,e\n',
     "</script><!-- <b>😀 שלום 猫\u2028",
 ]
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page in a browser profile that lasts for the test. No script may fail."""
-    context, errors = browser.new_context(), []
-
-    def visit(path):
-        page = context.new_page()
-        page.on("pageerror", errors.append)
-        page.goto(path.as_uri())
-        return page
-
-    yield visit
-    context.close()
-    assert errors == []
-
-
-@pytest.fixture
-def review(visit, write):
-    def review(answers, **options):
-        report = TranscriptionReport(answers, Fast(as_typed=True).fit(answers), pd.Series(), **options)
-        return visit(write(report.page("test", []), "report.html"))
-
-    return review
-
-
-def press(page, keys):
-    for key in keys.split():
-        page.keyboard.press(key)
-
-
-def download(page, folder):
-    with page.expect_download() as started:
-        page.click("#download")
-    started.value.save_as(folder / "corrections.csv")
-    return folder / "corrections.csv"
-
-
-def ids(page):
-    return page.locator(".task h3").all_inner_texts()
 
 
 def test_open_correct_download_and_merge_again(visit, cli, tmp_path):
@@ -115,8 +76,10 @@ def test_any_text_comes_back_and_none_is_a_formula(review, tmp_path):
         if task == "007":
             press(page, "1")
         else:
-            press(page, "e")
-            page.fill("textarea", expected[task])
+            press(page, "e Control+a Delete")
+            for at, line in enumerate(expected[task].split("\n")):
+                press(page, "Shift+Enter" * bool(at))
+                page.keyboard.insert_text(line)  # As by pasting, since the Tab key leaves the editor.
         press(page, "Enter")
     page.reload()
     path = download(page, tmp_path)
@@ -150,9 +113,9 @@ def test_search_and_a_workers_row_lead_to_their_tasks(review):
     rows += [("a1", "cy", "we saw cats today"), ("b", "cy", "no idea")]
     page = review(pd.DataFrame(rows, columns=["task", "worker", "text"]))
     for words, found in (("émus saw", ["b"]), ("idea", ["b"]), ("a1", ["a1"]), ("zebra", [])):
-        page.fill("#search", words)
+        search(page, words)
         assert ids(page) == found
-    page.fill("#search", "a")
+    search(page, "a")
     assert ids(page)[0] == "a"
     page.click("#workers button:text-is('cy')")
     assert ids(page) == ["b", "a1"]
@@ -167,7 +130,7 @@ def test_a_field_is_corrected_by_itself_and_its_recording_waits_for_play(review,
     page, requests = review(answers, task_columns=pd.DataFrame({"file": {"s1": "take #1.wav"}})), []
     page.on("request", lambda request: requests.append(request.url))
     page.reload()
-    page.fill("#search", "place")
+    search(page, "place")
     assert (ids(page), page.inner_text(".field"), requests) == (["s1"], "Place", [page.url])
     press(page, "Enter p")
     page.wait_for_selector("audio")
@@ -200,8 +163,8 @@ def test_a_long_transcript_is_corrected_passage_by_passage(review, tmp_path):
     texts = [text, text, text.replace("theater", "heater").replace("ferry ", "")]
     page = review(pd.DataFrame({"task": "call", "worker": list("abc"), "text": texts}))
     assert page.locator(".passage").count() > 5
-    page.fill("#search", "theater")
-    press(page, "Enter 3 n b")
+    search(page, "theater")
+    press(page, "Enter 3 n b Shift+Enter")
     assert read_corrections(download(page, tmp_path))["call"] == text.replace("theater", "heater")
 
 
@@ -209,7 +172,7 @@ def test_a_long_transcript_is_corrected_passage_by_passage(review, tmp_path):
 def test_passages_lose_nothing(words, space):
     chosen = random.Random(0).choices(words, k=500)
     text, answers = space.join(chosen), [space.join(chosen[200:]), "", space.join(chosen * 2)]
-    cut = passages(text, [(at, at + 3, 0.5) for at in range(0, len(text), 4)], answers)
+    cut = passages(Located(text, [Word(at, at + 3, 0.5) for at in range(0, len(text), 4)], []), answers)
     pieces = [piece for each in cut for piece in (*each.pieces, each.gap)]
     assert len(cut) > 5
     assert "".join(piece if isinstance(piece, str) else piece[0] for piece in pieces) == text
@@ -230,5 +193,72 @@ def test_every_task_is_there_but_only_a_page_is_drawn(review):
     assert page.evaluate("document.querySelectorAll('*').length") < 1000
     press(page, "j " * 21)
     assert page.inner_text("#found").startswith("21–40 of 1,000")
-    page.fill("#search", "t999")
+    search(page, "t999")
     assert ids(page) == ["t999"]
+
+
+@pytest.mark.parametrize(
+    ("query", "task", "others"),
+    [
+        ("7", "7", ["17", "70", "a7", "07", "7.5"]),
+        ("7", "clips/007.mp3", ["clips/17.mp3", "7/1.mp3", "clips/7b.mp3"]),
+        ("3", "take-3.mp3", ["take-1.mp3", "take-13.mp3"]),
+        ("ab", "ab", ["AB", "cab"]),
+    ],
+)
+def test_the_task_whose_id_is_searched_for_comes_first(review, query, task, others):
+    rows = [(other, text) for other in ["x", *others] for text in (f"room {query}", "no more rooms")]
+    page = review(pd.DataFrame([*rows, (task, "go"), (task, "go")], columns=["task", "text"]))
+    search(page, query)
+    assert (page.input_value("#search"), ids(page)[0], ids(page)[-1]) == (query, task, "x")
+
+
+@pytest.mark.parametrize("name", ["corrections.csv", "report", "report.html.txt"])
+def test_only_html_is_written_and_that_is_known_before_the_work(cli, write, name):
+    kept = write("task,text\n1,mine\n", name)
+    status, _, error = cli("report", "absent.csv", "-o", kept)
+    assert (status, ".html or .htm" in error, kept.read_text()) == (2, True, "task,text\n1,mine\n")
+
+
+@pytest.mark.parametrize(
+    ("page", "recordings", "path"),
+    [
+        ("/home/ann/job", "/home/ann/job/data/clips", "data/clips/a/7.wav"),
+        ("/home/ann/job/out", "/home/ann/job/out/../clips", "../clips/a/7.wav"),
+        ("/home/ann/clips/a", "/home/ann/clips", "7.wav"),
+        ("/job/out", "/job/clips", "../clips/a/7.wav"),
+        *((page, "/home/ann/job/clips", "clips/a/7.wav") for page in ("/tmp", "/", "/home", "/home/bo")),
+    ],
+)
+def test_the_way_to_a_recording_never_spells_out_its_full_path(page, recordings, path):
+    assert path_from_page(Path(recordings, "a/7.wav"), Path(recordings), Path(page)) == path
+
+
+def test_recordings_that_are_elsewhere_play_once_their_folder_is_chosen(review, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/7.ogg").write_bytes((FOLDER / "audio/6.ogg").read_bytes())
+    answers = pd.DataFrame({"task": ["a"], "text": "go"})
+    page = review(answers, task_columns=pd.DataFrame({"file": {"a": "private/7.ogg"}}))
+    page.click(".play")
+    assert page.inner_text(".task .warning").startswith("Can't play 7.ogg.")
+    assert "private" not in page.inner_html("#tasks")
+    with page.expect_file_chooser() as chooser:
+        page.click(".task input")
+    chooser.value.set_files(tmp_path / "elsewhere")
+    page.evaluate("new Promise(done => document.querySelector('audio').ontimeupdate = done)")
+    assert page.inner_text(".play") == "Pause"
+
+
+def test_an_id_that_is_a_recordings_full_path_stays_out_of_the_page(visit, cli, write, tmp_path):
+    tasks = ["/home/ann/a/7.wav", "/home/ann/b/7.wav", "C:\\Users\\ann\\7.wav"]
+    answers = write(pd.DataFrame({"task": tasks, "worker": "w", "text": ["a", "b", "c"]}).to_csv(index=False))
+    stale = write("task,text\n/home/ann/a/7.wav,kept\n/home/ann/c/7.wav,lost\n", "old.csv")
+    cli("report", answers, "--corrections", stale, "-o", tmp_path / "report.html")
+    assert not re.search(r"[/\\]ann", (tmp_path / "report.html").read_text())
+    page = visit(tmp_path / "report.html")
+    page.click(".merged:has-text('b')")
+    press(page, "End e Enter")
+    table = pd.read_csv(io.StringIO(cli("merge", answers, "--corrections", download(page, tmp_path))[1]))
+    assert dict(zip(table["task"], table["text"], strict=True)) == dict(
+        zip(tasks, ["kept", "be", "c"], strict=True)
+    )

@@ -1,7 +1,6 @@
 """`crowdtext report`."""
 
 import logging
-import os
 from argparse import Namespace
 from pathlib import Path
 
@@ -11,11 +10,13 @@ from crowdtext.aggregation.fast import KIND, Fast
 from crowdtext.aggregation.merged_table import merge_export, merger_for
 from crowdtext.aggregation.readers.recognisers import are_recognisers
 from crowdtext.cli.inputs import about, gold, highlights, listed, listening, review, transcriptions
+from crowdtext.cli.outputs import check_ending
 from crowdtext.emphasis.readers.files import holds_highlights
 from crowdtext.errors import InputError
 from crowdtext.report.emphasis import EmphasisReport
 from crowdtext.report.notes import noted
 from crowdtext.report.page import Report
+from crowdtext.report.recordings import path_from_page
 from crowdtext.report.transcriptions import TranscriptionReport
 from crowdtext.runtime.files import STANDARD_INPUT
 from crowdtext.runtime.models.saved_model import kind_of
@@ -36,9 +37,11 @@ logger = logging.getLogger(__name__)
 
 
 def run(options: Namespace) -> str:
+    check_ending(options.output, [".html", ".htm"])
     if not 0 <= options.review_below <= 1:
         raise InputError(f"--review-below is {options.review_below}: give a confidence from 0 to 1.")
-    files = [*options.files, options.gold, options.corrections, options.exclude]
+    files = [*options.files, options.gold, options.corrections, options.exclude, options.model]
+    files += [Path(each).expanduser() for each in (options.audio, options.recogniser) if each]
     with noted(*(file for file in files if file and file.name)) as notes:
         is_emphasis = not are_recognisers(options.files) and holds_highlights(options.files[0])
         report = _on_emphasis(options) if is_emphasis else _on_transcriptions(options)
@@ -74,7 +77,7 @@ def _on_transcriptions(options: Namespace) -> Report:
             merged.fitted,
             truths,
             options.review_below,
-            task_columns=_with_recordings(export.task_columns, merged.fitted, options.output),
+            task_columns=_with_recordings(export.task_columns, merged.fitted, options),
             corrections=merged.corrections,
         )
         is_scored = merged.truths.index.isin(truths.index)
@@ -86,10 +89,13 @@ def _on_transcriptions(options: Namespace) -> Report:
     return report
 
 
-def _with_recordings(columns: pd.DataFrame, fitted: Fast, output: Path | None) -> pd.DataFrame:
+def _with_recordings(columns: pd.DataFrame, fitted: Fast, options: Namespace) -> pd.DataFrame:
     """The files that were heard, by their paths from the page's folder, so that it can play them."""
-    folder = output.parent if output else Path()
-    paths = {task: os.path.relpath(path, folder) for task, path in fitted._recordings.items()}
+    folder = options.output.parent if options.output else Path()
+    paths = {
+        task: path_from_page(path, options.audio.expanduser(), folder)
+        for task, path in fitted._recordings.items()
+    }
     return pd.concat([pd.DataFrame({"--audio": paths}), columns], axis="columns") if paths else columns
 
 

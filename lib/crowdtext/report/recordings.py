@@ -1,7 +1,9 @@
 """Which address, if any, a task's player may be given."""
 
+import os
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from urllib.parse import quote
 
 _ENDING = r"\.(?:wav|mp3|m4a|aac|flac|ogg|oga|opus|webm|mp4)"
@@ -26,3 +28,21 @@ def recording_in(cells: Iterable[tuple[object, object]]) -> str:
         if not found and _RELATIVE.fullmatch(address):
             found = quote(address.replace("\\", "/"))
     return found
+
+
+def path_from_page(recording: Path, recordings: Path, page_folder: Path) -> str:
+    """The way to a file in the folder `recordings`, unless that would spell out its full path.
+
+    It would if the page and the folder meet only at the top of the disk, as in /home. The path then starts at
+    the folder's name, so that it holds once the folder is beside the page.
+
+    >>> path_from_page(Path("/home/ann/clips/7.wav"), Path("/home/ann/clips"), Path("/home/ann/out"))
+    '../clips/7.wav'
+    >>> path_from_page(Path("/home/ann/clips/7.wav"), Path("/home/ann/clips"), Path("/tmp"))
+    'clips/7.wav'
+    """
+    # As a browser does, this follows no links.
+    recordings, page_folder = (Path(os.path.normpath(each.absolute())) for each in (recordings, page_folder))
+    shared = (each for each in recordings.parents if len(each.parts) > 2 or each == recordings.parent)
+    is_near = any(map(page_folder.is_relative_to, shared))
+    return os.path.relpath(recording, page_folder if is_near else recordings.parent)

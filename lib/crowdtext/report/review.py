@@ -3,59 +3,59 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
 
 from crowdtext.aggregation.base import as_text
 from crowdtext.aggregation.readers.fields import SEPARATOR
-from crowdtext.report.passages import UNCERTAIN_BELOW, passages, uncertain_spans
+from crowdtext.aggregation.review.corrections import public_id
+from crowdtext.aggregation.review.partly_checked import Part
+from crowdtext.aggregation.review.places import Located
+from crowdtext.report.passages import passages
 from crowdtext.report.recordings import recording_in
 
 
 def review_data(
     tasks: pd.DataFrame,
-    words: pd.DataFrame,
+    texts: Iterable[tuple[Located, list[Part] | None]],
     answers: pd.DataFrame,
     workers: pd.Index,
     task_columns: Mapping[Any, Mapping[Any, Any]],
 ) -> dict[str, Any]:
     """`workers`' names, the `tasks` in their given order, and the `key` under which a browser keeps edits.
 
-    `tasks` has `text`, `confidence`, `expected_errors`, `truth`, `queued` and `corrected`.
+    `tasks` has `confidence`, `expected_errors`, `truth`, `queued` and `corrected`. `texts` has each one's
+    text, and its parts if it is partly checked.
     """
     number = {worker: at for at, worker in enumerate(workers.tolist())}
     typed: dict[Any, list[tuple[int, str]]] = defaultdict(list)
     for task, worker, text in _rows(answers.assign(text=as_text(answers["text"])), "task", "worker", "text"):
         if worker in number or text:
             typed[task].append((number.get(worker, len(number)), text))
-    uncertain = words["task"][words["confidence"] < UNCERTAIN_BELOW].unique()
-    chosen: dict[Any, list[tuple[str, float]]] = defaultdict(list)
-    for task, word, confidence in _rows(words[words["task"].isin(uncertain)], "task", "word", "confidence"):
-        chosen[task].append((word, confidence))
 
     records = []
-    for task, row in zip(tasks.index, tasks.to_dict("records"), strict=True):
-        spans = () if row["corrected"] else uncertain_spans(row["text"], chosen[task])
+    for task, row, (merged, parts) in zip(tasks.index, tasks.to_dict("records"), texts, strict=True):
         name, field = str(task).rsplit(SEPARATOR, 1) if SEPARATOR in str(task) else (str(task), "")
         record = {
-            "id": str(task),
+            "id": public_id(task),
             "confidence": round(row["confidence"], 2),
             "errors": round(row["expected_errors"], 1),
             "workers": [worker for worker, _ in typed[task]],
             "passages": [
-                each._asdict() for each in passages(row["text"], spans, [t for _, t in typed[task]])
+                {key: value for key, value in each._asdict().items() if value is not None}
+                for each in passages(merged, [text for _, text in typed[task]], parts)
             ],
         }
         audio = recording_in([*task_columns.get(name if field else task, {}).items(), ("task", name)])
         optional = {"audio": audio, "queued": row["queued"], "corrected": row["corrected"]}
         record |= {key: value for key, value in optional.items() if value}
-        record |= {"name": name, "field": field} if field else {}
+        record |= {"name": public_id(name), "field": field} if field else {}
         records.append(record | ({"truth": row["truth"]} if isinstance(row["truth"], str) else {}))
     # Edits name a task by its rank and a passage by its place, so they fit only the same texts in that order.
-    texts = json.dumps([(each["id"], each["passages"]) for each in records])
-    key = hashlib.sha256(texts.encode()).hexdigest()[:16]
+    shown = json.dumps([(each["id"], each["passages"]) for each in records])
+    key = hashlib.sha256(shown.encode()).hexdigest()[:16]
     return {"key": key, "workers": [*map(str, number), ""], "tasks": records}
 
 

@@ -9,13 +9,22 @@ import regex
 
 from crowdtext.aggregation import Fast, awacc, wer
 from crowdtext.aggregation.metrics import word_errors
-from crowdtext.aggregation.review.corrections import corrected, matched, true_texts
+from crowdtext.aggregation.review.corrections import (
+    corrected,
+    matched,
+    public_id,
+    revised,
+    true_texts,
+    whole_texts,
+)
+from crowdtext.aggregation.review.partly_checked import Part
+from crowdtext.aggregation.review.places import Located, located
 from crowdtext.aggregation.review.workers import judge_workers, true_accuracies
 from crowdtext.aggregation.text.normalising import lower, normalise, split_words
 from crowdtext.defaults import REVIEW_BELOW
 from crowdtext.errors import InputError
 from crowdtext.report.page import Report
-from crowdtext.report.passages import pieces_of, uncertain_spans
+from crowdtext.report.passages import Piece, passages
 from crowdtext.report.review import review_data
 from crowdtext.writing_systems import UNSPACED
 
@@ -25,14 +34,14 @@ LONGEST_QUEUE = 300  # In a notebook. The page has every task.
 class QueuedTask(NamedTuple):
     """A task in the review queue.
 
-    `pieces` are the merged text's, and an uncertain one comes with its confidence. `answers` has each worker,
-    and their text in pieces, each with whether the merged text lacks it.
+    `pieces` are the merged text's, and an uncertain, overruled or missing one is marked. `answers` has each
+    worker, and their text in pieces, each with whether the merged text lacks it.
     """
 
     task: str
     confidence: float
     expected_errors: float
-    pieces: list[str | tuple[str, float]]
+    pieces: list[Piece]
     answers: list[tuple[str, list[tuple[str, bool]]]]
 
 
@@ -43,7 +52,7 @@ class TranscriptionReport(Report):
         truths: True texts by task, which score the merged texts and the workers. It may be empty.
         below: Tasks with a confidence under this are queued.
         task_columns: The user's own columns by task, where a recording's address may be.
-        corrections: Final texts by task.
+        corrections: Final texts by task, or what `read_corrections` gives.
     """
 
     template, layout = "transcriptions.html", "review.html"
@@ -57,7 +66,7 @@ class TranscriptionReport(Report):
         below: float = REVIEW_BELOW,
         *,
         task_columns: pd.DataFrame | None = None,
-        corrections: "pd.Series[str] | None" = None,
+        corrections: "pd.Series[Any] | None" = None,
     ) -> None:
         self.answers = answers.reindex(columns=["task", "worker", "text"], fill_value="").reset_index(
             drop=True
@@ -67,7 +76,9 @@ class TranscriptionReport(Report):
         self.corrections = matched(
             truths.iloc[:0] if corrections is None else corrections, merger.texts_.index
         )
-        self.queued = merger.needs_another(below).drop(self.corrections.index, errors="ignore")
+        self.final = whole_texts(self.corrections)
+        unsure = merger.needs_another(below).drop(self.final.index, errors="ignore")
+        self.queued = unsure[self._tasks["confidence"][unsure] < below]
         self.truths = truths[truths.index.isin(merger.texts_.index)]
         if len(truths) and self.truths.empty:
             raise InputError(
@@ -75,11 +86,33 @@ class TranscriptionReport(Report):
                 f"{merger.texts_.index[0]!r}. Use the same ids, or choose other ones with --task-column."
             )
 
+    def page(self, title: str, notes: list[str]) -> str:
+        for task in map(str, self.merger.texts_.index if notes else ()):
+            if (name := public_id(task)) != task:
+                notes = [note.replace(repr(task), repr(name)).replace(task, name) for note in notes]
+        return super().page(title, notes)
+
+    @cached_property
+    def _tasks(self) -> pd.DataFrame:
+        table = self.merger.tasks_
+        return (
+            corrected(table, self.corrections, self.answers, self.merger) if len(self.corrections) else table
+        )
+
+    def _texts(self, tasks: pd.Index) -> Iterator[tuple[Located, list[Part] | None]]:
+        """Each text with its marks, and its parts if it is partly checked."""
+        final, partial = self.final.to_dict(), revised(self.merger, self.corrections)
+        for task, merged in zip(tasks, located(self.merger, tasks), strict=True):
+            if task in final:
+                yield Located(final[task], [], []), None
+            else:
+                yield merged, partial[task].parts if task in partial else None
+
     @cached_property
     def merged(self) -> pd.DataFrame:
-        table = self.merger.tasks_ if self.merger.as_typed else self.merger.tasks_[["text", "confidence"]]
-        if len(self.corrections):
-            table = corrected(table, self.corrections, self.answers)
+        table = (
+            self._tasks if self.merger.as_typed else self._tasks.filter(["text", "confidence", "corrected"])
+        )
         return table.assign(truth=self.truths if self.merger.as_typed else self.truths.map(normalise))
 
     @cached_property
@@ -90,10 +123,10 @@ class TranscriptionReport(Report):
     @cached_property
     def review(self) -> dict[str, Any]:
         """Every task, from the one with the most expected errors."""
-        tasks = self.merged.reindex(columns=["text", "confidence", "truth"])
-        is_corrected = tasks.index.isin(self.corrections.index)
+        tasks = self.merged.reindex(columns=["confidence", "truth"])
+        is_corrected = tasks.index.isin(self.final.index)
         tasks = tasks.assign(
-            expected_errors=self.merger.tasks_["expected_errors"].mask(is_corrected, 0.0),
+            expected_errors=self._tasks["expected_errors"],
             queued=tasks.index.isin(self.queued),
             corrected=is_corrected,
         )
@@ -101,7 +134,7 @@ class TranscriptionReport(Report):
         rank = tasks["expected_errors"].mask(tasks["confidence"] == 0, float("inf")).mask(is_corrected, -1)
         tasks = tasks.loc[rank.sort_values(ascending=False, kind="stable").index]
         columns = self.task_columns.to_dict("index")
-        return review_data(tasks, self.merger.words_, self.answers, self.workers.index, columns)
+        return review_data(tasks, self._texts(tasks.index), self.answers, self.workers.index, columns)
 
     @cached_property
     def scores(self) -> dict[str, float]:
@@ -120,19 +153,22 @@ class TranscriptionReport(Report):
 
     def doubts(self) -> Iterator[QueuedTask]:
         """The first of the queued tasks, from the one with the most expected errors."""
-        errors = self.merger.tasks_["expected_errors"]
+        errors = self._tasks["expected_errors"]
         tasks = errors[self.queued].sort_values(ascending=False, kind="stable").index[:LONGEST_QUEUE]
-        words, answers = (each[each["task"].isin(tasks)] for each in (self.merger.words_, self.answers))
-        for task in tasks:
-            own, typed = words[words["task"] == task], answers[answers["task"] == task]
-            text = self.merger.texts_[task]
-            chosen = set(split_words(lower(text)))
-            spans = uncertain_spans(text, zip(own["word"], own["confidence"], strict=True))
+        answers = self.answers[self.answers["task"].isin(tasks)]
+        for task, (merged, parts) in zip(tasks, self._texts(tasks), strict=True):
+            typed = answers[answers["task"] == task]
+            chosen = set(split_words(lower(self._tasks["text"][task])))
             yield QueuedTask(
                 task,
-                self.merger.confidences_[task],
+                self._tasks["confidence"][task],
                 errors[task],
-                pieces_of(text, spans, 0, len(text)),
+                [
+                    piece
+                    for each in passages(merged, [], parts)
+                    for piece in (*(each.pieces if each.final is None else [each.final]), each.gap)
+                    if piece
+                ],
                 [
                     (worker, _pieces(text, chosen))
                     for worker, text in zip(typed["worker"], typed["text"], strict=True)
