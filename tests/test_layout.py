@@ -14,9 +14,11 @@ LAYERS = [
     ["cli", "lab"],
     ["report", "sample"],
     ["aggregation", "emphasis"],
-    ["evaluation", "exports"],
+    ["merging"],
+    ["evaluation", "formats"],
+    ["text"],
     ["runtime"],
-    ["defaults", "errors", "writing_systems"],
+    ["defaults", "errors"],
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 
@@ -43,8 +45,8 @@ def test_imports_run_downwards():
 
 
 def test_only_training_its_command_and_its_notebooks_import_training():
-    others = set(LIBRARY.rglob("*.py")) - set(LIBRARY.glob("aggregation/training/*.py"))
-    users = {path for path in others if any("aggregation.training" in name for name in imports(path))}
+    others = set(LIBRARY.rglob("*.py")) - set(LIBRARY.glob("merging/training/*.py"))
+    users = {path for path in others if any("merging.training" in name for name in imports(path))}
     assert users == {
         LIBRARY / "cli/train.py",
         LIBRARY / "lab/merging_tasks.py",

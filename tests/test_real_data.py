@@ -10,7 +10,7 @@ from crowdtext.aggregation import Best, Fast, Rover, awacc, read_answers, wer
 from crowdtext.aggregation.protocol import load_split
 from crowdtext.emphasis import EmphasisModel, match, read_semeval
 from crowdtext.emphasis.agreement import lights_kappa
-from crowdtext.emphasis.readers.semeval import sentences_of, tag_matrix
+from crowdtext.formats.spans.semeval import sentences_of, tag_matrix
 from crowdtext.lab.datasets import locate
 from crowdtext.lab.listening.librispeech import load_clips
 from crowdtext.lab.listening.trials import audio_folder, some_answers

@@ -23,9 +23,9 @@ from crowdtext.emphasis.marks.phrases import PhraseRule
 from crowdtext.emphasis.marks.units import Unit, units_of, with_needs
 from crowdtext.emphasis.model import vocabulary_of
 from crowdtext.emphasis.pieces import as_running_text
-from crowdtext.emphasis.readers.semeval import OUTSIDE, sentences_of, tag_matrix
 from crowdtext.emphasis.tuned.search import text_hashes
 from crowdtext.evaluation.intervals import mean_interval
+from crowdtext.formats.spans.semeval import OUTSIDE, sentences_of, tag_matrix
 from crowdtext.lab.datasets import locate
 from crowdtext.lab.project import project_root
 from crowdtext.lab.records import published_record, read_record

@@ -6,7 +6,7 @@ import re
 import pandas as pd
 import pytest
 
-from crowdtext.aggregation import limits
+from crowdtext.merging import limits
 
 
 @pytest.fixture

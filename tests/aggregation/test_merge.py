@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import crowdtext
 from crowdtext.aggregation import Fast, normalise, read_answers, wer
-from crowdtext.aggregation.text.tokens import _TOKEN, split_typed, to_keys
 from crowdtext.sample import FOLDER
+from crowdtext.text.tokens import _TOKEN, split_typed, to_keys
 
 LETTER = "Dear Ann,\nThe har-\nvest is in.\n\nYours, Tom"
 CALL = "Please call us back and ask for room 12 when you get to the hotel. "

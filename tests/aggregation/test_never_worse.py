@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from crowdtext.aggregation import Best, Fast, Majority, Rover, awacc
-from crowdtext.aggregation.metrics import accuracy_by_task
+from crowdtext.evaluation.word_errors import accuracy_by_task
 from crowdtext.sample.crowds import kinds, simulate_crowd
 
 KINDS = kinds()

@@ -7,7 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 from crowdtext import InputError
 from crowdtext.emphasis import agreement
 from crowdtext.emphasis.agreement import lights_kappa, pairwise_kappa
-from crowdtext.emphasis.readers.semeval import MISSING
+from crowdtext.formats.spans.semeval import MISSING
 
 
 @pytest.mark.parametrize("missing_share", [0, 0.4])

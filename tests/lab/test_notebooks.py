@@ -20,7 +20,7 @@ from crowdtext.aggregation.bart.fine_tuning import Recipe
 from crowdtext.emphasis import EmphasisModel, match, read_semeval
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule
-from crowdtext.emphasis.readers.semeval import sentences_of
+from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.lab.parameters import DROPPED, checked_parameters
 from crowdtext.lab.project import PROFILES, notebook_names
 from crowdtext.lab.stored_outputs import arithmetic_fingerprint, outputs_fingerprint

@@ -12,9 +12,9 @@ import pytest
 from chromium import chromium  # noqa: F401
 from reviewing import download, ids, press, reviewing, search, visiting  # noqa: F401
 
-from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.aggregation.review.corrections import read_corrections
 from crowdtext.aggregation.review.places import Located, Word
+from crowdtext.formats.answers.fields import by_field
 from crowdtext.report.passages import passages
 from crowdtext.report.recordings import path_from_page, recording_in
 from crowdtext.sample import FOLDER

@@ -13,12 +13,12 @@ import pytest
 
 import crowdtext
 from crowdtext.aggregation import Fast
-from crowdtext.aggregation.listening.whisper.scoring import Whisper
 from crowdtext.emphasis import match
 from crowdtext.emphasis.crowd_layer import CrowdLayer
 from crowdtext.emphasis.paper import features, network, sweeps, training
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule, planned_run
+from crowdtext.merging.scoring.recording.whisper.scoring import Whisper
 from crowdtext.runtime.cache import Step, code_behind
 from crowdtext.runtime.models.revisions import PINNED
 from crowdtext.runtime.source_code import fingerprints

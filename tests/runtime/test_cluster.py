@@ -13,12 +13,12 @@ from distributed import Client
 
 from crowdtext import InputError
 from crowdtext.aggregation import Best, Fast, read_answers
-from crowdtext.aggregation.listening import hearing
-from crowdtext.aggregation.voting import merging
-from crowdtext.aggregation.voting.alignment import confusion_network as confusion_net
 from crowdtext.emphasis.paper import sweeps
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule
+from crowdtext.merging import merger
+from crowdtext.merging.alignment import confusion_network as confusion_net
+from crowdtext.merging.scoring.recording import hearing
 from crowdtext.runtime import cluster
 from crowdtext.sample import FOLDER
 from tools.bench.loopback import loopback_cluster
@@ -57,7 +57,7 @@ def address(request, monkeypatch):
 
     with loopback_cluster() as started, Client(started.address, set_as_default=False) as watcher:
         pids = watcher.run(os.getpid)
-        for module in (merging, sweeps):
+        for module in (merger, sweeps):
             monkeypatch.setattr(module, "on_cluster", with_a_kill)
         yield started.address
         assert sorted(worker.poll() or 0 for worker in started.workers) == [-9, 0]
@@ -74,7 +74,7 @@ def assert_same(one, other, **tolerance):
 
 def test_fast_gives_the_local_texts_confidences_and_skills(address, monkeypatch):
     local = Fast().fit(ANSWERS)
-    monkeypatch.setattr(merging, "in_threads", None)
+    monkeypatch.setattr(merger, "in_threads", None)
     assert_same(Fast(scheduler=address).fit(ANSWERS), local)
 
 
@@ -100,7 +100,7 @@ def test_best_gives_the_local_results(steady):
 
 def test_the_command_takes_an_address(steady, cli, monkeypatch):
     local = cli("aggregate", FOLDER / "answers.csv")[:2]
-    monkeypatch.setattr(merging, "in_threads", None)
+    monkeypatch.setattr(merger, "in_threads", None)
     assert cli("aggregate", FOLDER / "answers.csv", "--scheduler", steady.address)[:2] == local
 
 
@@ -167,8 +167,8 @@ def test_best_travels_without_its_language_models():
 def test_processes_and_small_chunks_change_no_result(ending, tmp_path, monkeypatch):
     whole, file = Fast().fit(ANSWERS), tmp_path / f"answers.{ending}"
     getattr(ANSWERS, f"to_{ending}")(file, index=False)
-    monkeypatch.setattr(merging, "ANSWERS_FOR_PROCESSES", 1)
-    monkeypatch.setattr(merging, "in_threads", None)
+    monkeypatch.setattr(merger, "ANSWERS_FOR_PROCESSES", 1)
+    monkeypatch.setattr(merger, "in_threads", None)
     for name in ("ROWS_IN_A_CHUNK", "TASKS_IN_A_CHUNK"):
         monkeypatch.setattr(f"crowdtext.runtime.chunks.{name}", 7)
     assert_same(Fast().fit(read_answers(file)), whole)

@@ -11,20 +11,20 @@ from safetensors.numpy import load_file
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from crowdtext.aggregation.bart import decoding, fine_tuning
-from crowdtext.aggregation.training import adapter
-from crowdtext.aggregation.training.fast import FastRecipe, calibrate_fast, fit_words, make_batches
-from crowdtext.aggregation.voting.reliability.crowd import crowd_of
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule, train_network
 from crowdtext.emphasis.tuned.tagger import Design
 from crowdtext.emphasis.tuned.tuning import Tuning, tune
+from crowdtext.merging.training import adapter
+from crowdtext.merging.training.fast import FastRecipe, calibrate_fast, fit_words, make_batches
+from crowdtext.merging.workers.crowd import crowd_of
 
 PROCESSES = multiprocessing.get_context("forkserver")
 # Imported once, for all the attempts.
 PROCESSES.set_forkserver_preload(
     [
         "crowdtext.aggregation.bart.fine_tuning",
-        "crowdtext.aggregation.training.adapter",
+        "crowdtext.merging.training.adapter",
         "crowdtext.emphasis.tuned.tuning",
         *(f"transformers.models.{name}.modeling_{name}" for name in ("bart", "bert", "llama")),
     ]

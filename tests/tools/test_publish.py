@@ -43,7 +43,7 @@ def test_results_replace_the_old_ones_and_predictions_stay_out(tmp_path):
 
 def test_weights_go_into_the_package_and_the_benchmark_into_figures(results, tmp_path, monkeypatch):
     monkeypatch.setitem(SHIPPED, "01", SHIPPED["06_better_aggregation"])
-    package = tmp_path / "lib/crowdtext/aggregation/shipped"
+    package = tmp_path / "lib/crowdtext/merging/shipped"
     package.mkdir(parents=True)
     (results.parent / "shipped").mkdir()
     (results.parent / "shipped/fast.safetensors").write_text("weights")

@@ -6,9 +6,9 @@ import pandas as pd
 
 from crowdtext.aggregation import read_answers
 from crowdtext.aggregation.bart.aggregator import save_bart
-from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.evaluation.held_out import hash_order
 from crowdtext.lab.datasets import locate
+from crowdtext.text.normalising import benchmark_text
 from tools.bench.decoding import tuned_bart
 from tools.bench.processes import call, measure, medians
 

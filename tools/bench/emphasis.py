@@ -8,7 +8,7 @@ import pandas as pd
 
 from crowdtext.emphasis import EmphasisModel, read_semeval
 from crowdtext.emphasis.model import SHIPPED
-from crowdtext.emphasis.readers.semeval import sentences_of
+from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.lab.datasets import locate
 from tools.bench.processes import call, medians
 

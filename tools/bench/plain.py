@@ -9,13 +9,13 @@ from crowdtext.aggregation.bart.fine_tuning import MAX_GRADIENT_NORM, Recipe, fr
 from crowdtext.aggregation.bart.orders import distant_orders, join_answers
 from crowdtext.aggregation.bart.seq2seq import Seq2Seq
 from crowdtext.aggregation.base import winner
-from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.emphasis.paper.features import Corpus
 from crowdtext.emphasis.paper.network import Architecture, EmphasisNetwork
 from crowdtext.emphasis.paper.training import Schedule
-from crowdtext.emphasis.readers.semeval import tag_matrix
+from crowdtext.formats.spans.semeval import tag_matrix
 from crowdtext.runtime.models.checkpoint import trainable_weights
 from crowdtext.runtime.models.devices import pick_device
+from crowdtext.text.normalising import benchmark_text
 
 Batches = list[list[int]]
 

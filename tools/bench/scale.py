@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from crowdtext.aggregation import read_answers
-from crowdtext.aggregation.voting.english import english
 from crowdtext.cli import main
 from crowdtext.lab.datasets import locate
+from crowdtext.text.english import english
 from tools.bench.loopback import loopback_cluster
 from tools.bench.processes import call, run
 from tools.bench.ratios import Row, ratio_table

@@ -1,24 +1,20 @@
 """What every aggregator shares: crowd-kit's interface, clean answers in, and a confidence out."""
 
 import inspect
-import logging
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
-from crowdtext.aggregation.limits import MOST_WORDS, check_limits
-from crowdtext.aggregation.text.casing import restore_case
-from crowdtext.aggregation.text.lost_figures import warn_of_lost_figures
-from crowdtext.aggregation.text.normalising import americanise, normalise, split_words
 from crowdtext.errors import InputError, NotFittedError
-from crowdtext.runtime.chunks import map_chunked, release_memory
-
-logger = logging.getLogger(__name__)
+from crowdtext.merging.answers import answer_lists, as_text, clean_answers
+from crowdtext.merging.limits import MOST_WORDS
+from crowdtext.text.casing import restore_case
+from crowdtext.text.lost_figures import warn_of_lost_figures
+from crowdtext.text.normalising import americanise, normalise, split_words
 
 
 class Aggregator(ABC):
@@ -121,85 +117,3 @@ def agreement(text: str, answers: list[str]) -> float:
 def winner(votes: list[str]) -> str:
     """The most frequent text. A tie goes to the earliest."""
     return Counter(votes).most_common(1)[0][0]
-
-
-def answer_lists(answers: pd.DataFrame, column: str = "text") -> dict[Any, list[str]]:
-    lists: dict[Any, list[str]] = {}
-    for task, text in zip(answers["task"].tolist(), answers[column].tolist(), strict=True):
-        lists.setdefault(task, []).append(text)
-    return lists
-
-
-def clean_answers(
-    data: pd.DataFrame,
-    any_order: bool = False,
-    normaliser: Callable[[str], str] = normalise,
-    most_words: int = MOST_WORDS,
-    with_blanks: bool = False,
-) -> pd.DataFrame:
-    """`task`, `worker`, normalised `text`, `typed` and `named`, with no second vote.
-
-    Of a worker's answers to one task, the last that isn't blank counts. With `any_order` the rows are then
-    sorted, so that nothing else depends on the order in which they came.
-    """
-    if missing := [column for column in ("task", "text") if column not in data]:
-        raise InputError(f"The answers lack the column {missing[0]!r}. They have {list(data.columns)}.")
-    release_memory()
-    data = data.reset_index(drop=True)
-    if data["task"].isna().any():
-        raise InputError(f"Row {data['task'].isna().idxmax()} of the answers has no task. Give it one.")
-    if len({isinstance(task, str) for task in data["task"].unique()}) > 1:
-        raise InputError("Some task ids are text and some are not. Convert the column with .astype(str).")
-    typed = as_text(data["text"])
-    check_limits(data["task"], typed, most_words)
-    workers = data.get("worker", pd.Series(index=data.index))
-    if not isinstance(workers.dtype, pd.StringDtype):
-        workers = workers.astype(object)
-    named = (workers.notna() & (workers != "")).astype(bool)
-    # An answer with no worker counts as the only one of a worker of its own.
-    if not named.all():
-        workers = workers.mask(~named, "unnamed " + data.index.astype(str))
-    answers = pd.DataFrame(
-        {
-            "task": data["task"],
-            "worker": workers,
-            "text": map_chunked(typed, normaliser, "Normalising"),
-            "typed": typed,
-            "named": named,
-        }
-    )
-    is_blank = answers["text"] == ""
-    kept = _last_answers(answers, is_blank)
-    kept = kept if with_blanks else kept[~is_blank[kept]]
-    if any_order and len(kept):
-        keys = answers.assign(
-            length=answers["text"].str.len(), worker=map_chunked(workers.where(named, ""), str, "Sorting")
-        )
-        ranks = pd.DataFrame(
-            {
-                key: pd.factorize(keys[key], sort=True)[0]
-                for key in ("task", "length", "text", "typed", "worker")
-            }
-        )
-        kept = ranks.loc[kept].sort_values(ranks.columns.tolist()).index
-    return answers.loc[kept]
-
-
-def _last_answers(answers: pd.DataFrame, is_blank: "pd.Series[bool]") -> pd.Index:
-    """The rows that count: one for each worker and task."""
-    ids = answers[["task", "worker"]].iloc[np.argsort(~is_blank, kind="stable")]
-    is_earlier = ids.duplicated(keep="last").sort_index()
-    if len(replaced := answers[is_earlier & ~is_blank]):
-        logger.warning(
-            f"Left out {len(replaced)} earlier answer(s) by workers who answered a task again, such as "
-            f"worker {replaced['worker'].iloc[0]} on task {replaced['task'].iloc[0]}. "
-            "Each worker has one vote."
-        )
-    return answers.index[~is_earlier]
-
-
-def as_text(column: "pd.Series[Any]") -> "pd.Series[str]":
-    if isinstance(column.dtype, pd.StringDtype):
-        return column.fillna("").astype(str)
-    # A column of whole numbers with a gap in it comes as floats, and 12.0 would be two words.
-    return column.convert_dtypes().astype(object).fillna("").map(str).astype(str)

@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from crowdtext.aggregation.base import TextOnlyAggregator, answer_lists, winner
-from crowdtext.aggregation.limits import MOST_WORDS_ALIGNED_WHOLE
-from crowdtext.aggregation.text.normalising import join_words, split_words
+from crowdtext.aggregation.base import TextOnlyAggregator, winner
+from crowdtext.merging.answers import answer_lists
+from crowdtext.merging.limits import MOST_WORDS_ALIGNED_WHOLE
+from crowdtext.text.normalising import join_words, split_words
 
 
 class Majority(TextOnlyAggregator):

@@ -8,14 +8,14 @@ from functools import cache
 from pathlib import Path
 
 from crowdtext.aggregation.fast import Fast
-from crowdtext.aggregation.rescoring.proposals import Predictor
-from crowdtext.aggregation.rescoring.ranking import Rescoring
-from crowdtext.aggregation.rescoring.second_pass import SecondPass
-from crowdtext.aggregation.rescoring.uncertain_spans import find_uncertain_spans
-from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
-from crowdtext.aggregation.voting.arrays import Floats
-from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis
-from crowdtext.aggregation.weights import SHIPPED, Model, load_model
+from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
+from crowdtext.merging.deciding.hypothesis import Hypothesis
+from crowdtext.merging.scoring.language_models.proposals import Predictor
+from crowdtext.merging.scoring.language_models.ranking import Rescoring
+from crowdtext.merging.scoring.language_models.second_pass import SecondPass
+from crowdtext.merging.scoring.language_models.uncertain_spans import find_uncertain_spans
+from crowdtext.merging.weights import SHIPPED, Model, load_model
+from crowdtext.runtime.arrays import Floats
 
 # By the name of each one's adapter.
 LANGUAGE_MODELS = {"adapter": "HuggingFaceTB/SmolLM2-135M", "large adapter": "HuggingFaceTB/SmolLM2-1.7B"}
@@ -25,7 +25,7 @@ WEIGHTS = SHIPPED / "best.safetensors"
 @cache
 def _language_model(adapter: str, precision: str) -> Predictor:
     """One for each process, on its own hardware. It loads when it is first asked for a score."""
-    from crowdtext.aggregation.rescoring.language_model import language_model_in
+    from crowdtext.merging.scoring.language_models.language_model import language_model_in
 
     return language_model_in(precision, LANGUAGE_MODELS[adapter], load_model(WEIGHTS)[adapter])
 

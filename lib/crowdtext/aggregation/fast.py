@@ -14,25 +14,24 @@ import numpy as np
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
-from crowdtext.aggregation.base import Aggregator, answer_lists, as_text, clean_answers, winner
-from crowdtext.aggregation.listening.finding import Folder
-from crowdtext.aggregation.text.normalising import normalise, split_words
-from crowdtext.aggregation.text.tokens import to_keys, to_plain_keys
-from crowdtext.aggregation.voting.doubts import OVERRULED
-from crowdtext.aggregation.voting.merging import Merger
-from crowdtext.aggregation.voting.pipeline import merge_answers
-from crowdtext.aggregation.voting.reliability.collusion import find_colluders, without_colluders
-from crowdtext.aggregation.voting.reliability.crowd import Setting
-from crowdtext.aggregation.weights import SHIPPED, Model, load_model, save_model
+from crowdtext.aggregation.base import Aggregator, winner
 from crowdtext.defaults import RECOGNISER, REVIEW_BELOW
 from crowdtext.errors import InputError
-from crowdtext.runtime.models.saved_model import loading, saving
+from crowdtext.merging.answers import answer_lists, as_text, clean_answers
+from crowdtext.merging.doubts import OVERRULED
+from crowdtext.merging.merger import Merger
+from crowdtext.merging.pipeline import merge_answers
+from crowdtext.merging.scoring.recording.finding import Folder
+from crowdtext.merging.weights import SHIPPED, WEIGHTS, load_fast, load_model
+from crowdtext.merging.workers.collusion import find_colluders, without_colluders
+from crowdtext.merging.workers.crowd import Setting
 from crowdtext.runtime.progress import progress
+from crowdtext.text.normalising import normalise, split_words
+from crowdtext.text.tokens import to_keys, to_plain_keys
 
 if TYPE_CHECKING:
-    from crowdtext.aggregation.listening.ear import Ear
+    from crowdtext.merging.scoring.recording.ear import Ear
 
-KIND, WEIGHTS = "fast aggregation", "fast.safetensors"
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +71,7 @@ class Fast(Aggregator):
         if as_typed and spelling:
             raise InputError("as_typed keeps the workers' spelling. Leave out one of the two.")
         self.model, self.scheduler, self.as_typed = model, scheduler, as_typed
-        weights = load_model(SHIPPED / WEIGHTS) if model is None else _load_own(Path(model))
+        weights = load_model(SHIPPED / WEIGHTS) if model is None else load_fast(Path(model))
         self._merger = Merger(weights, as_typed=as_typed, setting=Setting(own_model=model is not None))
         self.audio, self.recogniser = audio, recogniser
         self._ear = ear_for(audio, recogniser, scheduler)
@@ -186,7 +185,7 @@ def ear_for(audio: str | Path | None, recogniser: str | Path | None, scheduler: 
             raise InputError("A recogniser needs recordings to hear. Give their folder with --audio.")
         return None
     folder = Folder(Path(audio).expanduser())
-    from crowdtext.aggregation.listening.ear import Ear  # It imports torch.
+    from crowdtext.merging.scoring.recording.ear import Ear  # It imports torch.
 
     return Ear(folder, str(recogniser or RECOGNISER), scheduler)
 
@@ -222,19 +221,3 @@ def _wordless(data: pd.DataFrame, texts: dict[Any, str]) -> dict[Any, str]:
     rest = data[~data["task"].isin(list(texts))]
     lists = answer_lists(rest.assign(text=as_text(rest["text"])))
     return {task: winner(sorted(typed)) for task, typed in lists.items()}
-
-
-def save_fast(model: Model, folder: Path) -> None:
-    with saving(folder, KIND, {}) as scratch:
-        save_model(model, scratch / WEIGHTS)
-
-
-def _load_own(folder: Path) -> Model:
-    with loading(folder, KIND):
-        model = load_model(folder / WEIGHTS)
-        for network, arrays in load_model(SHIPPED / WEIGHTS).items():
-            for name, shipped in arrays.items():
-                own = model[network][name]
-                if own.shape != shipped.shape or not np.isfinite(own).all():
-                    raise ValueError(f"{network}/{name} doesn't fit")
-        return model

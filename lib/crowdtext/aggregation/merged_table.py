@@ -10,9 +10,6 @@ import pandas as pd
 
 from crowdtext.aggregation.best import Best
 from crowdtext.aggregation.fast import Fast, are_recognisers
-from crowdtext.aggregation.readers.batches import Export, read_batches
-from crowdtext.aggregation.readers.columns import Columns
-from crowdtext.aggregation.readers.fields import by_field, joined_fields
 from crowdtext.aggregation.review.corrections import (
     corrected,
     matched,
@@ -23,7 +20,10 @@ from crowdtext.aggregation.review.corrections import (
 from crowdtext.aggregation.review.workers import read_excluded, without_workers
 from crowdtext.aggregation.vote import Vote
 from crowdtext.errors import InputError
-from crowdtext.exports.ordering import in_natural_order
+from crowdtext.formats.answers.batches import Export, read_batches
+from crowdtext.formats.answers.columns import Columns
+from crowdtext.formats.answers.fields import by_field, joined_fields
+from crowdtext.formats.tables.ordering import in_natural_order
 
 METHODS: dict[str, Callable[..., Fast]] = {
     "fast": Fast,

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from crowdtext.aggregation.readers.files import read_answers, read_texts
-from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.errors import InputError
 from crowdtext.evaluation.held_out import hash_order
+from crowdtext.formats.answers.files import read_answers, read_texts
+from crowdtext.text.normalising import benchmark_text
 
 # The compact protocol's parts, in the order in which they are cut. The reserved tasks are never read.
 COMPACT_PARTS = {"reserved": 1502, "report": 750, "select": 250, "train": 2000}

@@ -12,12 +12,12 @@ import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
 from crowdtext.aggregation.fast import Fast
-from crowdtext.aggregation.readers.recognisers_formats import Cue
 from crowdtext.aggregation.review.corrections import corrected_words
-from crowdtext.aggregation.text.spoken import said
-from crowdtext.aggregation.text.tokens import split_typed, to_keys
-from crowdtext.aggregation.voting.arrays import Floats
 from crowdtext.errors import InputError
+from crowdtext.formats.answers.recognisers_formats import Cue
+from crowdtext.runtime.arrays import Floats
+from crowdtext.text.spoken import said
+from crowdtext.text.tokens import split_typed, to_keys
 
 ENDINGS = (".ctm", ".srt", ".vtt")
 # A subtitle has two lines at most, and ends at a pause or after a sentence.

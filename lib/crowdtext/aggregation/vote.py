@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from crowdtext.aggregation.fast import Fast
-from crowdtext.aggregation.voting.reliability.crowd import Setting
 from crowdtext.errors import InputError
+from crowdtext.merging.workers.crowd import Setting
 
 
 class Vote(Fast):

@@ -8,13 +8,13 @@ import pandas as pd
 from crowdtext.aggregation import Bart, Fast, Hrrasa, Majority, RandomChoice, Rover
 from crowdtext.aggregation.bart.aggregator import KIND as BART_KIND
 from crowdtext.aggregation.base import Aggregator
-from crowdtext.aggregation.fast import KIND as FAST_KIND
 from crowdtext.aggregation.merged_table import METHODS, merger_for, with_addresses
-from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.cli.inputs import about, check_names_workers, check_scheduler, listening, transcriptions
 from crowdtext.errors import InputError
-from crowdtext.exports.ordering import in_natural_order
-from crowdtext.exports.writers import check_fits, write_table
+from crowdtext.formats.answers.fields import by_field
+from crowdtext.formats.tables.ordering import in_natural_order
+from crowdtext.formats.tables.writers import check_fits, write_table
+from crowdtext.merging.weights import KIND as FAST_KIND
 from crowdtext.runtime.models.saved_model import kind_of
 
 PAPERS_METHODS: dict[str, Callable[..., Aggregator]] = {

@@ -12,9 +12,9 @@ from crowdtext.emphasis.marks.layout import markdown_layouts, text_layout
 from crowdtext.emphasis.marks.markdown import from_markdown, from_plain_text
 from crowdtext.emphasis.marks.marking import Marking
 from crowdtext.emphasis.model import SHIPPED, vocabulary_of
-from crowdtext.emphasis.readers.semeval import format_semeval, looks_like_semeval, sentences_of
 from crowdtext.emphasis.rendering import ScoredText, to_html, to_json, to_terminal
 from crowdtext.errors import InputError
+from crowdtext.formats.spans.semeval import format_semeval, looks_like_semeval, sentences_of
 from crowdtext.runtime.files import ending_of, read_text
 
 RENDERERS = {"terminal": to_terminal, "json": to_json, "markdown": from_plain_text, "html": to_html}

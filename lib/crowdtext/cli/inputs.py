@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from crowdtext.aggregation.fast import ear_for
-from crowdtext.aggregation.readers.batches import Export, read_batches
-from crowdtext.aggregation.readers.columns import Columns
-from crowdtext.aggregation.readers.files import read_truths_for
 from crowdtext.aggregation.review.corrections import read_corrections
 from crowdtext.aggregation.review.workers import read_excluded
 from crowdtext.emphasis import read_highlights
 from crowdtext.errors import InputError
+from crowdtext.formats.answers.batches import Export, read_batches
+from crowdtext.formats.answers.columns import Columns
+from crowdtext.formats.answers.files import read_truths_for
 from crowdtext.runtime.cluster import connected
 from crowdtext.runtime.files import STANDARD_INPUT
 

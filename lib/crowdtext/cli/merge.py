@@ -4,9 +4,7 @@ from argparse import Namespace
 
 import pandas as pd
 
-from crowdtext.aggregation.fast import KIND
 from crowdtext.aggregation.merged_table import merge_export
-from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.aggregation.review.delivery import check_holds_tasks, check_holds_workers
 from crowdtext.aggregation.review.workers import worker_table
 from crowdtext.aggregation.timed import ENDINGS as TIMED
@@ -20,7 +18,9 @@ from crowdtext.cli.inputs import (
     transcriptions,
 )
 from crowdtext.cli.outputs import check_ending
-from crowdtext.exports.writers import WRITERS, write_table
+from crowdtext.formats.answers.fields import by_field
+from crowdtext.formats.tables.writers import WRITERS, write_table
+from crowdtext.merging.weights import KIND
 from crowdtext.runtime.models.saved_model import kind_of
 
 

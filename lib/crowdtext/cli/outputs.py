@@ -29,8 +29,8 @@ def deliver(result: "str | pd.DataFrame", output: Path | None) -> None:
     if isinstance(result, str):
         return write_text(output, result) if output else _print(result)
 
-    from crowdtext.exports.spreadsheets import format_csv
-    from crowdtext.exports.writers import write_table
+    from crowdtext.formats.tables.spreadsheets import format_csv
+    from crowdtext.formats.tables.writers import write_table
 
     return write_table(result, output) if output else _print(format_csv(result))
 

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from crowdtext.aggregation.fast import KIND, Fast
+from crowdtext.aggregation.fast import Fast
 from crowdtext.aggregation.merged_table import merge_export, merger_for
-from crowdtext.aggregation.readers.recognisers import are_recognisers
 from crowdtext.cli.inputs import about, gold, highlights, listed, listening, review, transcriptions
 from crowdtext.cli.outputs import check_ending
-from crowdtext.emphasis.readers.files import holds_highlights
 from crowdtext.errors import InputError
+from crowdtext.formats.answers.recognisers import are_recognisers
+from crowdtext.formats.spans.files import holds_highlights
+from crowdtext.merging.weights import KIND
 from crowdtext.report.emphasis import EmphasisReport
 from crowdtext.report.notes import noted
 from crowdtext.report.page import Report

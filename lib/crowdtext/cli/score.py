@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from crowdtext.aggregation.metrics import awacc, error_counts, wer
-from crowdtext.aggregation.readers.files import read_texts, read_truths
 from crowdtext.emphasis import match, read_semeval
 from crowdtext.emphasis.metrics import match_by_sentence
 from crowdtext.errors import InputError
+from crowdtext.evaluation.word_errors import awacc, error_counts, wer
+from crowdtext.formats.answers.files import read_texts, read_truths
 
 logger = logging.getLogger(__name__)
 

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.cli.inputs import about, gold, highlights, transcriptions
 from crowdtext.errors import InputError
+from crowdtext.formats.answers.fields import by_field
 from crowdtext.runtime.models.saved_model import check_destination
 
 
@@ -13,7 +13,7 @@ def run(options: Namespace) -> str:
     if options.task == "aggregation":
         export = transcriptions(options)
         answers, truths = by_field(export.answers), gold(options, export)
-        from crowdtext.aggregation.training.own_data import train_aggregation
+        from crowdtext.merging.training.own_data import train_aggregation
 
         with about(options.files):
             return str(train_aggregation(answers, truths, options.folder))

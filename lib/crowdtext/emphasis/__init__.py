@@ -3,7 +3,7 @@
 from crowdtext.emphasis.metrics import match
 from crowdtext.emphasis.model import EmphasisModel
 from crowdtext.emphasis.raw_text import Word
-from crowdtext.emphasis.readers.files import read_highlights
-from crowdtext.emphasis.readers.semeval import read_semeval
+from crowdtext.formats.spans.files import read_highlights
+from crowdtext.formats.spans.semeval import read_semeval
 
 __all__ = ["EmphasisModel", "Word", "match", "read_highlights", "read_semeval"]

@@ -12,8 +12,8 @@ import numpy as np
 import numpy.typing as npt
 from scipy import sparse
 
-from crowdtext.emphasis.readers.semeval import MISSING
 from crowdtext.errors import InputError
+from crowdtext.formats.spans.semeval import MISSING
 
 Ints = npt.NDArray[np.int64]
 Floats = npt.NDArray[np.float64]

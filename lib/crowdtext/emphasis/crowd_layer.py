@@ -12,8 +12,8 @@ import torch
 from torch import nn
 
 from crowdtext.emphasis.agreement import UNDEFINED, lights_kappa
-from crowdtext.emphasis.readers.semeval import MISSING
 from crowdtext.errors import InputError
+from crowdtext.formats.spans.semeval import MISSING
 
 ActsOn = Literal["log_probabilities", "probabilities", "logits"]
 Sigma = float | Literal["paper"]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crowdtext.emphasis.agreement import AnnotatorPairs, Ints
-from crowdtext.emphasis.readers.semeval import OUTSIDE, TAGS
+from crowdtext.formats.spans.semeval import OUTSIDE, TAGS
 
 RESAMPLES = 200
 # Pairs grow as the square of a text's annotators. A few for each answer show the spread as well as all do.

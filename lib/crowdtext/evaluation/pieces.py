@@ -53,5 +53,5 @@ def _seeds(truth: str, text: str) -> tuple[list[tuple[int, int]], list[int]]:
     shifts = places - places.index
     places = places[(shifts - shifts.rolling(51, center=True, min_periods=1).median()).abs() < 10 * SEED]
     places = places[places >= places.cummax().shift(fill_value=-SEED) + SEED]
-    anchors = list(zip(places.index.tolist(), places.tolist(), strict=True))
+    anchors = list(zip(places.index.tolist(), map(int, places), strict=True))
     return anchors, [at for at, seed in seeds.items() if not found[seed]]

@@ -17,25 +17,25 @@ from crowdtext.aggregation.protocol import (
     load_crowdspeech,
     load_split,
 )
-from crowdtext.aggregation.rescoring.ranking import Rescoring
-from crowdtext.aggregation.rescoring.token_trees import TreeReader
-from crowdtext.aggregation.rescoring.uncertain_spans import find_uncertain_spans, slot_choices
-from crowdtext.aggregation.training.best import NoLanguageModel, kept_rescoring
-from crowdtext.aggregation.training.corruptions import with_misspellings
-from crowdtext.aggregation.training.fast import (
+from crowdtext.evaluation.held_out import hash_order
+from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
+from crowdtext.merging.deciding.hypothesis import candidate_probabilities
+from crowdtext.merging.scoring.english.features import extract
+from crowdtext.merging.scoring.language_models.ranking import Rescoring
+from crowdtext.merging.scoring.language_models.token_trees import TreeReader
+from crowdtext.merging.scoring.language_models.uncertain_spans import find_uncertain_spans, slot_choices
+from crowdtext.merging.training.best import NoLanguageModel, kept_rescoring
+from crowdtext.merging.training.corruptions import with_misspellings
+from crowdtext.merging.training.fast import (
     Batch,
     augmentations,
     fewer_answers,
     make_batches,
     unseen_probabilities,
 )
-from crowdtext.aggregation.voting.alignment.confusion_network import ConfusionNetwork
-from crowdtext.aggregation.voting.arrays import Floats
-from crowdtext.aggregation.voting.choice.features import extract
-from crowdtext.aggregation.voting.choice.hypothesis import candidate_probabilities
-from crowdtext.aggregation.voting.reliability.crowd import Crowd, crowd_of
-from crowdtext.aggregation.weights import Arrays
-from crowdtext.evaluation.held_out import hash_order
+from crowdtext.merging.weights import Arrays
+from crowdtext.merging.workers.crowd import Crowd, crowd_of
+from crowdtext.runtime.arrays import Floats
 from crowdtext.runtime.cache import Step, code_behind, fingerprint
 from crowdtext.runtime.files import write_text
 

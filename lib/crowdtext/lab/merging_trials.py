@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdtext.aggregation.base import clean_answers
 from crowdtext.aggregation.protocol import Tasks
-from crowdtext.aggregation.rescoring.ranking import Decision, Rescoring, calibrated
-from crowdtext.aggregation.text.tokens import to_plain_keys
-from crowdtext.aggregation.training.best import folds_of
-from crowdtext.aggregation.voting.choice.hypothesis import Hypothesis, likeliest_hypothesis, score_crowd
-from crowdtext.aggregation.voting.merging import Merger
-from crowdtext.aggregation.voting.pipeline import merge_answers
-from crowdtext.aggregation.voting.reliability.crowd import Crowd
-from crowdtext.aggregation.weights import Arrays, Model
 from crowdtext.lab.records import error_records
+from crowdtext.merging.answers import clean_answers
+from crowdtext.merging.deciding.hypothesis import Hypothesis, likeliest_hypothesis, score_crowd
+from crowdtext.merging.merger import Merger
+from crowdtext.merging.pipeline import merge_answers
+from crowdtext.merging.scoring.language_models.ranking import Decision, Rescoring, calibrated
+from crowdtext.merging.training.best import folds_of
+from crowdtext.merging.weights import Arrays, Model
+from crowdtext.merging.workers.crowd import Crowd
+from crowdtext.text.tokens import to_plain_keys
 
 
 class ErrorLog:

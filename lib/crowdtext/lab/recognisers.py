@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 from breame.data.spelling_constants import BRITISH_ENGLISH_SPELLINGS
 
-from crowdtext.aggregation.readers.recognisers_formats import READERS
-from crowdtext.aggregation.voting.alignment.cuts import cut_points
-from crowdtext.aggregation.voting.alignment.progressive import GAP, align
-from crowdtext.aggregation.voting.arrays import Ints, Strings
+from crowdtext.formats.answers.recognisers_formats import READERS
+from crowdtext.merging.alignment.cuts import cut_points
+from crowdtext.merging.alignment.progressive import GAP, align
+from crowdtext.runtime.arrays import Ints, Strings
 from crowdtext.runtime.files import read_text
 
 _PRIMOCK = "primock57/results/transcripts"

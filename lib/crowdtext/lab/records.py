@@ -9,13 +9,13 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from crowdtext.aggregation.metrics import word_errors
-from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.emphasis.metrics import MATCH_SIZES, contributions_of, match_by_sentence
 from crowdtext.errors import InputError
 from crowdtext.evaluation.intervals import Interval, crossed_interval
+from crowdtext.evaluation.word_errors import word_errors
 from crowdtext.lab.project import PROVENANCE, project_root
 from crowdtext.runtime.files import read_text, sha256
+from crowdtext.text.normalising import benchmark_text
 
 RECORDS = "records"
 MATCH_COLUMNS = [f"Match_{m}" for m in MATCH_SIZES]

@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from crowdtext.aggregation.base import as_text
-from crowdtext.aggregation.readers.fields import SEPARATOR
 from crowdtext.aggregation.review.corrections import public_id
 from crowdtext.aggregation.review.partly_checked import Part
 from crowdtext.aggregation.review.places import Located
+from crowdtext.formats.answers.fields import SEPARATOR
+from crowdtext.merging.answers import as_text
 from crowdtext.report.passages import passages
 from crowdtext.report.recordings import recording_in
 

@@ -8,7 +8,6 @@ import pandas as pd
 import regex
 
 from crowdtext.aggregation import Fast, awacc, wer
-from crowdtext.aggregation.metrics import word_errors
 from crowdtext.aggregation.review.corrections import (
     corrected,
     matched,
@@ -20,13 +19,14 @@ from crowdtext.aggregation.review.corrections import (
 from crowdtext.aggregation.review.partly_checked import Part
 from crowdtext.aggregation.review.places import Located, located
 from crowdtext.aggregation.review.workers import judge_workers, true_accuracies
-from crowdtext.aggregation.text.normalising import lower, normalise, split_words
 from crowdtext.defaults import REVIEW_BELOW
 from crowdtext.errors import InputError
+from crowdtext.evaluation.word_errors import word_errors
 from crowdtext.report.page import Report
 from crowdtext.report.passages import Piece, passages
 from crowdtext.report.review import review_data
-from crowdtext.writing_systems import UNSPACED
+from crowdtext.text.normalising import lower, normalise, split_words
+from crowdtext.text.writing_systems import UNSPACED
 
 LONGEST_QUEUE = 300  # In a notebook. The page has every task.
 

@@ -4,10 +4,10 @@ import random
 
 import pandas as pd
 
-from crowdtext.aggregation.text.normalising import normalise
-from crowdtext.exports.spreadsheets import format_csv
+from crowdtext.formats.tables.spreadsheets import format_csv
 from crowdtext.runtime.files import read_text, write_text
 from crowdtext.sample import FOLDER
+from crowdtext.text.normalising import normalise
 
 SLOGANS_BY_SPLIT = {"train": slice(0, 48), "dev": slice(48, 72), "test": slice(72, None)}
 # For each made-up annotator, the chance of marking a starred word and the chance of marking any other.

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from crowdtext import InputError
 from crowdtext.aggregation import Fast
-from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.aggregation.review.corrections import corrected, read_corrections
 from crowdtext.aggregation.review.workers import read_excluded, without_workers, worker_table
-from crowdtext.exports.spreadsheets import format_csv
+from crowdtext.formats.answers.fields import by_field
+from crowdtext.formats.tables.spreadsheets import format_csv
 
 ANSWERS = pd.DataFrame(
     [

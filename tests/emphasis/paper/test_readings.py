@@ -13,7 +13,7 @@ from crowdtext.emphasis.paper.features import WordEncoder
 from crowdtext.emphasis.paper.network import Architecture, EmphasisNetwork, majority_tags
 from crowdtext.emphasis.paper.top_layers import TopLayers
 from crowdtext.emphasis.paper.training import Schedule, train_network
-from crowdtext.emphasis.readers.semeval import tag_matrix
+from crowdtext.formats.spans.semeval import tag_matrix
 
 SMALL = Architecture(gru_size=8, feed_forward_size=8)
 SCHEDULE = Schedule(learning_rate=0.03, batch_size=16, max_epochs=2)

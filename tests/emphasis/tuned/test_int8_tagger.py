@@ -13,8 +13,8 @@ import torch
 from crowdtext import InputError
 from crowdtext.emphasis import EmphasisModel, read_semeval
 from crowdtext.emphasis.model import SHIPPED, TunedModel
-from crowdtext.emphasis.readers.semeval import sentences_of
 from crowdtext.emphasis.tuned.tagger import Design, Tagger
+from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.runtime.models.int8 import Graph, quantise
 from crowdtext.sample import FOLDER
 

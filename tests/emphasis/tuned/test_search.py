@@ -8,11 +8,11 @@ from conftest import save_tiny
 
 from crowdtext import InputError
 from crowdtext.emphasis import match, read_semeval
-from crowdtext.emphasis.readers.semeval import sentences_of
 from crowdtext.emphasis.tuned import tuning
 from crowdtext.emphasis.tuned.search import Recipe, cross_validate, text_hashes
 from crowdtext.emphasis.tuned.tagger import Design, Tagger
 from crowdtext.emphasis.tuned.tuning import Tuning, tune
+from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.sample import FOLDER
 
 WORDS = read_semeval(FOLDER / "emphasis_train.tsv")

@@ -2,9 +2,9 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from crowdtext.emphasis import read_semeval
-from crowdtext.emphasis.readers.semeval import sentences_of
 from crowdtext.emphasis.tuned import unlabelled
 from crowdtext.emphasis.tuned.unlabelled import new_words, tokens_of, written_lines
+from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.runtime.models.pretrained import load_pretrained
 from crowdtext.sample import FOLDER
 

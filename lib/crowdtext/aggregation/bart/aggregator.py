@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from crowdtext.aggregation.base import TextOnlyAggregator, answer_lists
-from crowdtext.aggregation.text.normalising import benchmark_text
+from crowdtext.aggregation.base import TextOnlyAggregator
 from crowdtext.errors import InputError
+from crowdtext.merging.answers import answer_lists
 from crowdtext.runtime.models.saved_model import MANIFEST, loading, saving
+from crowdtext.text.normalising import benchmark_text
 
 if TYPE_CHECKING:
     from crowdtext.aggregation.bart.seq2seq import Seq2Seq

@@ -13,12 +13,12 @@ from crowdtext.aggregation.bart.beam_search import Search, run
 from crowdtext.aggregation.bart.orders import SEPARATOR, distant_orders, join_answers, votes_needed
 from crowdtext.aggregation.bart.seq2seq import Seq2Seq
 from crowdtext.aggregation.base import winner
-from crowdtext.aggregation.text.normalising import benchmark_text
 from crowdtext.runtime.batching import batches_within
 from crowdtext.runtime.cache import Step
 from crowdtext.runtime.files import write_json
 from crowdtext.runtime.models.devices import batch_scale
 from crowdtext.runtime.progress import progress
+from crowdtext.text.normalising import benchmark_text
 
 Task = TypeVar("Task")
 # Input tokens, counted once for each beam. A step reads all the weights, so it should serve many beams.

@@ -17,9 +17,8 @@ from crowdtext.aggregation.bart.decoding import Decoder
 from crowdtext.aggregation.bart.orders import join_answers, random_orders
 from crowdtext.aggregation.bart.seq2seq import Seq2Seq
 from crowdtext.aggregation.bart.symmetric import SymmetricSeq2Seq
-from crowdtext.aggregation.metrics import awacc
 from crowdtext.aggregation.protocol import Tasks
-from crowdtext.aggregation.text.normalising import benchmark_text
+from crowdtext.evaluation.word_errors import awacc
 from crowdtext.runtime.batching import shuffled_batches, sorted_batches
 from crowdtext.runtime.cache import Step, fingerprint
 from crowdtext.runtime.models.checkpoint import (
@@ -34,6 +33,7 @@ from crowdtext.runtime.models.checkpoint import (
 from crowdtext.runtime.models.devices import wants_bfloat16
 from crowdtext.runtime.progress import progress
 from crowdtext.runtime.settings import Settings
+from crowdtext.text.normalising import benchmark_text
 
 BATCHES_IN_A_POOL = 50
 STEPS_BETWEEN_CHECKPOINTS = 100

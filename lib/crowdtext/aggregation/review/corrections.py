@@ -8,16 +8,16 @@ from typing import Any
 
 import pandas as pd
 
-from crowdtext.aggregation.base import as_text
 from crowdtext.aggregation.fast import Fast
-from crowdtext.aggregation.readers.fields import by_field
 from crowdtext.aggregation.review.partly_checked import PartlyChecked, Reviewed, Revised
 from crowdtext.aggregation.review.places import located
-from crowdtext.aggregation.text.tokens import to_keys
 from crowdtext.errors import InputError
-from crowdtext.exports.spreadsheets import unguard
-from crowdtext.exports.table import NoHeaderError, Table
-from crowdtext.exports.tables import read_table
+from crowdtext.formats.answers.fields import by_field
+from crowdtext.formats.tables.spreadsheets import unguard
+from crowdtext.formats.tables.table import NoHeaderError, Table
+from crowdtext.formats.tables.tables import read_table
+from crowdtext.merging.answers import as_text
+from crowdtext.text.tokens import to_keys
 
 # A file without this column is of version 1, where every text is whole and other columns are the user's own.
 VERSION_COLUMN, PASSAGE_COLUMNS = "corrections_version", ("passage", "checked", "merged")

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from crowdtext.aggregation.readers.batches import Export
 from crowdtext.aggregation.timed import ENDINGS as TIMED
 from crowdtext.aggregation.timed import check_timed
 from crowdtext.errors import InputError
-from crowdtext.exports.writers import check_fits
+from crowdtext.formats.answers.batches import Export
+from crowdtext.formats.tables.writers import check_fits
 
 
 def check_holds_tasks(output: Path, export: Export) -> None:

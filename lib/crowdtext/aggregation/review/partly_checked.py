@@ -10,7 +10,7 @@ import numpy as np
 from rapidfuzz.distance import Indel, Levenshtein
 
 from crowdtext.aggregation.review.places import Departure, Located, Word, starts_and_keys
-from crowdtext.aggregation.text.normalising import join_words
+from crowdtext.text.normalising import join_words
 
 LETTERS_IN_A_WORD = 5
 # In edits: the cost of each merged word that a checked passage replaces. It keeps a new word beside one.

@@ -8,7 +8,7 @@ import pandas as pd
 import regex
 
 from crowdtext.aggregation.fast import Fast
-from crowdtext.writing_systems import UNSPACED
+from crowdtext.text.writing_systems import UNSPACED
 
 LONGEST_GAP = 200  # In characters, between two words.
 

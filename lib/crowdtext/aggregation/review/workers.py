@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from crowdtext.aggregation.base import as_text
 from crowdtext.aggregation.fast import Fast
-from crowdtext.aggregation.metrics import word_accuracy
-from crowdtext.aggregation.text.tokens import to_keys, to_plain_keys
 from crowdtext.errors import InputError
-from crowdtext.exports.containers import container_of
-from crowdtext.exports.ordering import in_natural_order
-from crowdtext.exports.spreadsheets import unguard
-from crowdtext.exports.table import NoHeaderError
-from crowdtext.exports.tables import read_table
+from crowdtext.evaluation.word_errors import word_accuracy
+from crowdtext.formats.tables.containers import container_of
+from crowdtext.formats.tables.ordering import in_natural_order
+from crowdtext.formats.tables.spreadsheets import unguard
+from crowdtext.formats.tables.table import NoHeaderError
+from crowdtext.formats.tables.tables import read_table
+from crowdtext.merging.answers import as_text
 from crowdtext.runtime.chunks import map_chunked
 from crowdtext.runtime.files import read_text
+from crowdtext.text.tokens import to_keys, to_plain_keys
 
 SPAMMER_SKILL, SPAMMER_ANSWERS = 0.5, 3
 WORKER_NAMES = (

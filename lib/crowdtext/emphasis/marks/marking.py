@@ -11,7 +11,7 @@ from crowdtext.emphasis.marks.units import Unit, units_of, with_needs
 from crowdtext.emphasis.raw_text import Word
 from crowdtext.emphasis.vocabulary import Vocabulary
 from crowdtext.errors import InputError
-from crowdtext.writing_systems import UNSPACED
+from crowdtext.text.writing_systems import UNSPACED
 
 _UNSPACED = regex.compile(UNSPACED)
 

@@ -10,8 +10,8 @@ import torch
 from safetensors.torch import load_file
 
 from crowdtext.emphasis.pieces import WordPieces, piece_counts
-from crowdtext.emphasis.readers.semeval import sentences_of
 from crowdtext.errors import InputError
+from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.runtime.batching import sorted_batches
 from crowdtext.runtime.cache import Step, fingerprint
 from crowdtext.runtime.models.checkpoint import save_tensors

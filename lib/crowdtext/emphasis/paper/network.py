@@ -16,7 +16,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_se
 
 from crowdtext.emphasis.crowd_layer import ActsOn, CrowdLayer
 from crowdtext.emphasis.paper.cpu_gru import run_gru
-from crowdtext.emphasis.readers.semeval import OUTSIDE, TAGS
+from crowdtext.formats.spans.semeval import OUTSIDE, TAGS
 from crowdtext.runtime.batching import sorted_batches
 from crowdtext.runtime.models.devices import batch_scale, mixed_precision
 from crowdtext.runtime.settings import Settings

@@ -8,8 +8,8 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
 from crowdtext.emphasis.paper.features import Corpus, WordEncoder
-from crowdtext.emphasis.readers.semeval import sentences_of
 from crowdtext.errors import InputError
+from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.runtime.cache import Step
 from crowdtext.runtime.models.checkpoint import save_tensors
 

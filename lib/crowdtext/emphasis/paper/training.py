@@ -17,8 +17,8 @@ from crowdtext.emphasis.metrics import match
 from crowdtext.emphasis.paper.features import Corpus
 from crowdtext.emphasis.paper.network import PREDICTION_BATCH, Architecture, EmphasisNetwork
 from crowdtext.emphasis.paper.top_layers import TopLayers
-from crowdtext.emphasis.readers.semeval import tag_matrix
 from crowdtext.errors import InputError
+from crowdtext.formats.spans.semeval import tag_matrix
 from crowdtext.runtime.batching import shuffled_batches
 from crowdtext.runtime.cache import Step, fingerprint
 from crowdtext.runtime.files import write_text

@@ -17,9 +17,9 @@ from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
 
 from crowdtext.emphasis.pieces import WordPieces, as_running_text
-from crowdtext.emphasis.readers.semeval import OUTSIDE, TAGS
 from crowdtext.emphasis.tuned.design import SHORT_TEXT, WINDOW, Design
 from crowdtext.emphasis.tuned.word_features import WORD_FEATURES, word_features
+from crowdtext.formats.spans.semeval import OUTSIDE, TAGS
 from crowdtext.runtime.batching import equal_batches
 from crowdtext.runtime.models.hub import download, loading_by_name
 from crowdtext.runtime.models.int8 import Floats, Graph, Quantised, quantise

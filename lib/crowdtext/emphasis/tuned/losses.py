@@ -4,7 +4,7 @@ import torch
 from torch.nn.functional import logsigmoid
 
 from crowdtext.emphasis.metrics import MATCH_SIZES
-from crowdtext.emphasis.readers.semeval import OUTSIDE, TAGS
+from crowdtext.formats.spans.semeval import OUTSIDE, TAGS
 
 
 def tag_shares(tags: torch.Tensor) -> torch.Tensor:

@@ -10,13 +10,13 @@ from crowdtext.emphasis import model
 from crowdtext.emphasis.crowd_layer import HARMLESS_SIGMA, NOISE_HARMS, Sigma, noise_for
 from crowdtext.emphasis.metrics import match, match_contributions
 from crowdtext.emphasis.overlap import Agreement
-from crowdtext.emphasis.readers.semeval import sentences_of
 from crowdtext.emphasis.tuned.design import Design
 from crowdtext.emphasis.tuned.tagger import splitter_with
 from crowdtext.emphasis.tuned.tuning import Tuning, tune
 from crowdtext.emphasis.vocabulary import scripts_taught_by
 from crowdtext.errors import InputError
 from crowdtext.evaluation.held_out import Comparison, hash_order
+from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.runtime.models.devices import wants_bfloat16
 from crowdtext.runtime.models.pretrained import load_tokenizer
 from crowdtext.runtime.models.saved_model import loading

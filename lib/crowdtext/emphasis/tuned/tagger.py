@@ -20,10 +20,10 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel
 
 from crowdtext.emphasis.pieces import WordPieces, as_running_text, piece_counts
-from crowdtext.emphasis.readers.semeval import OUTSIDE, TAGS
 from crowdtext.emphasis.tuned.design import SHORT_TEXT, WINDOW, Design
 from crowdtext.emphasis.tuned.int8_training import use_int8
 from crowdtext.emphasis.tuned.word_features import WORD_FEATURES, word_features
+from crowdtext.formats.spans.semeval import OUTSIDE, TAGS
 from crowdtext.runtime.batching import sorted_batches
 from crowdtext.runtime.models.checkpoint import save_tensors, trainable_weights
 from crowdtext.runtime.models.devices import batch_scale, mixed_precision, use_faster_attention

@@ -19,11 +19,11 @@ from crowdtext.emphasis.metrics import match
 from crowdtext.emphasis.model import ADAPTER
 from crowdtext.emphasis.overlap import tags_by_text
 from crowdtext.emphasis.paper.network import majority_tags
-from crowdtext.emphasis.readers.semeval import MISSING, TAGS, sentences_of
 from crowdtext.emphasis.tuned.design import Design
 from crowdtext.emphasis.tuned.int8_training import leaving_the_cores
 from crowdtext.emphasis.tuned.losses import ranking_loss, tag_shares, teacher_loss
 from crowdtext.emphasis.tuned.tagger import Tagger
+from crowdtext.formats.spans.semeval import MISSING, TAGS, sentences_of
 from crowdtext.runtime.batching import shuffled_batches
 from crowdtext.runtime.cache import Step, code_behind, fingerprint
 from crowdtext.runtime.files import sha256

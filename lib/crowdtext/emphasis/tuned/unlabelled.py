@@ -17,7 +17,7 @@ from transformers import AutoModelForCausalLM, DynamicCache
 
 from crowdtext.emphasis.pieces import as_running_text
 from crowdtext.emphasis.raw_text import training_tokens, word_spans
-from crowdtext.emphasis.readers.semeval import sentences_of
+from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.runtime.cache import Step, fingerprint
 from crowdtext.runtime.files import read_text, write_json
 from crowdtext.runtime.models.pretrained import load_pretrained

@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 import soundfile
 
-from crowdtext.aggregation.base import answer_lists, clean_answers
 from crowdtext.aggregation.fast import Fast
-from crowdtext.aggregation.listening.ear import Ear
-from crowdtext.aggregation.listening.edits import words_of
-from crowdtext.aggregation.listening.evidence import recogniser_error
-from crowdtext.aggregation.listening.finding import Folder
-from crowdtext.aggregation.listening.hearing import hear
-from crowdtext.aggregation.text.normalising import lower
-from crowdtext.aggregation.text.spoken import TITLES, said
-from crowdtext.aggregation.text.tokens import to_keys, to_plain_keys
-from crowdtext.aggregation.training.listening import Example
-from crowdtext.aggregation.weights import Model
+from crowdtext.merging.answers import answer_lists, clean_answers
+from crowdtext.merging.scoring.recording.ear import Ear
+from crowdtext.merging.scoring.recording.edits import words_of
+from crowdtext.merging.scoring.recording.evidence import recogniser_error
+from crowdtext.merging.scoring.recording.finding import Folder
+from crowdtext.merging.scoring.recording.hearing import hear
+from crowdtext.merging.training.listening import Example
+from crowdtext.merging.weights import Model
 from crowdtext.runtime.files import replacing
+from crowdtext.text.normalising import lower
+from crowdtext.text.spoken import TITLES, said
+from crowdtext.text.tokens import to_keys, to_plain_keys
 
 
 def some_answers(answers: pd.DataFrame, count: int, seed: int) -> pd.DataFrame:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crowdtext.aggregation.fast import KIND
 from crowdtext.errors import InputError
-from crowdtext.exports.writers import WRITERS
+from crowdtext.formats.tables.writers import WRITERS
 from crowdtext.lab.project import OWN_DATA_NOTEBOOK, runs_folder
+from crowdtext.merging.weights import KIND
 from crowdtext.runtime.destinations import check_destinations, check_ending
 from crowdtext.runtime.models.saved_model import kind_of
 

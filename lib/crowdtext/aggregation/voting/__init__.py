@@ -1,1 +1,0 @@
-"""`Fast`: worker reliability, a confusion network, and the choice of each word. Start at `pipeline`."""

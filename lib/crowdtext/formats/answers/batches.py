@@ -1,0 +1,152 @@
+"""One or several exports, as one table of answers."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from crowdtext.errors import InputError
+from crowdtext.formats.answers.answer_tables import (
+    Batch,
+    answers_in,
+    no_task_columns,
+    without_needless_stand_ins,
+)
+from crowdtext.formats.answers.columns import Columns, header_without_task, tool_of
+from crowdtext.formats.answers.fields import by_field
+from crowdtext.formats.answers.pooling import pooled
+from crowdtext.formats.answers.recognisers import are_recognisers, read_systems
+from crowdtext.formats.answers.repeats import in_time_order
+from crowdtext.formats.answers.tools.prodigy import answers_in_prodigy
+from crowdtext.formats.answers.tools.relabelled import one_name_a_question
+from crowdtext.formats.answers.tools.zooniverse import answers_in_classifications
+from crowdtext.formats.answers.tools.zooniverse_tables import (
+    answers_in_extracts,
+    answers_in_flat_table,
+    has_keys_for_tasks,
+)
+from crowdtext.formats.tables.containers import container_of
+from crowdtext.formats.tables.records import read_records
+from crowdtext.formats.tables.table import NoHeaderError, Table, names_of
+from crowdtext.formats.tables.tables import read_table, table_of_records
+
+logger = logging.getLogger(__name__)
+
+
+class Export(NamedTuple):
+    """What a user's files hold.
+
+    Attributes:
+        answers: `task` and `text`. Where the files have them, also `worker`, the `field` of a task that has
+            several, and the `assignment` by which the platform approves or rejects the answer.
+            A worker's answers to one task come in order of time. An empty text is a blank that was
+            submitted, except that a task without answers has one by nobody.
+        truths: The true texts among them, under the task ids of `by_field(answers)`.
+        task_columns: The user's own columns that are constant within each task, indexed by task.
+    """
+
+    answers: pd.DataFrame
+    truths: "pd.Series[str]"
+    task_columns: pd.DataFrame
+
+
+def read_batches(paths: Sequence[Path], columns: Columns, *, verbatim: bool) -> Export:
+    """The answers of all the files. A task id that several of them have is one task.
+
+    Args:
+        paths: Exports, or one file or folder for each speech recogniser. `Path("-")` is standard input.
+        columns: The names that the user gave.
+        verbatim: As for `read_answers`.
+
+    >>> from crowdtext.sample import FOLDER
+    >>> list(read_batches([FOLDER / "answers.csv"], Columns(), verbatim=True).answers)
+    ['task', 'text', 'worker']
+    """
+    paths = _each_once(paths)
+    if columns.are_named and (folder := next(filter(Path.is_dir, paths), None)):
+        raise InputError(f"{folder}: is read as a recogniser's output, which has no columns. Name none.")
+    if not columns.are_named and are_recognisers(paths):
+        return Export(*read_systems(paths), no_task_columns())
+    batch = pooled({path: _read_batch(path, columns, verbatim) for path in paths})
+    source = ", ".join(map(str, paths))
+    answers = without_needless_stand_ins(batch.answers)
+    answers = in_time_order(one_name_a_question(answers, source) if len(paths) > 1 else answers, source)
+    if "field" in answers and answers["field"].nunique() == 1:
+        answers = answers.drop(columns="field")
+    truths = _truths_in(answers, source)
+    answers = answers.filter(["task", "text", "worker", "field", "assignment"]).reset_index(drop=True)
+    return Export(answers, truths, batch.task_columns)
+
+
+def _each_once(paths: Sequence[Path]) -> list[Path]:
+    if not paths:
+        raise InputError("There is no file to read. Give at least one.")
+    first: dict[Path, Path] = {}
+    for path in paths:
+        if path.resolve() in first:
+            logger.warning(f"{path}: was given twice, and is read once.")
+        first.setdefault(path.resolve(), path)
+    return list(first.values())
+
+
+def _read_batch(path: Path, columns: Columns, verbatim: bool) -> Batch:
+    if container_of(path) == "json":
+        # Lazily, since pydantic is slow to import.
+        from crowdtext.formats.answers.tools.label_studio import answers_in_studio
+        from crowdtext.formats.tables.schemas import is_label_studio
+
+        records = read_records(path)
+        if is_label_studio(records):
+            return answers_in_studio(path, records, columns, verbatim)
+        holds_json = tool_of(names_of(list(records[0]))) in ("label studio", "zooniverse")
+        return _answers_in_table(table_of_records(path, records, as_json=holds_json), columns, verbatim)
+    try:
+        table = read_table(path, columns.rate, verbatim)
+    except NoHeaderError as error:
+        if names := header_without_task(path, error):
+            lacking = f"column {columns.task!r}" if columns.task else "task column"
+            raise InputError(
+                f"{path}: found no {lacking} among {names}. Give --task-column the one that tells which "
+                "answers belong together."
+            ) from None
+        raise InputError(
+            f"{error}, and it needs a header row with the columns {columns.task or 'task'} and "
+            f"{', '.join(columns.texts) or 'text'}. Name others with --task-column and --text-column."
+        ) from None
+    return _answers_in_table(table, columns, verbatim)
+
+
+def _answers_in_table(table: Table, columns: Columns, verbatim: bool) -> Batch:
+    if {"audio_filepath", "pred_text"} <= set(table.names) and not columns.texts:
+        raise InputError(
+            f"{table.path}: is like a NeMo manifest, in which text is the true text. Give it as a .json or "
+            ".jsonl file and name no column, or give --text-column pred_text."
+        )
+    match "zooniverse extracts" if has_keys_for_tasks(table) else tool_of(table.names):
+        case "label studio":
+            from crowdtext.formats.answers.tools.label_studio import answers_in_studio_table
+
+            return answers_in_studio_table(table, columns, verbatim)
+        case "prodigy":
+            return answers_in_prodigy(table, columns, verbatim)
+        case "zooniverse":
+            return answers_in_classifications(table, columns, verbatim)
+        case "zooniverse extracts":
+            return answers_in_extracts(table, columns, verbatim)
+        case "flat zooniverse":
+            return answers_in_flat_table(table, columns, verbatim)
+    return answers_in(table, columns, verbatim)
+
+
+def _truths_in(answers: pd.DataFrame, source: str) -> "pd.Series[str]":
+    if "truth" not in answers:
+        return pd.Series(index=no_task_columns().index, name="text", dtype=str)
+    known = by_field(answers[answers["truth"] != ""].filter(["task", "field", "truth"]))
+    truths = known.drop_duplicates().set_index("task")["truth"]
+    if (is_disputed := truths.index.duplicated(keep=False)).any():
+        logger.warning(
+            f"{source}: ignored true texts that differ, as for task {truths.index[is_disputed][0]!r}."
+        )
+    return truths[~is_disputed].rename("text")

@@ -1,0 +1,174 @@
+"""Which of a table's columns holds what: plain names, Toloka's, MTurk's, or those that the user gives."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from crowdtext.errors import InputError
+from crowdtext.formats.tables.table import NoHeaderError, Table
+from crowdtext.formats.tables.tables import read_table
+
+# For each role, patterns of lower-case names. A later pattern counts only if no earlier one matches.
+KNOWN = {
+    "task": ["task", "hit[ _]?id", r"input[:.].+", r"task[ _]?id|clip([ _]?id)?"],
+    "text": [
+        "text|output|agg_text",
+        r"(output:|answer\.)(text|transcript(ion)?)",
+        r"output:.+|answer\..+",
+        "transcript(ion)?|answer",
+    ],
+    "worker": [
+        "worker|worker_id|performer",
+        "assignment: ?worker[ _]?id|worker ?id",
+        "annotator[ _]?id",
+        "annotator",
+    ],
+    "status": ["assignment[:_ ]*status"],
+    "assignment": ["(assignment: ?)?assignment[ _]?id"],
+    "field": ["field([ _]?name)?"],
+    "time": [
+        "(submit(ted)?|submission|completed|finished)[ _]?(at|on|time|date)|(assignment: ?)?submitted",
+        "updated[ _]?at",
+        "created[ _]?at|_?time[ _]?stamp",
+        "assignment: ?started",
+    ],
+}
+# The columns by which a tool's table is known, as `_bare` writes them.
+TOOLS = [
+    ("zooniverse", {"annotations", "subjectids"}),
+    ("zooniverse extracts", {"subjectid", "task", "datatext"}),
+    ("zooniverse extracts", {"subjectid", "task", "classificationid"}),
+    ("label studio", {"id", "annotationid", "annotator"}),
+    ("label studio", {"id", "leadtime", "annotator"}),
+    ("prodigy", {"answer", "inputhash"}),
+    ("prodigy", {"answer", "taskhash"}),
+    ("prodigy", {"answer", "transcript", "audio", "annotatorid"}),
+    ("prodigy", {"answer", "transcript", "audio", "sessionid"}),
+]
+_FILE = re.compile(r"(input[:.])?(.*[ _.])?(audio|image|video|recording|url|link|path|file(name)?|ocr)")
+_NAME = re.compile(r"[^\W\d]+([ :-][^\W\d]+)?")
+FLAGS = ("", "{}", "0", "1", "true", "false")
+
+
+def matching(names: Sequence[str], patterns: Sequence[str]) -> list[int]:
+    found = ([at for at, name in enumerate(names) if re.fullmatch(each, name)] for each in patterns)
+    return next(filter(None, found), [])
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name)
+
+
+def position(table: Table, name: str) -> int | None:
+    """Of a tool's column, whatever has become of the underscores in its name."""
+    return next((at for at, own in enumerate(table.names) if _bare(own) == _bare(name)), None)
+
+
+def cells_of(table: Table, name: str) -> "pd.Series[str]":
+    """Of a tool's column. All are empty if the table lacks it."""
+    return pd.Series("", index=table.numbers) if (at := position(table, name)) is None else table.optional(at)
+
+
+def tool_of(names: Sequence[str]) -> str | None:
+    """None for plain tables, and for Toloka's and MTurk's, whose names alone tell each column's role."""
+    bare = set(map(_bare, names))
+    is_flat = bare & {"subjectid", "subjectids"} and bare & {"username", "userid", "classificationid"}
+    otherwise = "flat zooniverse" if is_flat and not matching(names, KNOWN["task"]) else None
+    return next((tool for tool, needed in TOOLS if needed <= bare), otherwise)
+
+
+def with_times(
+    table: Table, answers: pd.DataFrame, texts: Sequence[int], or_else: Sequence[str] = ()
+) -> pd.DataFrame:
+    """With the `time` at which each was submitted, if a column other than the `texts` tells."""
+    found = matching(table.names, [*KNOWN["time"], *or_else])
+    if not found or found[0] in texts:
+        return answers
+    times = table.optional(found[0])
+    if table.names[found[0]] == "time":  # A small number there is how long the answer took.
+        times = times.mask(times.str.fullmatch(r"\d{1,8}(\.\d*)?"), "")
+    return answers.assign(time=times.reindex(answers.index))
+
+
+def names_a_file(name: str) -> bool:
+    return bool(_FILE.fullmatch(name.lower()))
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The names that the user gave. Several `texts` are a task's fields, or a wide table's workers."""
+
+    task: str | None = None
+    texts: Sequence[str] = ()
+    worker: str | None = None
+
+    @property
+    def are_named(self) -> bool:
+        return bool(self.task or self.texts or self.worker)
+
+    def _given(self, role: str) -> list[str]:
+        given = {"task": [self.task], "text": self.texts, "worker": [self.worker]}.get(role, [])
+        return [name for name in given if name]
+
+    def _patterns(self, role: str) -> list[str]:
+        return [re.escape(name.strip().lower()) for name in self._given(role)] or KNOWN[role]
+
+    def rate(self, names: list[str]) -> int:
+        """For `read_table`: a long table's header is better than one that may be a wide table's."""
+        has_task, has_text = (bool(matching(names, self._patterns(role))) for role in ("task", "text"))
+        return 2 if (has_task and has_text) or tool_of(names) else int(has_task and len(names) > 1)
+
+    def candidates(self, table: Table, role: str) -> list[int]:
+        return matching(table.names, self._patterns(role))
+
+    def named_texts(self, table: Table) -> list[int]:
+        return list(dict.fromkeys(Columns(texts=[name]).find(table, "text") or 0 for name in self.texts))
+
+    def find(self, table: Table, role: str) -> int | None:
+        """None if the table has no such column, and the user named none."""
+        found = self.candidates(table, role)
+        if len(found) > 1:
+            flag = f", or choose with --{role}-column" if role in ("task", "text", "worker") else ""
+            raise InputError(
+                f"{table.path}: the columns {' and '.join(table.header[at] for at in found)} could each be "
+                f"the {role}. Rename all but one{flag}."
+            )
+        if not found and (given := self._given(role)):
+            raise InputError(
+                f"{table.path}: has no column {given[0]!r}. "
+                f"Give --{role}-column one of {', '.join(table.header)[:300]}."
+            )
+        return found[0] if found else None
+
+
+def truth_column(table: Table, text: int | None) -> int | None:
+    """Toloka's is the twin of the text's column. One that only flags the control tasks doesn't count."""
+    field = "" if text is None else table.names[text].removeprefix("output:")
+    found = matching(table.names, ["gold|truth", f"golden:{re.escape(field) or '.+'}"])
+    return (
+        found[0] if len(found) == 1 and not table.optional(found[0]).str.lower().isin(FLAGS).all() else None
+    )
+
+
+def header_without_task(path: Path, error: NoHeaderError) -> str | None:
+    """The names in a header that has no task column. None if the file seems to start with data."""
+    try:
+        return ", ".join(read_table(path, _rate_any_header).header)[:300]
+    except NoHeaderError:
+        first = [cell.strip() for cell in error.first_row if cell.strip()]
+        return ", ".join(first)[:300] if len(first) > 1 and all(map(_NAME.fullmatch, first)) else None
+
+
+def _rate_any_header(names: list[str]) -> int:
+    return sum(bool(matching(names, KNOWN[role])) for role in ("text", "worker")) if len(names) > 1 else 0
+
+
+def missing(table: Table, role: str, rename: bool = True) -> InputError:
+    cure = f"Call it {role!r}, or give" if rename else "Give"
+    return InputError(
+        f"{table.path}: found no {role} column among {', '.join(table.header)[:300]}. "
+        f"{cure} its name with --{role}-column."
+    )

@@ -1,0 +1,227 @@
+"""The transcriptions in a Label Studio export: its full JSON, or a table with one annotation a row."""
+
+import json
+import logging
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from crowdtext.errors import InputError
+from crowdtext.formats.answers.answer_tables import (
+    Batch,
+    is_constant,
+    keeping_tasks,
+    long_answers,
+    task_columns,
+    tell_unread,
+    tidy_task_columns,
+    told_fields,
+)
+from crowdtext.formats.answers.columns import (
+    KNOWN,
+    Columns,
+    cells_of,
+    matching,
+    missing,
+    names_a_file,
+    position,
+)
+from crowdtext.formats.answers.tools.reading_order import in_reading_order
+from crowdtext.formats.answers.tools.regions import studio_region
+from crowdtext.formats.tables.left_out import report_left_out
+from crowdtext.formats.tables.records import Record, as_cell, parse_records
+from crowdtext.formats.tables.schemas import StudioAnnotation, StudioResult, StudioTask
+from crowdtext.formats.tables.table import NOT_TEXT, Table
+
+TYPED = "textarea"
+_STUDIOS_OWN = re.compile(
+    r"|id|annotator|agreement|annotation.?id|(created|updated).?at|lead.?time|was.?cancelled|ground.?truth"
+    r"|last.?action"
+)
+_REVIEWS = r'\[\{.*"accepted".*'  # A project may have a text of its own under that name.
+_JSON_START = ('{"', '["', '[{"', '[["')
+
+logger = logging.getLogger(__name__)
+
+
+def answers_in_studio(path: Path, records: list[Record], columns: Columns, verbatim: bool = False) -> Batch:
+    """`columns.task` names a field of a task's `data`, and `columns.texts` text areas."""
+    if columns.worker not in (None, "completed_by"):
+        raise InputError(f"{path}: Label Studio's workers are in completed_by. Leave out --worker-column.")
+    tasks = list(StudioTask.parse(records, path))
+    every = [annotation for _, task in tasks for annotation in task.annotations]
+    kept = [each for each in every if each.results(TYPED) and not each.left_out_as]
+    areas = _choose_areas(path, every if columns.texts or not kept else kept, columns)
+    report_left_out(path, filter(None, (annotation.left_out_as for annotation in every)))
+    rows, names = [], []
+    for place, task in tasks:
+        name = task.id if columns.task in (None, "id") else as_cell(task.data.get(str(columns.task)))
+        if name in ("", NOT_TEXT):
+            raise InputError(
+                f"{place}: has no {columns.task or 'id'}. Give --task-column one of {', '.join(task.data)}."
+            )
+        names.append(name)
+        rows += [(name, "", "", area, "", "", False) for area in areas]
+        for each in task.annotations:
+            for area in areas:
+                lines, is_kept = _lines_in(each, area), not each.left_out_as
+                truth = _joined(lines, verbatim).strip() if each.ground_truth and is_kept else ""
+                rows.append((name, _joined(lines, verbatim), each.author, area, truth, each.time, is_kept))
+    answers = pd.DataFrame(rows, columns=["task", "text", "worker", "field", "truth", "time", "is kept"])
+    cells = [{key: as_cell(value) for key, value in task.data.items()} for _, task in tasks]
+    own = pd.DataFrame(cells, index=pd.Index(names, name="task")).fillna("").replace(NOT_TEXT, "")
+    own = own.loc[:, (own.groupby(level="task").nunique() == 1).all() & (own.columns != columns.task)]
+    return Batch(
+        keeping_tasks(answers, answers.pop("is kept")), tidy_task_columns(own[~own.index.duplicated()])
+    )
+
+
+def _choose_areas(path: Path, annotations: list[StudioAnnotation], columns: Columns) -> list[str]:
+    areas = list(dict.fromkeys(result.from_name for each in annotations for result in each.results(TYPED)))
+    if not areas:
+        raise InputError(f"{path}: has no answer from a text area. Export a project with transcriptions.")
+    chosen = [area for area in areas if not columns.texts or area.lower() in map(str.lower, columns.texts)]
+    if len(chosen) < len(set(map(str.lower, columns.texts))):
+        raise InputError(f"{path}: its text areas are {' and '.join(areas)}. Choose with --text-column.")
+    if len(chosen) > 1 and not columns.texts:
+        logger.warning(
+            f"{path}: read as a task's fields: {', '.join(areas)[:300]}. "
+            "To choose among them, give --text-column for each."
+        )
+    return chosen
+
+
+def _lines_in(annotation: StudioAnnotation, area: str) -> list[str]:
+    """Regions are stored in the order in which they were drawn. A text may leave its place to their id."""
+    typed = [
+        ([text] if isinstance(text, str) else text, result)
+        for result in annotation.results(TYPED)
+        if result.from_name == area and (text := result.value.text)
+    ]
+    if len(typed) < 2:
+        return typed[0][0] if typed else []
+    places: dict[str, Record] = {}
+    for result in annotation.result:
+        places.setdefault(result.id, {}).update(_place(result) if result.id else {})
+    return in_reading_order(
+        studio_region(lines, places[result.id] | _place(result)) for lines, result in typed
+    )
+
+
+def _place(result: StudioResult) -> Record:
+    return (result.model_extra or {}) | result.value.model_dump(exclude_unset=True)
+
+
+def _joined(lines: list[str], verbatim: bool) -> str:
+    return "\n".join(lines) if verbatim else " ".join(lines).strip()
+
+
+def answers_in_studio_table(table: Table, columns: Columns, verbatim: bool) -> Batch:
+    """CSV, TSV and JSON-MIN, in which the task's own fields and the controls are columns alike."""
+    ids = position(table, "id") or 0
+    task = columns.find(table, "task")
+    if task is not None and table.optional(ids).is_unique:  # Then they may number the rows, not the tasks.
+        ids = task
+    if task is None or not (columns.task or is_constant(table.optional(ids), table.optional(task))):
+        task = ids
+    positions = {"task": task, "worker": columns.find(table, "worker") or 0}
+    inner = [at for at, name in enumerate(table.names) if _STUDIOS_OWN.fullmatch(name)]
+    if cells_of(table, "reviews").str.fullmatch(f"|\\[\\]|{_REVIEWS}").all():
+        inner += matching(table.names, ["reviews"])
+    others = [at for at in range(len(table.names)) if at not in (*inner, *positions.values())]
+    regions = [at for at in others if _holds_regions(table.optional(at))]
+    texts = columns.named_texts(table) or _text_areas(table, ids, [at for at in others if at not in regions])
+    answers = long_answers(table, positions, texts, verbatim)
+    drawn = [table.optional(at).reindex(answers.index) for at in regions]
+    answers["text"] = [
+        cell if (lines := _lines_in_cell(cell, places)) is None else _joined(lines, verbatim)
+        for cell, *places in zip(answers["text"], *drawn, strict=True)
+    ]
+    if (is_json := answers["text"].str.startswith(_JSON_START)).any():
+        logger.warning(
+            f"{table.place(answers.index[is_json][0])}: an answer starts like JSON but holds no lines, and "
+            "is read as words. If nobody typed that, export the project as JSON."
+        )
+    reasons = _reasons(table)
+    report_left_out(table.path, filter(None, reasons))
+    # A task that nobody annotated has a row too.
+    is_done = (
+        answers["text"] + answers["worker"] + cells_of(table, "annotation_id").reindex(answers.index) != ""
+    )
+    is_kept = is_done & (reasons == "").reindex(answers.index)
+    is_true = _flag(table, "ground_truth").reindex(answers.index) & is_kept
+    answers["truth"] = answers["text"].str.strip().where(is_true, answers.get("truth", ""))
+    own = task_columns(table, task, [*inner, *positions.values(), *texts, *regions])
+    return Batch(keeping_tasks(answers, is_kept), own)
+
+
+def _reasons(table: Table) -> "pd.Series[str]":
+    """Why each row is left out, if it is."""
+    histories = pd.DataFrame({name: cells_of(table, name) for name in ("last_action", "reviews")})
+    reasons = {}
+    for number, action, reviews in histories.drop_duplicates().itertuples():
+        place = f"{table.place(number)}, in reviews"
+        record = {
+            "last_action": action,
+            "reviews": parse_records(reviews, place) if re.match(_REVIEWS, reviews) else [],
+        }
+        reasons[action, reviews] = next(StudioAnnotation.parse([record], place))[1].left_out_as
+    found = pd.Series([reasons[each] for each in histories.itertuples(index=False)], index=table.numbers)
+    return found.mask(_flag(table, "was_cancelled"), "cancelled")
+
+
+def _flag(table: Table, name: str) -> "pd.Series[bool]":
+    return cells_of(table, name).str.lower().isin(["true", "1"])
+
+
+def _text_areas(table: Table, ids: int, others: list[int]) -> list[int]:
+    """A task's own field, such as a machine's draft, is the same in all of the task's rows."""
+    others = [at for at in others if not names_a_file(table.names[at])]
+    named = [at for at in others if re.fullmatch("|".join(KNOWN["text"]), table.names[at])]
+    varying = [at for at in others if not is_constant(table.optional(at), table.optional(ids))]
+    if chosen := [at for at in named if at in varying]:
+        tell_unread(table, chosen, varying)
+        return told_fields(table, chosen)
+    if len(others) == 1 or (len(named) == 1 and table.names[named[0]] != "text" and not varying):
+        tell_unread(table, named or others, others)
+        return named or others
+    if varying and not named:
+        return told_fields(table, varying)
+    if not others:
+        raise missing(table, "text")
+    raise InputError(
+        f"{table.path}: the columns {' and '.join(table.header[at] for at in others)[:300]} could each be "
+        "what annotators typed. Choose with --text-column."
+    )
+
+
+def _parts(cell: str) -> list[Any] | None:
+    """One for each region. None if the cell is not JSON."""
+    try:
+        value = json.loads(cell) if cell.startswith(_JSON_START) else None
+    except (ValueError, RecursionError):
+        return None
+    return [value] if isinstance(value, dict) else value
+
+
+def _holds_regions(cells: "pd.Series[str]") -> bool:
+    parts = _parts(next(filter(None, cells), "")) or [None]
+    return all(isinstance(part, dict) and "text" not in part for part in parts)
+
+
+def _lines_in_cell(cell: str, regions: list[str]) -> list[str] | None:
+    """None if the cell is plain text. A region with one line has lost its place, which other cells have."""
+    if not (parts := _parts(cell)):
+        return None
+    places = next((each for each in map(_parts, regions) if each and len(each) == len(parts)), parts)
+    found = []
+    for place, part in zip(places, parts, strict=True):
+        value = (place if isinstance(place, dict) else {}) | (part if isinstance(part, dict) else {})
+        text = part.get("text") if isinstance(part, dict) else part
+        lines: list[Any] = text if isinstance(text, list) else [text]
+        if not all(isinstance(line, str) for line in lines):
+            return None
+        found.append(studio_region(lines, value))
+    return in_reading_order(found)

@@ -1,0 +1,74 @@
+"""The marked spans in a doccano export."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import AliasChoices, Field, model_validator
+
+from crowdtext.formats.spans.shapes import DOCCANO_FIELDS, is_doccano_span
+from crowdtext.formats.spans.spans import Marks
+from crowdtext.formats.tables.records import Record
+from crowdtext.formats.tables.schemas import Schema
+
+# Files that are named after no user: everyone's spans together, and the texts that nobody marked.
+POOLED, UNTOUCHED = "all", "unknown"
+UNSEEN = "with nothing marked, taken as unseen (--unmarked seen counts them)"
+
+logger = logging.getLogger(__name__)
+
+
+class DoccanoSpan(Schema):
+    start_offset: int
+    end_offset: int
+    label: str = ""
+    user: str = ""  # Only in old exports.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_triple(cls, span: Any) -> Any:
+        names = ("start_offset", "end_offset", "label")
+        return dict(zip(names, span, strict=False)) if isinstance(span, list) and len(span) <= 3 else span
+
+
+class DoccanoRow(Schema):
+    id: str = ""
+    text: str = Field(validation_alias=AliasChoices("text", "data"))
+    spans: list[DoccanoSpan] = Field(validation_alias=AliasChoices(*DOCCANO_FIELDS))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_namesakes(cls, row: Record) -> Record:
+        """The user's own columns come back too, and one may be called `label`."""
+        lists = [name for name in DOCCANO_FIELDS if isinstance(row.get(name), list)]
+        own = [name for name in lists if any(map(is_doccano_span, row[name]))]
+        own = own or [name for name in lists if not row[name]]
+        return {name: row[name] for name in row if not own or name == own[0] or name not in DOCCANO_FIELDS}
+
+
+def marks_in_doccano(source: str, records: list[Record], stem: str, unmarked: str) -> Iterator[Marks]:
+    """Of one file. Its `stem` names the annotator, unless its spans do."""
+    rows = list(DoccanoRow.parse(records, source))
+    users = {span.user or stem for _, row in rows for span in row.spans}
+    if stem == POOLED and POOLED in users:
+        logger.warning(
+            f"{source}: doccano pools everyone's spans in a file of this name, so it counts as one "
+            'annotator. To compare annotators, turn off "Share annotations" and export again.'
+        )
+    if stem == UNTOUCHED and not users:
+        return
+    for place, row in rows:
+        by_user: dict[str, list[DoccanoSpan]] = defaultdict(list)
+        if unmarked == "seen":
+            by_user.update((user, []) for user in sorted(users) or [stem])
+        for span in row.spans:
+            by_user[span.user or stem].append(span)
+        if not by_user:
+            yield Marks(place, row.id, row.text, stem, [], UNSEEN)
+        for user, own in by_user.items():
+            spans, labels = (
+                [(each.start_offset, each.end_offset) for each in own],
+                (each.label for each in own),
+            )
+            yield Marks(place, row.id, row.text, user, spans, labels=tuple(labels), may_count_otherwise=True)

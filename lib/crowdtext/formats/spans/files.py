@@ -1,0 +1,107 @@
+"""Emphasis labels from SemEval, Label Studio, doccano or Prodigy."""
+
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+
+from crowdtext.errors import InputError
+from crowdtext.formats.spans.offsets import UNITS, in_code_points
+from crowdtext.formats.spans.semeval import looks_like_semeval, read_semeval
+from crowdtext.formats.spans.shapes import holds_spans, is_prodigy, studio_tasks
+from crowdtext.formats.spans.spans import Marks, words_of
+from crowdtext.formats.tables.archives import opened_zip
+from crowdtext.formats.tables.containers import container_of
+from crowdtext.formats.tables.records import Record, parse_records, read_records
+from crowdtext.runtime.files import STANDARD_INPUT, decode, ending_of, read_text
+
+UNMARKED = ("unseen", "seen")
+
+
+def read_highlights(
+    path: str | Path, *, text_column: str | None = None, unmarked: str = "unseen", offsets: str | None = None
+) -> pd.DataFrame:
+    """One row a word: `sentence`, `id`, `word`, `typed`, `annotators`, their `tags`, and `emphasis`.
+
+    `typed` is the word as the text has it, after its space. `emphasis` is the share who marked it, of the
+    annotators who saw it.
+
+    Args:
+        path: A SemEval file, or an export from Label Studio, doccano or Prodigy. It may be gzipped.
+        text_column: The field of Label Studio's tasks that holds the text. By default it is guessed.
+        unmarked: Whether a text in which a doccano user marked nothing was "seen" by them, or "unseen".
+        offsets: What doccano's offsets count, and Label Studio's where a span lacks its text: "utf-16",
+            "code-points" or "graphemes". By default, the unit in which the spans cover whole words.
+
+    Example:
+        >>> from crowdtext.sample import FOLDER
+        >>> words = read_highlights(FOLDER / "emphasis_dev.tsv")
+        >>> words["annotators"][0][:2]
+        ('column 1', 'column 2')
+    """
+    path = Path(path)
+    if unmarked not in UNMARKED:
+        raise InputError(f"unmarked is {unmarked!r}: choose {' or '.join(UNMARKED)}.")
+    if offsets is not None and offsets not in UNITS:
+        raise InputError(f"offsets is {offsets!r}: choose one of {', '.join(UNITS)}.")
+    if (container := container_of(path)) == "zip":
+        return words_of(path, in_code_points(path, _doccano_archive(path, unmarked), offsets))
+    # A .json file that starts wrongly is still JSON, unless it is SemEval's. Its reader names the line.
+    if container != "json" and (".json" not in ending_of(path) or looks_like_semeval(read_text(path))):
+        return _semeval(path)
+
+    from crowdtext.formats.spans.doccano import marks_in_doccano
+    from crowdtext.formats.spans.label_studio import marks_in_studio
+    from crowdtext.formats.spans.prodigy import marks_in_prodigy
+
+    records = read_records(path)
+    if tasks := studio_tasks(records):
+        marks = marks_in_studio(path, tasks, text_column)
+        return words_of(path, in_code_points(path, marks, offsets, usual="code-points"))
+    if is_prodigy(records):
+        return words_of(path, marks_in_prodigy(path, records))
+    stem = Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+    return words_of(path, in_code_points(path, marks_in_doccano(str(path), records, stem, unmarked), offsets))
+
+
+def holds_highlights(path: Path) -> bool:
+    """Whether an export is of marked spans rather than of transcriptions."""
+    if path != STANDARD_INPUT and not path.is_file():
+        return False
+    match container_of(path):
+        case "text":
+            return looks_like_semeval(read_text(path), tagged=True)
+        case "json":
+            return holds_spans(read_records(path))
+        case "zip":
+            return any(holds_spans(records) for _, _, records in _json_members(path))
+    return False
+
+
+def _semeval(path: Path) -> pd.DataFrame:
+    words = read_semeval(path)
+    if "tags" not in words:
+        raise InputError(f"{path}: has no annotators' tags. Give a file with a third column such as B|I|O.")
+    columns = tuple(f"column {number}" for number in range(1, words["tags"].iloc[0].count("|") + 2))
+    typed = words["word"].mask(words["sentence"].duplicated(), " " + words["word"])
+    return words.assign(typed=typed, annotators=pd.Series([columns] * len(words))).drop(columns="subset")
+
+
+def _doccano_archive(path: Path, unmarked: str) -> Iterator[Marks]:
+    from crowdtext.formats.spans.doccano import marks_in_doccano
+
+    source = ""
+    for source, stem, records in _json_members(path):
+        yield from marks_in_doccano(source, records, stem, unmarked)
+    if not source:
+        raise InputError(f"{path}: holds no .jsonl file. Give doccano's export, or unpack the archive.")
+
+
+def _json_members(path: Path) -> Iterator[tuple[str, str, list[Record]]]:
+    """Each one's name for messages, its stem and its records."""
+    with opened_zip(path) as archive:
+        for name in sorted(archive.namelist()):
+            member, source = PurePosixPath(name), f"{path}, {name}"
+            # macOS adds a hidden twin of each file.
+            if ".json" in member.suffix.lower() and not member.name.startswith("."):
+                yield source, member.stem, parse_records(decode(archive.read(name), source), source)

@@ -1,0 +1,108 @@
+"""A confusion network's chosen words, and the probability that each task's text is exactly right."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from crowdtext.merging.alignment.confusion_network import (
+    ConfusionNetwork,
+    build_confusion_network,
+    parts,
+)
+from crowdtext.merging.scoring.english.features import USUAL_VOTERS, Features, extract
+from crowdtext.merging.scoring.network import (
+    Weights,
+    candidate_logits,
+    networks,
+    plain_logits,
+    probabilities,
+)
+from crowdtext.merging.workers.crowd import Crowd
+from crowdtext.runtime.arrays import Bools, Floats, Strings, columns
+from crowdtext.runtime.parallel import in_threads
+from crowdtext.text.normalising import join_words
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """For each slot, the chosen word or "", and the probability that the choice is right."""
+
+    confusion_net: ConfusionNetwork
+    words: Strings
+    sureness: Floats
+
+    def texts(self) -> dict[Any, str]:
+        words = self.words.tolist()
+        texts = (join_words(filter(None, words[slots])) for slots in self.confusion_net.task_slots)
+        return dict(zip(self.confusion_net.tasks, texts, strict=True))
+
+    def typed_whole(self) -> Bools:
+        """(tasks, answers): whether the answer has just the chosen words."""
+        agrees = self.confusion_net.words[self.confusion_net.grid] == self.words[:, None]
+        return np.logical_and.reduceat(agrees, self.confusion_net.task_starts)
+
+    def task_features(self) -> Floats:
+        """The first is the logit of all slots being right, were they independent."""
+        confusion_net, risk = self.confusion_net, 1 - self.sureness
+        starts = confusion_net.task_starts
+
+        def total(values: Any) -> Floats:
+            return np.asarray(np.bincount(confusion_net.slot_task, values), dtype=float)
+
+        log_all = total(np.log(self.sureness.clip(1e-6, 1 - 1e-6)))
+        traits = confusion_net.crowd.traits.reshape(len(starts), confusion_net.voters, -1)
+        is_word = self.words != ""
+        typed_whole = self.typed_whole()
+        return columns(
+            log_all - np.log(-np.expm1(log_all)),
+            np.maximum.reduceat(risk, starts),
+            np.log1p(total(risk * is_word)).clip(max=2),
+            np.log1p(total(risk * ~is_word)).clip(max=2),
+            np.log1p(total(is_word)).clip(1.5, 4) - 2.5,
+            np.log(min(confusion_net.voters, USUAL_VOTERS)),
+            confusion_net.is_english,
+            typed_whole.any(1),
+            (typed_whole * confusion_net.weights).sum(1),
+            (traits[:, :, 0] * confusion_net.weights).sum(1),
+        )
+
+    def confidences(self, weights: Weights) -> Floats:
+        features = self.task_features()
+        return probabilities(plain_logits(weights, features), np.arange(len(features)))
+
+
+def candidate_probabilities(features: Features, stack: Weights) -> Floats:
+    """From the mean logit of a stack of networks."""
+    features = Features(*map(np.ascontiguousarray, features))  # Once, rather than for each network.
+    return probabilities(
+        np.mean([candidate_logits(each, features) for each in networks(stack)], 0), features.slot
+    )
+
+
+def likeliest_hypothesis(confusion_net: ConfusionNetwork, probability: Floats) -> Hypothesis:
+    """The likeliest candidate of each slot, which gives the fewest expected errors."""
+    slot, answer = confusion_net.candidates
+    by_answer = np.zeros(confusion_net.grid.shape)
+    by_answer[slot, answer] = probability
+    slots, chosen = np.arange(len(by_answer)), by_answer.argmax(1)
+    return Hypothesis(
+        confusion_net, confusion_net.words[confusion_net.grid[slots, chosen]], by_answer[slots, chosen]
+    )
+
+
+def score_part(
+    part: tuple[Crowd, int], weights: Weights, phonetics: bool = True
+) -> tuple[ConfusionNetwork, Floats]:
+    """The confusion network of one of `parts`, with its candidates' probabilities."""
+    confusion_net = build_confusion_network(*part)
+    return confusion_net, candidate_probabilities(extract(confusion_net, phonetics), weights)
+
+
+def score_crowd(
+    crowd: Crowd, weights: Weights, phonetics: bool = True
+) -> Iterator[tuple[ConfusionNetwork, Floats]]:
+    """The network's view of every task, whatever its kind."""
+    return in_threads(partial(score_part, weights=weights, phonetics=phonetics), parts(crowd))

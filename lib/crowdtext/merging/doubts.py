@@ -1,0 +1,67 @@
+"""Whatever a merge overrules or leaves out, and what that costs its confidence and its expected errors."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from crowdtext.runtime.arrays import Floats, Ints
+
+OVERRULED, LEFT_OUT = "overruled", "left out"
+# The most that a word can be sure against a strict majority, and a text against their whole answer. So what
+# tips such a choice, one more task in the file for one, never swaps a sure answer for another.
+AGAINST_A_WORD, AGAINST_AN_ANSWER = 0.85, 0.6
+END = np.iinfo(np.int64).max
+
+
+class Departure(NamedTuple):
+    """In a task or segment, the chosen words from `start` to `stop` stand where workers `typed` that."""
+
+    owner: int
+    start: int
+    stop: int
+    typed: str
+    reason: str
+
+
+class Doubts:
+    """By the number of a task or segment: a factor on its confidence, a `ceiling`, and more `errors`."""
+
+    def __init__(self, count: int) -> None:
+        self.factor, self.ceiling, self.errors = np.ones(count), np.ones(count), np.zeros(count)
+        self.departures: list[Departure] = []
+
+    def add(self, owner: int, sureness: float, words: int = 1) -> None:
+        """Unless something that has this `sureness` holds, these many `words` are wrong."""
+        self.factor[owner] *= sureness
+        self.errors[owner] += (1 - sureness) * words
+
+    def applied(self, confidence: Floats, errors: Floats) -> tuple[Floats, Floats]:
+        return np.minimum(confidence * self.factor, self.ceiling), errors + self.errors
+
+    def note_lost_majorities(self, answers: pd.DataFrame, voters: pd.DataFrame) -> None:
+        """Note each strict majority of `answers`, with copies side by side, that is not among `voters`."""
+        is_short = np.bincount(voters["task"], minlength=len(self.errors)) < np.bincount(
+            answers["task"], minlength=len(self.errors)
+        )
+        answers, voters = (each[is_short[each["task"]]] for each in (answers, voters))
+        copies = answers.groupby(["task", "text"], sort=False)["typed"].agg(["size", "first"]).reset_index()
+        given = np.bincount(answers["task"])[copies["task"]]
+        majorities = copies[(copies["size"] > 1) & (2 * copies["size"] > given)]
+        is_kept = pd.MultiIndex.from_frame(majorities[["task", "text"]]).isin(
+            pd.MultiIndex.from_frame(voters[["task", "text"]])
+        )
+        for task, keys, _, typed in majorities[~is_kept].to_numpy().tolist():
+            self.ceiling[task] = AGAINST_AN_ANSWER
+            self.errors[task] += (1 - AGAINST_AN_ANSWER) * max(len(keys.split()), 1)
+            self.departures.append(Departure(task, 0, END, typed.strip(), OVERRULED))
+
+
+def left_out_doubt(typists: float | Ints, deniers: float | Ints) -> Floats:
+    """How far each word of a left-out passage counts as an error: wholly, from a third of the vote."""
+    return np.asarray(np.minimum(1, 2 * typists / np.maximum(deniers, 1)))
+
+
+def despite_abstainers(readers: float | Ints, abstainers: float | Ints) -> Floats:
+    """A factor on a reading's sureness. That others couldn't tell shows how hard it was to make out."""
+    return np.asarray(readers / (readers + abstainers / 2))

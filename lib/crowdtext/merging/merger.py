@@ -1,0 +1,134 @@
+"""Merging a crowd chunk by chunk: in threads, in processes or on a cluster, with the same results."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from crowdtext.merging.alignment.confusion_network import (
+    ConfusionNetwork,
+    build_confusion_network,
+    by_voters,
+    chunks,
+)
+from crowdtext.merging.as_typed import write_as_typed
+from crowdtext.merging.deciding.hypothesis import (
+    Hypothesis,
+    candidate_probabilities,
+    likeliest_hypothesis,
+)
+from crowdtext.merging.deciding.mending import held_to_the_vote, without_holes, without_splices
+from crowdtext.merging.deciding.safeguards import Majorities, Overruling, in_the_workers_style
+from crowdtext.merging.deciding.spelling import respell
+from crowdtext.merging.doubts import Departure
+from crowdtext.merging.scoring.english.features import extract
+from crowdtext.merging.scoring.english.mishearing import are_by_ear, are_misheard
+from crowdtext.merging.scoring.vote import label_hypothesis, voted_hypotheses, weighted_hypothesis
+from crowdtext.merging.weights import Model
+from crowdtext.merging.workers.crowd import Crowd, Setting
+from crowdtext.merging.workers.domain import Kind
+from crowdtext.runtime.arrays import Floats, Ints, Strings
+from crowdtext.runtime.cluster import on_cluster
+from crowdtext.runtime.parallel import can_fork, in_forks, in_processes, in_threads
+from crowdtext.text.normalising import normalise
+
+# With fewer, starting processes costs more than they save over threads.
+ANSWERS_FOR_FORKS, ANSWERS_FOR_PROCESSES = 8000, 150_000
+
+# The vote's hypothesis or, for sentences, a confusion network and its candidates' probabilities.
+_Weighed = tuple[Hypothesis | tuple[ConfusionNetwork, Floats], Overruling]
+
+
+class Merged(NamedTuple):
+    """What is kept of one confusion network. Three arrays have an entry for each slot with a word."""
+
+    texts: dict[Any, str]
+    confidences: Floats
+    expected_errors: Floats
+    slot_task: Ints
+    words: Strings
+    sureness: Floats
+    departures: Sequence[Departure] = ()
+
+
+@dataclass(frozen=True)
+class Merger:
+    """All that another process needs. `choose` gets a confusion network and its candidates' probabilities."""
+
+    model: Model
+    choose: Callable[[ConfusionNetwork, Floats], Hypothesis] = likeliest_hypothesis
+    as_typed: bool = False
+    setting: Setting = Setting()  # noqa: RUF009 (a tuple)
+
+    def merge(self, crowd: Crowd, scheduler: str | None = None) -> Iterator[Merged]:
+        portable = map(_with_own_counts, chunks(crowd))
+        if scheduler:
+            return chain.from_iterable(on_cluster(scheduler, self._merge_alone, portable))
+        if self.choose is likeliest_hypothesis:  # A language model already uses every core.
+            if len(crowd.answers) >= ANSWERS_FOR_PROCESSES:
+                return chain.from_iterable(in_processes(self._merge_alone, portable))
+            if len(crowd.answers) >= ANSWERS_FOR_FORKS and can_fork():
+                return chain.from_iterable(in_forks(self._merge_alone, list(chunks(crowd))))
+        return (self._finish(each) for own in in_threads(self._weigh, chunks(crowd)) for each in own)
+
+    def _merge_alone(self, chunk: Crowd) -> list[Merged]:
+        with threadpool_limits(1, user_api="blas"):  # As in `in_threads`, so that sums round alike.
+            weighed = self._weigh(chunk)
+        return [self._finish(each) for each in weighed]
+
+    def _weigh(self, chunk: Crowd) -> Sequence[_Weighed]:
+        confusion_nets = [build_confusion_network(*part) for part in by_voters(chunk)]
+        kind = chunk.answers["kind"].iloc[0]
+        by_vote = Overruling.NOTHING if self.setting.by_heads else Overruling.THE_VOTE
+        if self.setting.recognisers:
+            return [(weighted_hypothesis(each), by_vote) for each in confusion_nets]
+        if kind == Kind.LABEL:
+            return [(label_hypothesis(each), by_vote) for each in confusion_nets]
+        if kind == Kind.TEXT or not are_misheard(confusion_nets):
+            return [(each, by_vote) for each in voted_hypotheses(confusion_nets)]
+        overruling = Overruling.MISHEARINGS if are_by_ear(confusion_nets) else Overruling.PROVEN_WORKERS
+        return [
+            ((each, candidate_probabilities(extract(each), self.model["words"])), overruling)
+            for each in confusion_nets
+        ]
+
+    def _finish(self, weighed: _Weighed) -> Merged:
+        scored, overruling = weighed
+        is_voted = isinstance(scored, Hypothesis)
+        if not isinstance(scored, Hypothesis):
+            scored = held_to_the_vote(in_the_workers_style(self.choose(*scored)))
+        confusion_net = scored.confusion_net
+        majorities = Majorities(confusion_net, overruling)
+        hypothesis = majorities.upheld(respell(without_splices(without_holes(scored))))
+        if self.as_typed or self.setting.recognisers:  # Their words were spelt out only to be compared.
+            texts, words, typed = write_as_typed(hypothesis)
+            if not self.as_typed:
+                texts, words = (
+                    list(map(normalise, texts)),
+                    np.array(list(map(normalise, words)), dtype=object),
+                )
+        else:
+            texts, words = list(map(normalise, hypothesis.texts().values())), hypothesis.words
+            typed = (confusion_net.words + np.where(confusion_net.words != "", " ", ""))[confusion_net.grid]
+        hypothesis, doubts = majorities.doubted(hypothesis, words, typed)
+        if is_voted:
+            confidences = np.exp(
+                np.bincount(confusion_net.slot_task, np.log(hypothesis.sureness.clip(min=1e-9)))
+            )
+        else:
+            confidences = hypothesis.confidences(self.model["tasks"])
+        errors = np.bincount(confusion_net.slot_task, 1 - hypothesis.sureness).astype(float)
+        confidences, errors = doubts.applied(confidences, errors)
+        is_word, by_task = words != "", dict(zip(confusion_net.tasks, texts, strict=True))
+        slots = confusion_net.slot_task[is_word], words[is_word], hypothesis.sureness[is_word]
+        return Merged(by_task, confidences, errors, *slots, doubts.departures)
+
+
+def _with_own_counts(chunk: Crowd) -> Crowd:
+    """The whole file's word counts grow with the file, so a chunk travels with those of its words alone."""
+    words = set(chain.from_iterable(map(str.split, set(chunk.answers["text"].tolist()))))
+    return replace(chunk, tasks_with=Counter({word: chunk.tasks_with[word] for word in words}))

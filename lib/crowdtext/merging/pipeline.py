@@ -1,0 +1,187 @@
+"""From a file's clean answers to its merged tasks: screen, cut the long ones, weigh, merge, and join."""
+
+import logging
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdtext.merging.alignment.cuts import LONG_WORDS, SKIP_WORDS
+from crowdtext.merging.alignment.segments import Segments, segment
+from crowdtext.merging.doubts import AGAINST_AN_ANSWER, LEFT_OUT, Departure, Doubts
+from crowdtext.merging.merger import Merged, Merger
+from crowdtext.merging.screening.blanks import vote_on_blanks
+from crowdtext.merging.screening.moved_lines import with_lines_in_place
+from crowdtext.merging.screening.repeats import without_repeats
+from crowdtext.merging.workers.collusion import without_colluders
+from crowdtext.merging.workers.crowd import estimate_reliability
+from crowdtext.runtime.arrays import Ints, starts_of
+from crowdtext.runtime.chunks import release_memory
+from crowdtext.runtime.progress import progress_bar
+from crowdtext.text.normalising import join_words
+from crowdtext.text.tokens import to_keys
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Result:
+    """`tasks` has a row for each task that has an answer. `owner` is each segment's row.
+
+    `doubts` are those about whole answers and passages, which `tasks` allows for. Their departures are all
+    of the merge's, and count the words of a task's slots.
+    """
+
+    tasks: pd.DataFrame
+    parts: list[Merged]
+    owner: Ints
+    doubts: Doubts
+
+    def words(self, split: Callable[[str], list[str]]) -> pd.DataFrame:
+        rows = []
+        for part in self.parts:
+            segments = list(part.texts)
+            for at, words, sureness in zip(part.slot_task, part.words, part.sureness, strict=True):
+                rows += [(segments[at], word, sureness) for word in split(words)]
+        table = pd.DataFrame(rows, columns=["task", "word", "confidence"])
+        table = table.sort_values("task", kind="stable", ignore_index=True)
+        return table.assign(task=self.tasks.index[self.owner[table["task"].to_numpy(dtype=int)]])
+
+    def departures(self, split: Callable[[str], list[str]]) -> pd.DataFrame:
+        """`position` and `length` count the rows of `words`, of which `written` has those in that place."""
+        slots = self._slots_of({each.owner for each in self.doubts.departures})
+        rows = []
+        for task, start, stop, typed, reason in sorted(self.doubts.departures):
+            position, written = len(split(" ".join(slots[task][:start]))), " ".join(slots[task][start:stop])
+            rows.append((task, position, len(split(written)), typed, reason, written))
+        table = pd.DataFrame(rows, columns=["task", "position", "length", "typed", "reason", "written"])
+        return table.assign(task=self.tasks.index[table["task"].to_numpy(dtype=int)])
+
+    def _slots_of(self, tasks: set[int]) -> dict[int, list[str]]:
+        by_segment = {}
+        for part in self.parts:
+            ends = np.searchsorted(part.slot_task, np.arange(len(part.texts) + 1))
+            for at, number in enumerate(part.texts):
+                if self.owner[number] in tasks:
+                    by_segment[number] = part.words[ends[at] : ends[at + 1]].tolist()
+        slots: dict[int, list[str]] = {task: [] for task in tasks}
+        for number in sorted(by_segment):
+            slots[self.owner[number]] += by_segment[number]
+        return slots
+
+
+def merge_answers(
+    answers: pd.DataFrame,
+    merger: Merger,
+    scheduler: str | None = None,
+    colluders: Collection[Any] = (),
+    only: Collection[Any] | None = None,
+) -> Result:
+    """`answers` are from `clean_answers`, as keys, sorted, and with their blanks.
+
+    Trials merge `only` some tasks, and the others just help to judge the workers.
+    """
+    task, tasks = pd.factorize(answers["task"])
+    if not (is_answered := np.bincount(task, answers["text"] != "") > 0).all():
+        answers = answers[is_answered[task]]
+        task, tasks = pd.factorize(answers["task"])
+    doubts = Doubts(len(tasks))
+    voters = (
+        _screened(answers.assign(task=task), doubts, colluders, merger.setting.by_heads)
+        if len(tasks)
+        else answers
+    )
+    segments, parts = segment(voters, len(tasks), merger.setting.by_heads), []
+    if len(voters):
+        crowd = estimate_reliability(segments.answers, merger.setting)
+        segments.doubts.note_lost_majorities(segments.answers, crowd.answers)
+        if only is not None:
+            crowd = crowd.only(pd.Index(np.flatnonzero(tasks.isin(only)[segments.owner])))
+        release_memory()
+        with progress_bar("Merging", len(segments.owner), unit=" tasks") as bar:
+            for part in merger.merge(crowd, scheduler):
+                parts.append(part)
+                bar.update(len(part.texts))
+    join = "".join if merger.as_typed else lambda texts: join_words(filter(None, texts))
+    table = pd.DataFrame(_joined(segments, parts, doubts, join), tasks)
+    _warn_of_passages(table, doubts.departures)
+    return Result(table, parts, segments.owner, doubts)
+
+
+def _screened(
+    answers: pd.DataFrame, doubts: Doubts, colluders: Collection[Any], by_heads: bool
+) -> pd.DataFrame:
+    """The answers that vote, each once and in the others' order."""
+    colluders = set() if by_heads else set(colluders)
+    honest = without_colluders(answers, colluders)
+    if colluders:
+        doubts.factor[honest["task"][honest["worker"].isin(colluders)]] = AGAINST_AN_ANSWER
+    has_say, wins = vote_on_blanks(honest, doubts, by_heads)
+    voters = honest if wins.all() else honest[wins]
+    if len(voters) < len(answers):
+        # Where the blanks won, they are the text.
+        is_empty = np.bincount(voters["task"], minlength=len(doubts.errors)) == 0
+        winners = honest[wins | (is_empty[honest["task"]] & (honest["text"] == ""))]
+        doubts.note_lost_majorities(answers.drop(honest.index[~has_say]), winners)
+    for mend in (without_repeats, with_lines_in_place):
+        if len(voters) and (typed := mend(voters, doubts)):
+            voters = _retyped(voters, pd.Series(typed.values(), voters.index[list(typed)]))
+    return voters
+
+
+def _retyped(answers: pd.DataFrame, typed: "pd.Series[str]") -> pd.DataFrame:
+    """In the order of `clean_answers` again, which puts copies side by side."""
+    answers = answers.copy()
+    answers.loc[typed.index, "typed"], answers.loc[typed.index, "text"] = typed, typed.map(to_keys)
+    rows = np.flatnonzero(answers["task"].isin(answers["task"][typed.index]))
+    own = answers.iloc[rows].assign(row=rows, length=answers["text"].iloc[rows].str.len())
+    order = np.arange(len(answers))
+    order[rows] = own.sort_values(["task", "length", "text", "typed"])["row"]
+    return answers.iloc[order]
+
+
+def _joined(
+    segments: Segments, parts: list[Merged], doubts: Doubts, join: Callable[[list[str]], str]
+) -> dict[str, Any]:
+    """The columns of the tasks. `doubts` gain those of the segments."""
+    owner, count = segments.owner, len(doubts.errors)
+    texts, (sure, errors) = np.full(len(owner), "", dtype=object), np.zeros((2, len(owner)))
+    slots, departures = np.zeros(len(owner), dtype=np.int64), list(segments.doubts.departures)
+    for part in parts:
+        own = np.array(list(part.texts))
+        texts[own], sure[own], errors[own] = list(part.texts.values()), part.confidences, part.expected_errors
+        slots[own] = np.bincount(part.slot_task, minlength=len(own))
+        departures += [each._replace(owner=own[each.owner]) for each in part.departures]
+    sizes = np.bincount(owner, minlength=count)
+    firsts, before = starts_of(sizes), starts_of(slots)
+    for at, start, stop, typed, reason in departures:
+        offset = before[at] - before[firsts[owner[at]]]
+        start, stop = (int(offset + min(each, slots[at])) for each in (start, stop))
+        doubts.departures.append(Departure(int(owner[at]), start, stop, typed, reason))
+    np.multiply.at(doubts.factor, owner, segments.doubts.factor)
+    np.minimum.at(doubts.ceiling, owner, segments.doubts.ceiling)
+    doubts.errors += np.bincount(owner, segments.doubts.errors, count)
+    confidence, expected_errors = doubts.applied(
+        np.exp(np.bincount(owner, np.log(sure.clip(min=1e-12)), count)),
+        np.bincount(owner, errors, count).astype(float),
+    )
+    bounds = zip(firsts.tolist(), sizes.tolist(), strict=True)
+    return {
+        "text": [join(texts[first : first + size].tolist()) for first, size in bounds],
+        "confidence": confidence,
+        "expected_errors": expected_errors,
+    }
+
+
+def _warn_of_passages(tasks: pd.DataFrame, departures: list[Departure]) -> None:
+    """Nobody misses a passage by skimming a long text."""
+    found = {
+        each.owner for each in departures if each.reason == LEFT_OUT and len(each.typed.split()) >= SKIP_WORDS
+    }
+    if long := sorted(task for task in found if len(tasks["text"].iloc[task].split()) >= LONG_WORDS):
+        logger.warning(
+            f"Left out a passage that most workers lack in {len(long)} long task(s), such as "
+            f"{tasks.index.tolist()[long[0]]!r}. It counts in the expected errors. The report shows it."
+        )

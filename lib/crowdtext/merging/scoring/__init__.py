@@ -1,0 +1,1 @@
+"""The kinds of evidence for a word: the vote, English, the language models and the recording."""

@@ -1,0 +1,1 @@
+"""What the network for English speech reads, and the files to which it applies."""

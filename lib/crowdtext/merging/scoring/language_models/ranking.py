@@ -1,0 +1,112 @@
+"""Choosing among an uncertain span's phrases by the votes, their sound, and the language model's scores."""
+
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
+from scipy.special import softmax
+
+from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
+from crowdtext.merging.deciding.hypothesis import Hypothesis, likeliest_hypothesis
+from crowdtext.merging.scoring.english.word_facts import Named
+from crowdtext.merging.scoring.language_models.phrase_features import describe
+from crowdtext.merging.scoring.language_models.uncertain_spans import UncertainSpan, joined
+from crowdtext.merging.scoring.network import Weights, networks, plain_logits, probabilities
+from crowdtext.runtime.arrays import Bools, Floats, Ints, columns
+
+Decision = Literal["likeliest", "minimum Bayes risk"]
+
+
+class Belief(NamedTuple):
+    """The probability of each of a span's phrases."""
+
+    span: UncertainSpan
+    probability: Floats
+
+    def choice(self, decision: Decision = "minimum Bayes risk") -> int:
+        if decision == "likeliest":
+            return int(self.probability.argmax())
+        return int((_distances(self.span, list(map(joined, self.span.phrases))) @ self.probability).argmin())
+
+
+class Rescoring:
+    """A confusion network's uncertain spans, each with an array of `features` that has one row a phrase.
+
+    `weights` are a stack of networks. For training tasks, `folds` gives each slot the one that never saw it.
+    """
+
+    def __init__(
+        self, confusion_net: ConfusionNetwork, probability: Floats, spans: list[UncertainSpan]
+    ) -> None:
+        self.confusion_net, self.probability, self.spans = confusion_net, probability, spans
+        self.first_hypothesis = likeliest_hypothesis(confusion_net, probability)
+        self._typed = np.bincount(confusion_net.candidates[0], probability).astype(float)
+
+    @cached_property
+    def described(self) -> list[Named]:
+        return [describe(self.confusion_net, span, 1 - self._typed[span.slots].min()) for span in self.spans]
+
+    @cached_property
+    def features(self) -> list[Floats]:
+        return [columns(*each.values()) for each in self.described]
+
+    def is_least_wrong(self) -> Bools:
+        """For training: which phrases have the fewest errors of their span."""
+        truth = self.confusion_net.words[self.confusion_net.truth]
+        errors = (_distances(span, [joined(tuple(truth[span.slots]))])[:, 0] for span in self.spans)
+        return np.concatenate([each == each.min() for each in errors])
+
+    def beliefs(self, weights: Weights, folds: Ints | None = None) -> list[Belief]:
+        if not self.spans:
+            return []
+        features, ends = np.concatenate(self.features), np.cumsum([len(each) for each in self.features])
+        logits = np.array([plain_logits(each, features) for each in networks(weights)], dtype=float)
+        return [
+            Belief(span, softmax(own.mean(0) if folds is None else own[folds[span.start]]))
+            for span, own in zip(self.spans, np.hsplit(logits, ends[:-1]), strict=True)
+        ]
+
+    def choose(
+        self, weights: Weights, decision: Decision = "minimum Bayes risk", folds: Ints | None = None
+    ) -> tuple[Hypothesis, Floats]:
+        """The new words, and for each slot the features from which to judge its choice."""
+        words, share = self.first_hypothesis.words.copy(), np.ones(len(self.confusion_net.grid))
+        first, typed = self.first_hypothesis.sureness.copy(), self._typed
+        for belief in self.beliefs(weights, folds):
+            span = belief.span
+            words[span.slots] = span.phrases[belief.choice(decision)]
+            differs = np.array(span.phrases, dtype=object) != words[span.slots]
+            share[span.slots] = 1 - belief.probability @ differs
+            first[span.slots] = [own[word] for word, own in zip(words[span.slots], span.choices, strict=True)]
+        sureness = np.where(share < 1, share * typed, self.first_hypothesis.sureness)
+        features_by_slot = columns(
+            *(
+                np.log(p / (1 - p)) / scale
+                for p, scale in ((_open(sureness), 1), (_open(first), 3), (_open(typed), 3))
+            ),
+            share,
+            (self.confusion_net.words[self.confusion_net.grid] != words[:, None]).all(1),
+            words == "",
+        )
+        return Hypothesis(self.confusion_net, words, sureness), features_by_slot
+
+    def hypothesis(self, phrase_weights: Weights, slot_weights: Weights) -> Hypothesis:
+        return calibrated(*self.choose(phrase_weights), slot_weights)
+
+
+def calibrated(chosen: Hypothesis, features_by_slot: Floats, slot_weights: Weights) -> Hypothesis:
+    sureness = probabilities(plain_logits(slot_weights, features_by_slot), np.arange(len(features_by_slot)))
+    return Hypothesis(chosen.confusion_net, chosen.words, sureness)
+
+
+def _open(probability: Floats) -> Floats:
+    return probability.clip(1e-4, 1 - 1e-4)
+
+
+def _distances(span: UncertainSpan, texts: list[str]) -> Ints:
+    phrases = [joined(phrase).split() for phrase in span.phrases]
+    return np.asarray(
+        cdist(phrases, [text.split() for text in texts], scorer=Levenshtein.distance), dtype=int
+    )

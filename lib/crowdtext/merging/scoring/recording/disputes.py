@@ -1,0 +1,151 @@
+"""The places where the recogniser and a merged text differ, and the phrases that might belong there."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Indel
+
+from crowdtext.merging.scoring.recording.edits import (
+    Edit,
+    Hearing,
+    Phrase,
+    Words,
+    edits_between,
+    parts_of,
+    shared_places,
+)
+from crowdtext.merging.scoring.recording.limits import Limits
+from crowdtext.runtime.arrays import Floats
+from crowdtext.text.english import ENGLISH_SHARE, UNKNOWN, english
+from crowdtext.text.tokens import is_wording
+
+# By the share of two texts' words that are common to both. Below it, they are of different recordings.
+RELATED = 0.3
+# So they are, if the answer that is nearest to the recogniser's text is this much nearer to another answer.
+MUCH_NEARER = 0.35
+
+
+class Option(NamedTuple):
+    """A phrase, the `parts` that make it from the recogniser's, and the answers that have it.
+
+    Where nobody typed it, the parts' `at` is in the merged text.
+    """
+
+    keys: Phrase
+    parts: Sequence[Edit]
+    typists: list[int]
+
+
+class Dispute(NamedTuple):
+    """`edit` turns the recogniser's phrase into the merged text's. Those are the first two `options`.
+
+    `typed` is roughly what each answer has there. Only the options that are `allowed` may win.
+    """
+
+    edit: Edit
+    options: list[Option]
+    typed: list[Phrase]
+    allowed: list[bool]
+
+    @property
+    def merged(self) -> slice:
+        return slice(self.edit.at, self.edit.at + len(self.edit.keys))
+
+
+HEARD, MERGED = 0, 1
+
+
+class Comparison:
+    """One task: its `merged` words and their `sureness` from text alone, the `hearing`, and the `answers`."""
+
+    def __init__(self, merged: Words, sureness: Floats, hearing: Hearing, answers: list[Words]) -> None:
+        self.merged, self.sureness, self.hearing = merged, sureness, hearing
+        heard = hearing.words.keys
+        to_heard, to_merged = (
+            np.array([Indel.normalized_similarity(each.keys, keys) for each in answers])
+            for keys in (heard, merged.keys)
+        )
+        self.likeness = float(to_heard.max())
+        nearest = answers[to_heard.argmax()]
+        accord = max(
+            (Indel.normalized_similarity(nearest.keys, each.keys) for each in answers if each is not nearest),
+            default=0,
+        )
+        self.is_related = bool(merged.keys) and self.likeness >= max(RELATED, accord - MUCH_NEARER)
+        is_kept = (np.maximum(to_heard, to_merged) >= RELATED) | (to_merged == to_merged.max())
+        self.answers = [each for each, kept in zip(answers, is_kept, strict=True) if kept]
+        weights = np.exp(3 * (to_heard + to_merged)[is_kept])
+        self.weights: Floats = weights / weights.sum()
+        self.heard_at = shared_places(heard, merged.keys)
+        self.agreed = np.flatnonzero(self.heard_at >= 0)
+        self.is_english = bool(
+            np.mean(english().look_up([*filter(is_wording, heard)] or [""]) != UNKNOWN) >= ENGLISH_SHARE
+        )
+
+    @cached_property
+    def typed_words(self) -> set[str]:
+        return {key for answer in self.answers for key in answer.keys}
+
+    @cached_property
+    def parts(self) -> list[list[Edit]]:
+        """Each answer's edits of the recogniser's words, in order."""
+        heard = self.hearing.words.keys
+        return [
+            [part for edit in edits_between(heard, answer.keys) for part in parts_of(edit, heard)]
+            for answer in self.answers
+        ]
+
+    @cached_property
+    def disputes(self) -> list[Dispute]:
+        edits = edits_between(self.hearing.words.keys, self.merged.keys)
+        return [dispute for edit in edits if (dispute := self._dispute(edit))]
+
+    def start_in(self, answer: int, place: int) -> int:
+        """Where the answer reaches the recogniser's word at `place`, before any words that it adds there."""
+        parts = self.parts[answer]
+        at = bisect_left(parts, place, key=lambda part: part.start)
+        last = parts[at - 1] if at else Edit(0, 0, (), 0)
+        return last.at + len(last.keys) + place - last.stop
+
+    def _dispute(self, edit: Edit) -> Dispute | None:
+        own = parts_of(edit, self.hearing.words.keys)
+        options = {
+            keys: Option(keys, parts, []) for parts in ([], own) for keys in [self._apply(edit, parts)]
+        }
+        typed = []
+        for answer, parts in enumerate(self.parts):
+            near = _touching(parts, edit)
+            typed.append(keys := self._apply(edit, near))
+            if all(edit.start <= part.start and part.stop <= edit.stop for part in near):
+                if keys not in options or not options[keys].typists:
+                    options[keys] = Option(keys, near, [])
+                options[keys].typists.append(answer)
+        limits = Limits(self.hearing.words, self.merged, edit, typed, self.is_english)
+        if not limits.sound_can_tell():
+            return None
+        for at in range(len(own)):  # Either side may be right in part.
+            for parts in (own[at : at + 1], own[:at] + own[at + 1 :]):
+                options.setdefault(keys := self._apply(edit, parts), Option(keys, parts, []))
+        allowed = [limits.may_win(each.keys, len(each.typists)) for each in options.values()]
+        return Dispute(edit, list(options.values()), typed, allowed)
+
+    def _apply(self, edit: Edit, parts: Sequence[Edit]) -> Phrase:
+        heard, keys, done = self.hearing.words.keys, [], edit.start
+        for part in parts:
+            keys += [*heard[done : part.start], *part.keys]
+            done = part.stop
+        return (*keys, *heard[done : edit.stop])
+
+
+def _touching(parts: list[Edit], edit: Edit) -> list[Edit]:
+    """Those that change its words, or add some at its ends."""
+    first = bisect_left(parts, edit.start, key=lambda part: part.stop)
+    near = parts[first : bisect_right(parts, edit.stop, key=lambda part: part.start)]
+    return [
+        part
+        for part in near
+        if part.start == part.stop or (part.start < edit.stop and edit.start < part.stop)
+    ]

@@ -1,0 +1,87 @@
+"""Where people have the last word, however sure the recogniser is."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from crowdtext.merging.deciding.mending import CLEAR_MAJORITY, PASSAGE_WORDS
+from crowdtext.merging.scoring.recording.edits import Edit, Phrase, Words
+from crowdtext.text.english import UNKNOWN, english
+from crowdtext.text.normalising import split_words
+from crowdtext.text.tokens import is_wording
+
+LEAST_MAJORITY = 3
+# They mark a speaker's name or a remark, or stand for a spoken word.
+_NOTATION = re.compile(r"[:()*&+=/@#|<>\[\]{}]")
+_BREAK = re.compile(r'[.!?…。\n"“”]')
+
+
+class Limits(NamedTuple):
+    """At the `edit` that turns the `heard` text into the `merged` one, where the answers have `typed`."""
+
+    heard: Words
+    merged: Words
+    edit: Edit
+    typed: list[Phrase]
+    is_english: bool
+
+    def sound_can_tell(self) -> bool:
+        """Not between two ways to write the same speech, and not about what was never spoken."""
+        edit = self.edit
+        heard, merged = tuple(self.heard.keys[edit.start : edit.stop]), edit.keys
+        # In plain words, a tag has lost its brackets.
+        tagged = {
+            word for own in self.typed for key in own if _kinds([key]) == {"tag"} for word in split_words(key)
+        }
+        if _kinds(heard) != _kinds(merged) or "tag" in _kinds(merged) or tagged.intersection(merged):
+            return False
+        if _kinds(merged) and _digits(heard) == _digits(merged):
+            return False
+        if len(heard) != len(merged) and _NOTATION.search(self._gaps(with_ends=True)):
+            return False
+        is_same = "".join(heard).casefold() == "".join(merged).casefold()
+        return not is_same or heard in self.typed or (self.is_english and self._is_misspelt(len(heard)))
+
+    def may_win(self, phrase: Phrase, typists: int) -> bool:
+        merged = self.edit.keys
+        if phrase == merged:
+            return True
+        agreeing = self.typed.count(merged)
+        if agreeing >= LEAST_MAJORITY and agreeing > CLEAR_MAJORITY * len(self.typed):
+            return False
+        is_laid_out = _NOTATION.search(self._gaps(with_ends=True)) or _BREAK.search(
+            self._gaps(with_ends=False)
+        )
+        if _kinds(phrase) != _kinds(merged) or (is_laid_out and len(phrase) != len(merged) and not typists):
+            return False
+        return typists > 0 or (self.is_english and not _kinds(phrase) and not self._is_a_passage(phrase))
+
+    def _is_misspelt(self, heard_words: int) -> bool:
+        """With an unknown word, or one split as few split it: "there after", not "any more"."""
+        merged, lexicon = self.edit.keys, english()
+        ids = lexicon.look_up(key for key in merged if len(key) > 1 or key == "a")
+        is_split = heard_words < len(merged) == len(ids) and not self._gaps(with_ends=False).strip()
+        return UNKNOWN in ids or (is_split and lexicon.is_rare_pair(ids))
+
+    def _is_a_passage(self, phrase: Phrase) -> bool:
+        """Whisper drops passages and invents sentences. But one worker who stops early proves nothing."""
+        edit, is_lone = self.edit, len(self.typed) == 1
+        added = len(phrase) - len(edit.keys)
+        opening = next((at for at in range(edit.start, edit.stop) if self.heard.opens_a_sentence(at)), None)
+        if opening is not None and self.heard.opens_a_sentence(edit.stop) and added >= edit.stop - opening:
+            return not is_lone or added == edit.stop - opening
+        surplus = [len(phrase) - len(each) for each in (edit.keys, *self.typed)]
+        return min(map(abs, surplus)) >= PASSAGE_WORDS and not (is_lone and added > 0)
+
+    def _gaps(self, with_ends: bool) -> str:
+        start, stop = self.edit.at, self.edit.at + len(self.edit.keys)
+        return "".join(self.merged.gaps[start + 1 - with_ends : stop + with_ends])
+
+
+def _kinds(keys: Sequence[str]) -> set[str]:
+    """Of the tokens that aren't words."""
+    return {"figure" if _digits([key]) else "tag" for key in keys if not is_wording(key)}
+
+
+def _digits(keys: Sequence[str]) -> str:
+    return "".join(filter(str.isdigit, "".join(keys)))

@@ -1,0 +1,77 @@
+"""Answers as bags of words, which show how well each agrees with its task before anything is aligned."""
+
+from collections import Counter
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdtext.runtime.arrays import Floats, Ints
+from crowdtext.runtime.chunks import task_chunks
+from crowdtext.text.english import english
+from crowdtext.text.tokens import UNREAD
+
+
+class Bags:
+    """`task` numbers the answers' tasks, in order. An entry is one distinct word of one task.
+
+    Attributes:
+        lengths: Each answer's number of words.
+        known: The share of them that are English, or are no word of any language, such as a number.
+        is_marked: Whether it has a gap mark.
+        tasks_with: For each word, the number of tasks in which someone typed it.
+    """
+
+    def __init__(self, task: Ints, texts: "pd.Series[str]") -> None:
+        self._task = task
+        self.tasks_with: Counter[str] = Counter()
+        self._groups: list[tuple[Any, ...]] = []
+        self.is_marked = np.zeros(len(texts), dtype=bool)
+        self.lengths, self.known = np.zeros(len(texts), dtype=np.int64), np.zeros(len(texts))
+        for rows in task_chunks(task, "Counting words"):
+            self._add(rows, texts.iloc[rows].tolist())
+
+    def _add(self, rows: slice, texts: list[str]) -> None:
+        split, task = list(map(str.split, texts)), self._task[rows]
+        self.lengths[rows] = list(map(len, split))
+        answer = np.repeat(np.arange(len(split)), self.lengths[rows])
+        word, words = pd.factorize(np.array(list(chain.from_iterable(split)), dtype=object))
+        is_known = (english().look_up(words) >= 0) | [not each[0].isalpha() for each in words]
+        self.is_marked[rows] = [UNREAD in text for text in texts]
+        self.known[rows] = np.bincount(answer, is_known[word]) / self.lengths[rows]
+
+        answer, word = np.divmod(pd.unique(answer * len(words) + word), len(words))
+        entry, entries = pd.factorize((task[answer] - task[0]) * len(words) + word)
+        self.tasks_with.update(dict(zip(words, np.bincount(entries % len(words)).tolist(), strict=True)))
+        self._groups.append(
+            (rows, *(each.astype(np.int32) for each in (answer, entry, entries // len(words))))
+        )
+
+    def faults(self, weights: Floats) -> Floats:
+        """(6, answers), against the words that the answers' `weights` make likely.
+
+        The share of extra words, of missing words and of words that are the answer's alone, then how far
+        the answer beats its task on the likely words that many missed, and on all disputed words. Last is
+        the share of its own words that are likely.
+        """
+        faults = np.zeros((6, len(weights)))
+        for rows, answer, entry, entry_task in self._groups:
+            task = self._task[rows] - self._task[rows.start]
+            support = np.bincount(entry, weights[rows][answer]) / np.bincount(task, weights[rows])[entry_task]
+            typists = np.bincount(entry)
+            share = typists / np.bincount(task)[entry_task]
+            likely = ((support - 0.2) / 0.35).clip(0, 1)
+            size, found = np.bincount(entry_task, likely)[task], np.bincount(answer, likely[entry])
+            scale = size + 2
+            faults[:, rows] = [
+                (np.bincount(answer) - found) / scale,
+                (size - found) / scale,
+                np.bincount(answer, (typists == 1)[entry]) / scale,
+                *(
+                    np.bincount(answer, worth[entry]) - np.bincount(entry_task, worth * share)[task]
+                    for worth in (likely * (1 - share), (2 * likely - 1) * share * (1 - share) * 2)
+                ),
+                found / np.bincount(answer),
+            ]
+        return faults

@@ -1,0 +1,131 @@
+"""Which answers vote, and how much each counts, from the file alone."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from crowdtext.merging.alignment.short_forms import Numerals
+from crowdtext.merging.answers import clean_answers
+from crowdtext.merging.workers.bags import Bags
+from crowdtext.merging.workers.domain import Kind, are_spelt_out, english_tasks, sentence_tasks
+from crowdtext.merging.workers.junk import find_junk
+from crowdtext.merging.workers.labels import vote_on_labels
+from crowdtext.merging.workers.peers import Peers
+from crowdtext.merging.workers.systems import have_style, system_weights
+from crowdtext.merging.workers.traits import Reliability
+from crowdtext.runtime.arrays import Bools, Floats, Ints, places_in, spread
+from crowdtext.runtime.chunks import map_chunked, release_memory
+from crowdtext.text.tokens import to_plain_keys
+
+MOST_VOTERS, MOST_FOR_THE_MODEL = 100, 15
+# By the share of an answer's words that its task makes likely.
+UNRELATED, CENTRAL = 0.2, 0.7
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """The answers that vote, sorted by task and then from the most reliable.
+
+    Attributes:
+        answers: `task`, a number for the `worker`, the keys as `text`, the answer as `typed`, its `weight`,
+            and whether it `has_style`: a say in case and punctuation.
+            The same throughout a task are `english`, its `kind`, and how its `numerals` are compared.
+            Of a label's answers only the winners are here, with its `label_probability`.
+        traits: One row an answer. The first is how far its worker's other answers err.
+        tasks_with: For each word, the number of the file's tasks in which someone typed it.
+    """
+
+    answers: pd.DataFrame
+    traits: Floats
+    trait_names: list[str]
+    tasks_with: Counter[str]
+
+    def rows(self, chosen: Bools | Ints | slice) -> "Crowd":
+        return replace(self, answers=self.answers.iloc[chosen], traits=self.traits[chosen])
+
+    def only(self, tasks: pd.Index) -> "Crowd":
+        return self.rows(self.answers["task"].isin(tasks).to_numpy())
+
+
+class Setting(NamedTuple):
+    """What a merge knows beyond the answers.
+
+    Attributes:
+        own_model: A user tuned the model on their kind of text, so it gets every task but the labels.
+        by_heads: A strict majority always stands. The vote gets every task, and no answer loses its place.
+        recognisers: The workers are speech recognisers. They err unlike a crowd, so the vote gets every task.
+    """
+
+    own_model: bool = False
+    by_heads: bool = False
+    recognisers: bool = False
+
+
+def estimate_reliability(answers: pd.DataFrame, setting: Setting) -> Crowd:
+    """`answers` has `task`, `worker`, the keys as `text`, and `typed`, and holds copies side by side."""
+    task, worker, text = (pd.factorize(answers[name])[0] for name in ("task", "worker", "text"))
+    release_memory()
+    bags, peers = Bags(task, answers["text"]), Peers(task, answers["text"])
+    is_ascii = map_chunked(answers["text"], str.isascii, "Finding junk").to_numpy()
+    junk, is_proven_junk = find_junk(task, worker, text, peers, bags, is_ascii)
+    reliability = Reliability(task, worker, bags, peers, junk)
+    weight, likely_share, lengths = reliability.weight, reliability.likely_share, bags.lengths
+    traits, trait_names = reliability.traits(answers["typed"])
+    is_english = english_tasks(task, bags, weight)
+    tasks_with = bags.tasks_with
+    if setting.recognisers:
+        weight = system_weights(worker, peers, lengths)
+    del bags, peers, reliability  # In a large file they take as much memory as all that follows.
+
+    order = np.lexsort((-weight.round(9), task))
+    is_sentence = sentence_tasks(task, lengths, is_english, answers["text"], order) | setting.own_model
+    is_stock, is_label, label_probability = vote_on_labels(
+        task, worker, text, ~is_proven_junk, answers["text"]
+    )
+    is_sentence &= ~is_stock
+    if setting.by_heads or setting.recognisers:
+        is_label[:] = is_sentence[:] = junk[:] = False
+        is_proven_junk &= not setting.by_heads
+    kind = np.select([is_label, is_sentence], [Kind.LABEL, Kind.SENTENCE], Kind.TEXT).astype(np.int8)
+    is_spelt_out = is_sentence & (is_sentence.any() and are_spelt_out(task, answers["text"]))
+    numerals = np.select(
+        [is_english & setting.recognisers, is_spelt_out], [Numerals.AS_SPOKEN, Numerals.SPELT_OUT]
+    ).astype(np.int8)
+
+    # An answer to some other recording has nothing to add, and the model has seen too few to ignore it.
+    is_unrelated = (likely_share < UNRELATED) & (spread(task, (likely_share > CENTRAL) & ~junk) > 1)
+    # The vote learns how often workers guess, so it must see those of one word.
+    junk = np.select(
+        [is_label, is_sentence],
+        [label_probability == 0, junk | is_unrelated],
+        is_proven_junk | (junk & (lengths > 1)),
+    )
+    is_kept = (~junk | (spread(task, ~junk) == 0))[order]
+    places = places_in(np.bincount(task[is_kept]))
+    voters = order[is_kept][places < np.where(kind == Kind.TEXT, MOST_VOTERS, MOST_FOR_THE_MODEL)[is_kept]]
+    columns: dict[str, Any] = {
+        "worker": worker.astype(np.int32),
+        "weight": weight,
+        "english": is_english,
+        "kind": kind,
+    }
+    columns["has_style"] = (
+        have_style(worker, answers["typed"]) if setting.recognisers else np.ones(len(task), bool)
+    )
+    columns |= {"numerals": numerals, "label_probability": label_probability}
+    for trait in traits.T:  # In place, since a second copy would be a large file's peak of memory.
+        trait[: len(voters)] = trait[voters]
+    kept = {name: each[voters] for name, each in columns.items()}
+    texts = {}
+    for name in ("task", "text", "typed"):
+        release_memory()
+        texts[name] = answers[name].iloc[voters]
+    return Crowd(pd.DataFrame(texts | kept, copy=False), traits[: len(voters)], trait_names, tasks_with)
+
+
+def crowd_of(data: pd.DataFrame, setting: Setting = Setting()) -> Crowd:  # noqa: B008 (a tuple)
+    """Of whole tasks, with nothing screened or cut: for training, and for a look at one step."""
+    return estimate_reliability(clean_answers(data, any_order=True, normaliser=to_plain_keys), setting)

@@ -1,0 +1,70 @@
+"""Which tasks are like those on which the learned model beats a vote: running English."""
+
+from enum import IntEnum
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from crowdtext.merging.alignment.short_forms import spells_numbers_out
+from crowdtext.merging.workers.bags import Bags
+from crowdtext.runtime.arrays import Bools, Floats, Ints, spread, starts_of
+from crowdtext.text.english import UNKNOWN_SURPRISAL, are_english, trigrams
+
+SENTENCE_WORDS = 4
+# In a file of sentences, shorter tasks are speech too while they are this rare.
+MOST_SHORT = 0.05
+# In nats a word: how much less surprising words are after their two neighbours than alone.
+LEAST_FLUENCY = 0.3
+FLUENCY_TASKS, STYLE_TASKS = 300, 5000
+
+
+class Kind(IntEnum):
+    """SENTENCE goes to the learned model. The vote decides the rest: TEXT word by word, and LABEL whole."""
+
+    SENTENCE = 0
+    TEXT = 1
+    LABEL = 2
+
+
+def english_tasks(task: Ints, bags: Bags, weight: Floats) -> Bools:
+    """By answer."""
+    words, task_weight = bags.lengths * weight, spread(task, weight)
+    known, total = (spread(task, each) / task_weight for each in (bags.known * words, words))
+    return are_english(known, total)
+
+
+def sentence_tasks(
+    task: Ints, lengths: Ints, is_english: Bools, texts: "pd.Series[str]", order: Ints
+) -> Bools:
+    """By answer, whether its task is running English. `order` has each task's most reliable answer first."""
+    firsts = order[starts_of(np.bincount(task))]
+    is_long = (np.bincount(task, lengths >= SENTENCE_WORDS) * 2 >= np.bincount(task)) & is_english[firsts]
+    sample = firsts[is_long][:: is_long.sum() // FLUENCY_TASKS + 1]
+    if not is_long.any() or fluency(texts.iloc[sample].tolist()) < LEAST_FLUENCY:
+        return np.zeros(len(task), dtype=bool)
+    is_speech = np.mean(is_english[firsts] & ~is_long) <= MOST_SHORT
+    return np.asarray(is_english if is_speech else is_long[task])
+
+
+def fluency(texts: list[str]) -> float:
+    """Near 1 for sentences, and below 0 for lists of words. Unknown words don't count."""
+    ids, words = pd.factorize(
+        np.array(["", *(w for text in texts for w in ["", *text.split()]), "?"], object)
+    )
+    word, before, earlier, unknown = ids[2:-1], ids[1:-2], ids[:-3], np.full(len(ids) - 3, ids[-1])
+    alone = trigrams().surprisals(words, word, unknown, unknown)
+    gains = (alone - trigrams().surprisals(words, word, before, earlier))[
+        (word > 0) & (alone < UNKNOWN_SURPRISAL)
+    ]
+    return float(gains.sum() / max(len(gains), 1))
+
+
+def are_spelt_out(task: Ints, texts: "pd.Series[str]") -> bool:
+    """Whether the custom of these tasks is to write numbers in words. A large file is judged by a sample."""
+    is_drawn = task % (task[-1] // STYLE_TASKS + 1) == 0
+    waiting, sizes = iter(texts[is_drawn].tolist()), np.unique(task[is_drawn], return_counts=True)[1]
+    lists = (list(islice(waiting, size)) for size in sizes.tolist())
+    return spells_numbers_out(
+        own for own in lists if not "".join(own).replace(" ", "").replace("'", "").isalpha()
+    )

@@ -1,0 +1,46 @@
+"""How like each answer is to the others of its task."""
+
+import numpy as np
+import pandas as pd
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cpdist
+
+from crowdtext.runtime.arrays import Bools, Floats, Ints, places_in
+from crowdtext.runtime.chunks import row_chunks, task_chunks
+
+MOST_PEERS = 12
+
+
+class Peers:
+    """Each answer's similarity to the other answers of its task, as (answers, peers) arrays."""
+
+    def __init__(self, task: Ints, texts: "pd.Series[str]") -> None:
+        sizes = np.bincount(task)
+        steps, places = np.arange(1, min(max(sizes.max(), 2), MOST_PEERS + 1)), places_in(sizes)
+        self.exists: Bools = steps < sizes[task, None]
+        self.index = np.empty(self.exists.shape, dtype=np.int32)
+        self.similarity: Floats = np.empty(self.exists.shape, dtype=np.float32)
+        for rows in task_chunks(task, "Comparing answers"):
+            size, place = sizes[task[rows], None], places[rows, None]
+            # In a large task the peers are spread over it, because copies lie side by side.
+            strides = np.where(size > MOST_PEERS, steps * size // (MOST_PEERS + 1), steps)
+            peers = np.arange(len(size))[:, None] - place + (place + strides) % size
+            strings = texts.iloc[rows].to_numpy(dtype=object)
+            similarities = [
+                cpdist(strings, strings[peer], scorer=Indel.normalized_similarity, workers=-1)
+                for peer in peers.T
+            ]
+            self.index[rows] = rows.start + peers
+            self.similarity[rows] = np.stack(similarities, axis=1) * self.exists[rows]
+
+    def mean(self, values: Floats, weights: Floats) -> Floats:
+        """Over each answer's peers, by their weights. `values` is by answer, or by answer and peer."""
+        means = []
+        for rows in row_chunks(len(weights)):
+            index = self.index[rows].astype(np.intp)
+            own, peer_weights = (
+                values[index if values.ndim == 1 else rows],
+                weights[index] * self.exists[rows],
+            )
+            means.append((own * peer_weights).sum(1) / peer_weights.sum(1).clip(min=1e-9))
+        return np.concatenate(means)

@@ -1,0 +1,93 @@
+"""Each answer's weight, from how near its worker's other answers lie to reliable ones, and its traits."""
+
+from collections.abc import Iterator
+from typing import Any
+from unicodedata import category
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from crowdtext.merging.workers.bags import Bags
+from crowdtext.merging.workers.peers import Peers
+from crowdtext.runtime.arrays import Bools, Floats, Ints, spread
+from crowdtext.runtime.chunks import map_chunked
+from crowdtext.runtime.progress import progress
+
+ROUNDS = 4
+# A worker's record starts as this many average answers, so that one lucky answer proves little.
+PRIOR_ANSWERS = 3
+
+
+def _habits(typed: str) -> int:
+    """As bits: whether it starts with a capital, ends with a mark, and has a comma."""
+    typed = typed.strip()
+    return typed[0].isupper() + 2 * (category(typed[-1])[0] not in "LMN") + 4 * ("," in typed)
+
+
+class Reliability:
+    """Of each answer. `task` and `worker` number them, and answers that are `junk` weigh almost nothing."""
+
+    def __init__(self, task: Ints, worker: Ints, bags: Bags, peers: Peers, junk: Bools) -> None:
+        self._task, self._worker, self._bags, self._peers, self._junk = task, worker, bags, peers, junk
+        self._compared = peers.exists[:, 0]
+        # The root keeps one wild answer from outweighing a worker's many small slips.
+        distance = np.sqrt(1 - np.where(junk[:, None], 0, peers.similarity))
+        self.weight = floor = np.where(junk, 1e-3, 1.0)
+        for _ in progress(range(ROUNDS), "Weighing workers"):
+            self._error = peers.mean(distance, self.weight)
+            self._excess = self._against_task(self._error, self.weight)
+            self.weight = floor * np.exp(-8 * self._record(self._excess) - 2 * self._excess)
+        *self._faults, self.likely_share = bags.faults(self.weight)
+
+    def _against_task(self, values: Floats, weights: Floats) -> Floats:
+        return (values - self._peers.mean(values, weights)) * self._compared
+
+    def _record(self, values: Floats) -> Floats:
+        """The mean of each worker's other answers, shrunk towards 0."""
+        own, counted = values * self._compared, self._compared
+        return (spread(self._worker, own) - own) / (spread(self._worker, counted) - counted + PRIOR_ANSWERS)
+
+    def _each_trait(self, typed: "pd.Series[str]") -> Iterator[tuple[str, npt.NDArray[Any]]]:
+        record, against_task, excess = self._record, self._against_task, self._excess
+        even, nearest = np.ones(len(excess)), np.sqrt(1 - self._peers.similarity.max(1))
+        length = against_task(np.log(self._bags.lengths), self.weight)
+        extra, missing, alone, hard, disputed = self._faults
+        faults = dict(
+            zip(("extra", "missing", "lone"), np.sqrt(np.clip([extra, missing, alone], 0, 1)), strict=True)
+        )
+        yield "worker's error", 5 * record(excess)
+        for name, each in faults.items():
+            yield f"worker's {name} words", 5 * record(against_task(each, even))
+        yield (
+            "worker's flawless answers",
+            2 * record(against_task(1.0 * (np.maximum(extra, missing) < 0.03), even)),
+        )
+        yield "worker's hard words", 3 * record(hard.clip(-1, 1))
+        yield "worker's disputed words", 3 * record(disputed.clip(-1, 1))
+        for name, each in faults.items():
+            yield f"{name} words", 2 * each * self._compared
+        yield "worker's distance to the nearest", 5 * record(against_task(nearest, even))
+        yield "worker's length", 5 * record(length.clip(-1, 0.2))
+        yield "worker's known words", 20 * record(against_task(self._bags.known, self.weight).clip(-0.2, 0.2))
+        yield "worker's small errors", 5 * record(excess.clip(-0.1, 0.1))
+        yield "worker's answers", np.log(spread(self._worker, even)).clip(max=6) / 3
+        yield "error beyond the task's", 3 * excess
+        yield "error", 2 * self._error
+        yield "distance to the nearest", 2 * nearest * self._compared
+        yield "length", 2 * length.clip(-1, 1)
+        habits = map_chunked(typed, _habits, "Reading punctuation").to_numpy()
+        yield from (("capital", habits & 1 > 0), ("closing mark", habits & 2 > 0), ("comma", habits & 4 > 0))
+        yield "junk", self._junk
+
+    def traits(self, typed: "pd.Series[str]") -> tuple[Floats, list[str]]:
+        """(answers, traits), and their names. Saved weights go by their order."""
+        names = []
+
+        def values() -> Iterator[npt.NDArray[Any]]:
+            for name, each in progress(self._each_trait(typed), "Describing answers"):
+                names.append(name)
+                yield each
+
+        # One at a time, because all of them in float64 would double the memory that a large file needs.
+        return np.fromiter(values(), (np.float32, (len(typed),))).T, names

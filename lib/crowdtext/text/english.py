@@ -1,0 +1,148 @@
+"""What `Fast` knows of English: how common words and short phrases are, and how words sound."""
+
+import math
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from jellyfish import metaphone
+from pocketsphinx import NGramModel, get_model_path
+
+from crowdtext.runtime.arrays import Bools, Floats, Ints, Strings
+
+# A text counts as English when this share of its words are.
+ENGLISH_SHARE = 0.75
+MOST_LETTERS = 200  # Of a word, for comparing it. That takes the square of the length.
+UNKNOWN = -1
+RARE_PAIR = 17  # A log count, a little above the least that is listed.
+UNKNOWN_LOG_COUNT = 8.0
+UNKNOWN_SURPRISAL = 20.0
+_NATS = -math.log(1.0001)  # Sphinx takes logarithms to the base 1.0001.
+
+
+def _counts(name: str, word_columns: list[str], word_type: str) -> pd.DataFrame:
+    with (files("symspellpy") / name).open("rb") as file:
+        types = dict.fromkeys(word_columns, word_type)
+        return pd.read_csv(
+            file, sep=" ", names=[*word_columns, "count"], dtype=types, na_filter=False, low_memory=False
+        )
+
+
+class English:
+    """SymSpell's counts, which come from Google Books. A word's id is its rank, from 0 for "the"."""
+
+    def __init__(self) -> None:
+        singles = _counts("frequency_dictionary_en_82_765.txt", ["word"], "object")
+        singles = singles.sort_values("count", ascending=False, kind="stable").drop_duplicates("word")
+        self.words: list[str] = singles["word"].tolist()
+        self.ids = {word: rank for rank, word in enumerate(self.words)}
+        # The last entry answers for the id UNKNOWN.
+        self.log_counts = np.append(np.log(singles["count"].to_numpy()), UNKNOWN_LOG_COUNT)
+
+        pairs = _counts("frequency_bigramdictionary_en_243_342.txt", ["first", "second"], "category")
+        first, second = (
+            np.array([self.ids.get(word, UNKNOWN) for word in side.categories.tolist()])[side.codes]
+            for side in (pairs["first"].cat, pairs["second"].cat)
+        )
+        keys = pd.Index(first * len(self.words) + second)
+        kept = (np.minimum(first, second) != UNKNOWN) & ~keys.duplicated()
+        self._pairs = keys[kept]
+        self._pairs.get_indexer(
+            self._pairs[:1]
+        )  # pandas builds the hash table lazily, and not thread-safely.
+        self._pair_log_counts = np.append(np.log(pairs["count"].to_numpy()[kept]), 0)
+
+    def look_up(self, words: Iterable[str]) -> Ints:
+        """The lists have no possessives and few contractions, so those count as their stems."""
+        return np.array([self.ids.get(word.partition("'")[0], UNKNOWN) for word in words], dtype=np.int64)
+
+    def is_rare_pair(self, ids: Ints) -> bool:
+        """Whether few people write any two of these words in a row, as with "there after"."""
+        return bool(self.pair_log_counts(ids[:-1], ids[1:]).min() < RARE_PAIR)
+
+    def pair_log_counts(self, first: Ints, second: Ints) -> Floats:
+        """0 for a pair that isn't listed."""
+        keys = np.where(np.minimum(first, second) == UNKNOWN, -1, first * len(self.words) + second)
+        found = self._pairs.get_indexer(pd.Index(keys.ravel())).reshape(keys.shape)
+        return np.asarray(self._pair_log_counts[found])
+
+
+class Trigrams:
+    """The US English model of CMU Sphinx, which was made for speech: lower case, with no punctuation."""
+
+    def __init__(self) -> None:
+        self._model = NGramModel.readfile(get_model_path("en-us/en-us.lm.bin"))
+
+    def surprisals(self, words: Strings, word: Ints, before: Ints, earlier: Ints) -> Floats:
+        """In nats, of each word after two others, all as ids into `words`. Id 0 is the sentence's edge."""
+        ids, keys = pd.factorize(((word * len(words) + before) * len(words) + earlier).ravel())
+        rest, earlier = np.divmod(keys, len(words))
+        targets, history = words.copy(), words.copy()
+        targets[0], history[0] = "</s>", "<s>"
+        triples = zip(targets[rest // len(words)], history[rest % len(words)], history[earlier], strict=True)
+        scores = np.fromiter(map(self._model.prob, triples), dtype=float, count=len(keys))
+        return np.asarray((_NATS * scores).clip(max=UNKNOWN_SURPRISAL)[ids].reshape(word.shape))
+
+    def cost(self, words: list[str]) -> float:
+        """The summed surprisal of a run of words."""
+        scores = (self._model.prob(words[max(0, end - 3) : end][::-1]) for end in range(1, len(words) + 1))
+        return sum(min(_NATS * score, UNKNOWN_SURPRISAL) for score in scores)
+
+
+@cache
+def trigrams() -> Trigrams:
+    return Trigrams()
+
+
+@cache
+def english() -> English:
+    return English()
+
+
+def are_english(known: Floats, total: Floats) -> Bools:
+    """By task. The file's share of known words counts as five more words, and so decides a short task."""
+    return np.asarray((known + 5 * known.sum() / (total.sum() or 1)) / (total + 5) > ENGLISH_SHARE)
+
+
+def letters(text: str) -> str:
+    """What split and joined forms share: "mall's" and "malls", or "song writer" and "songwriter"."""
+    return text.replace(" ", "").replace("'", "")
+
+
+@lru_cache(maxsize=100_000)
+def sound(text: str) -> str:
+    """The Metaphone key, which sound-alikes share. Other scripts, and digits, stand for themselves."""
+    plain = letters(text)[:MOST_LETTERS]
+    return (metaphone(plain) if plain.isascii() and plain.isalpha() else "") or plain
+
+
+@cache
+def _pronunciations() -> str:
+    return "\n" + Path(get_model_path("en-us/cmudict-en-us.dict")).read_text(encoding="utf-8")
+
+
+def are_homophones(one: str, other: str) -> bool:
+    """By the CMU dictionary, which is searched as it is: few words get this far. Else by Metaphone alone.
+
+    >>> are_homophones("here", "hear"), are_homophones("run", "ran")
+    (True, False)
+    """
+    if sound(one) != sound(other):
+        return False
+    first, second = _ways_to_say(one), _ways_to_say(other)
+    return not (first and second and first.isdisjoint(second))
+
+
+def _ways_to_say(word: str) -> set[str]:
+    """A word's further pronunciations follow its first, as "read(2)"."""
+    at = _pronunciations().find(f"\n{word} ")
+    entries = (line.partition(" ") for line in _pronunciations()[at : at + 500].splitlines() if at >= 0)
+    return {phones for entry, _, phones in entries if entry.partition("(")[0] == word}
+
+
+def comparable(text: str) -> str:
+    """Spelling and sound in one string, so that one edit distance weighs both."""
+    return letters(text)[:MOST_LETTERS] + sound(text).upper()

@@ -1,0 +1,267 @@
+"""Who decides, and how the result is written, with a made-up recogniser that is sure of its text."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crowdtext.aggregation import Fast, normalise
+from crowdtext.merging.scoring.recording import ear
+from crowdtext.merging.scoring.recording.disputes import Comparison
+from crowdtext.merging.scoring.recording.edits import Hearing, scorable, words_of
+from crowdtext.merging.scoring.recording.verdicts import Verdict
+from crowdtext.merging.scoring.recording.wording import write
+
+CLEAR = "We set sail at dawn with all our men."
+
+
+def hearing(text, answers):
+    words = words_of(text)
+    gains = {place: -12.0 for answer in answers for place in scorable(words, words_of(answer))}
+    return Hearing(words, np.full(len(words.keys), -0.01), gains)
+
+
+@pytest.fixture
+def merge(tmp_path, monkeypatch):
+    """Each task is what the recogniser hears, and then the answers."""
+    monkeypatch.setattr(ear, "checked_folder", lambda model: None)
+
+    def merge(*tasks, as_typed=True, audio=tmp_path):
+        def hear(recordings, answers, *_):
+            return {task: hearing(tasks[task][0], answers[task]) for task in recordings}
+
+        monkeypatch.setattr(ear, "hear", hear)
+        for task in range(len(tasks)):
+            (tmp_path / f"{task}.wav").touch()
+        rows = [(task, text) for task, (_, *answers) in enumerate(tasks) for text in answers]
+        return Fast(as_typed=as_typed, audio=audio).fit(pd.DataFrame(rows, columns=["task", "text"]))
+
+    return merge
+
+
+@pytest.mark.parametrize(
+    ("typed", "heard", "written"),
+    [
+        (
+            "we set sale at dawn with all our men",
+            "We set sail, at dawn, with all our men.",
+            "we set sail at dawn with all our men",
+        ),
+        (
+            "WE SET SALE AT DAWN WITH ALL OUR MEN",
+            "We set sail at dawn with all our men.",
+            "WE SET SAIL AT DAWN WITH ALL OUR MEN",
+        ),
+        (
+            "He set sail at dawn, with all our men!",
+            "We set sail at dawn with all our men.",
+            "We set sail at dawn, with all our men!",
+        ),
+        (
+            '"Set sail at dawn with all our men."',
+            "We set sail at dawn with all our men",
+            '"We set sail at dawn with all our men."',
+        ),
+        (
+            "Robin set sail at dawn with our men.",
+            "And Robin set sail at dawn with our men.",
+            "And Robin set sail at dawn with our men.",
+        ),
+        (
+            "So we set sail at dawn with our men.",
+            "We set sail at dawn with our men.",
+            "We set sail at dawn with our men.",
+        ),
+        (
+            "We set sail with all of our.",
+            "We set sail with all of our men",
+            "We set sail with all of our men.",
+        ),
+        (
+            "We set sail at. The men were glad.",
+            "We set sail at dawn. The men were glad.",
+            "We set sail at dawn. The men were glad.",
+        ),
+        (
+            "We set sail at dawn. Men were glad.",
+            "We set sail at dawn. The men were glad.",
+            "We set sail at dawn. The men were glad.",
+        ),
+        (
+            "We set sail at dawn the, and were glad.",
+            "We set sail at dawn and were glad.",
+            "We set sail at dawn, and were glad.",
+        ),
+        (
+            "We set sail with Mr. Rubin and his men.",
+            "We set sail with Mr. Robin and his men.",
+            "We set sail with Mr. Robin and his men.",
+        ),
+        (
+            "We set sail with Mrs. Robin and his men.",
+            "We set sail with young Robin and his men.",
+            "We set sail with young Robin and his men.",
+        ),
+        (
+            "We all live on Main St. We like it there.",
+            "We all live on Main Square. We like it there.",
+            "We all live on Main Square. We like it there.",
+        ),
+        (
+            "We set sail there after with all our men.",
+            "We set sail thereafter with all our men.",
+            "We set sail thereafter with all our men.",
+        ),
+        (
+            "We set sail at dawn and he men were glad",
+            "We set sail at dawn and. The men were glad.",
+            "We set sail at dawn and the men were glad",
+        ),
+        (
+            "It is a rare blue base.\n\nHe could hear the bells.",
+            "It is a rare blue vase we could hear the bells",
+            "It is a rare blue vase.\n\nWe could hear the bells.",
+        ),
+        (
+            'It is a rare vase. "Oh, we hear the bells."',
+            "It is a rare vase, we hear the bells.",
+            'It is a rare vase. "We hear the bells."',
+        ),
+        (
+            "We all went to the, uh, shop that day.",
+            "We all went to the shop that day.",
+            "We all went to the shop that day.",
+        ),
+        (
+            "We were all glad, Landon was very near.",
+            "We were all glad. London was very near.",
+            "We were all glad, London was very near.",
+        ),
+        (
+            "I went to see my mother law that day.",
+            "I went to see my mother-in-law that day.",
+            "I went to see my mother in law that day.",
+        ),
+        (
+            "We set sail at dawn with our men.",
+            "We set sail at dawn with our men and boys, all glad. It rained.",
+            "We set sail at dawn with our men and boys, all glad. It rained.",
+        ),
+    ],
+)
+def test_mended_words_take_the_typed_style(merge, typed, heard, written):
+    fitted = merge((heard, typed))
+    assert fitted.texts_[0] == written
+    assert fitted.words_["word"].tolist() == words_of(written).forms
+    assert merge((heard, typed), as_typed=False).texts_[0] == normalise(written)
+
+
+@pytest.mark.parametrize(
+    ("heard", "typed", "count"),
+    [
+        ("The color of Mr. Gray's coat was odd.", "the colour of mister Grey's coat was odd", 1),
+        ("We had 21 men on the ship that day.", "We had twenty one men on the ship that day.", 1),
+        ("We had twenty one men on the ship that day.", "We had 21 men on the ship that day.", 1),
+        ("We had 50 men on the ship that day.", "We had 15 men on the ship that day.", 1),
+        ("We had some men on the ship that day.", "We had [inaudible] men on the ship [laughs] that day.", 1),
+        (
+            "We had some men on the ship that day. Thank you for watching!",
+            "We had some men on the ship that day.",
+            2,
+        ),
+        ("We had some men on the ship.", "We had some men on the ship when the storm came down.", 1),
+        ("We had some men on the ship that day.", "We had some hens on the ship that day.", 3),
+        ("We had some men on the ship that day. Thank you.", "We had some men on the ship that day.", 2),
+        ("We had some men on the ship. Thanks for watching, all!", "We had some men on the ship.", 1),
+        (
+            "It is a rare vase. We could hear the bells.",
+            "Anna: It is a rare vase.\nBob: We could hear the bells.",
+            2,
+        ),
+        (
+            "We set sail at dawn with all our men.",
+            "We set sail (laughs) at dawn *cough* with all our men.",
+            2,
+        ),
+        ("We all need good healthcare at home.", "We all need good health care at home.", 2),
+        ("We can not go to the web site now.", "We cannot go to the website now.", 2),
+        ("My code is ABC and nothing else.", "My code is A B C and nothing else.", 2),
+        ("Salt and pepper stood on the table.", "Salt & pepper stood on the table.", 2),
+        ("We lived in the U.S. for ten long years.", "We lived in the US for ten long years.", 2),
+        ("We lived in the US for ten long years.", "We lived in the U.S. for ten long years.", 2),
+        ("私は毎朝七時に駅まで歩きます", "わたしは毎朝七時に駅まで歩きます", 2),
+        ("Turn off the light in the kitchen.", "Turn on the radio in the bedroom.", 2),
+    ],
+)
+def test_people_have_the_last_word(merge, heard, typed, count):
+    assert merge((heard, *[typed] * count), *[(CLEAR, CLEAR)] * 20).texts_[0] == typed
+
+
+def test_plain_words_keep_a_tag(merge):
+    assert "laughs" in merge((CLEAR, *[CLEAR.replace("at", "[laughs] at")] * 2), as_typed=False).texts_[0]
+
+
+def test_another_way_to_write_a_figure_raises_no_doubt(merge):
+    typed = ["Prices rose by 5% in that year."] * 2
+    sure = [
+        merge((heard, *typed)).confidences_[0]
+        for heard in ("Prices rose by 5 percent in that year.", "Prices rose by 9% in that year.")
+    ]
+    assert sure[0] > 0.7 > sure[1]
+
+
+def test_outside_english_the_sound_chooses_among_the_typed_words(merge):
+    typed = [f"Wir stechen morgen {word} mit allen Leuten in See." for word in ("früh", "froh")]
+    for order in (typed, typed[::-1]):
+        assert merge((order[0], *typed)).texts_[0] == order[0]
+
+
+@pytest.mark.parametrize("price", ["$15", "$50"])
+def test_sound_chooses_between_typed_figures(merge, price):
+    typed = [f"We paid {each} for the boat that day." for each in ("$15", "$50")]
+    assert price in merge((f"We paid {price} for the boat that day", *typed)).texts_[0]
+
+
+def test_the_confidence_follows_the_sound(merge):
+    typed = ["we had some men on the ship that day"] * 4
+    agreed, denied = (
+        merge((heard, *typed)).tasks_.iloc[0] for heard in (typed[0], "we had some hens on the ship that day")
+    )
+    assert agreed["confidence"] > denied["confidence"] + 0.1
+    assert agreed["expected_errors"] < denied["expected_errors"]
+    assert (agreed["answers"], agreed["agreeing"]) == (4, 4)
+
+
+@pytest.mark.parametrize(
+    ("heard", "message"),
+    [
+        ("", "hears no speech"),
+        ("Wir stechen im Morgengrauen in See.", "far from the answers"),
+        ("We sat still at down with oil our man.", "misses"),
+    ],
+)
+def test_a_wrong_or_poor_recogniser_changes_nothing(merge, caplog, heard, message):
+    tasks = [(heard, CLEAR)] * 30
+    with caplog.at_level(logging.WARNING):
+        pd.testing.assert_frame_equal(merge(*tasks).tasks_, merge(*tasks, audio=None).tasks_)
+    assert message in caplog.text
+
+
+TEXTS = st.lists(
+    st.sampled_from(["a", "an", "loan", "alone", "The", "the,", "ship.", "I"]), min_size=1, max_size=9
+).map(" ".join)
+
+
+@given(TEXTS, TEXTS, st.lists(TEXTS, min_size=1, max_size=4), st.randoms())
+def test_any_choice_of_options_is_written_with_just_its_words(heard, merged, answers, rng):
+    words = words_of(merged)
+    task = Comparison(words, np.ones(len(words.keys)), hearing(heard, answers), list(map(words_of, answers)))
+    chosen = [rng.randrange(len(each.options)) for each in task.disputes]
+    expected = words_of(heard).keys
+    for dispute, choice in reversed(list(zip(task.disputes, chosen, strict=True))):
+        expected[dispute.edit.start : dispute.edit.stop] = dispute.options[choice].keys
+    text = write(task, Verdict(chosen, np.ones(len(chosen)), task.sureness)).text
+    assert normalise(text).split() == expected

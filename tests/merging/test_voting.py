@@ -1,0 +1,196 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from rapidfuzz.distance import LCSseq
+
+from crowdtext.merging.alignment.confusion_network import build_confusion_network
+from crowdtext.merging.alignment.cuts import LONG_WORDS, cut_points
+from crowdtext.merging.alignment.progressive import align
+from crowdtext.merging.alignment.short_forms import unify
+from crowdtext.merging.deciding.hypothesis import candidate_probabilities
+from crowdtext.merging.scoring.english.features import Features, extract, feature_names
+from crowdtext.merging.scoring.language_models.uncertain_spans import find_uncertain_spans
+from crowdtext.merging.scoring.network import candidate_logits, networks
+from crowdtext.merging.training.best import NoLanguageModel, kept_rescoring
+from crowdtext.merging.training.corruptions import with_misspellings
+from crowdtext.merging.training.fast import (
+    Batch,
+    FastRecipe,
+    fit_words,
+    make_batches,
+    unseen_probabilities,
+)
+from crowdtext.merging.training.optimise import fit_plain
+from crowdtext.merging.weights import SHIPPED, load_model
+from crowdtext.merging.workers.bags import Bags
+from crowdtext.merging.workers.crowd import crowd_of
+from crowdtext.runtime.cache import Step
+from crowdtext.text.english import trigrams
+from crowdtext.text.normalising import split_words
+
+FORMS = np.array(["", *"abcde"], dtype=object)
+
+
+def word_ids(least=0, most=9):
+    return st.lists(st.integers(1, 5), min_size=least, max_size=most)
+
+
+def confusion_network_of(*texts, truth=None):
+    return build_confusion_network(
+        crowd_of(pd.DataFrame({"task": 0, "text": texts})), len(texts), truth and {0: truth}
+    )
+
+
+@given(st.lists(st.lists(word_ids(), min_size=3, max_size=3), min_size=1, max_size=5))
+def test_each_column_reads_as_its_answer_whatever_else_is_in_the_batch(pieces):
+    for piece, grid in zip(pieces, align(pieces, np.full((len(pieces), 3), 1 / 3), FORMS), strict=True):
+        assert [column[column > 0].tolist() for column in grid.T] == piece
+        assert grid.tolist() == align([piece], np.full((1, 3), 1 / 3), FORMS)[0].tolist()
+
+
+@given(word_ids(1, 4), word_ids(1, 4))
+def test_two_short_answers_share_their_longest_common_subsequence(first, second):
+    grid = align([[first, second]], np.full((1, 2), 0.5), FORMS)[0]
+    assert (grid[:, 0] == grid[:, 1]).sum() == LCSseq.similarity(first, second)
+
+
+@given(word_ids(130, 300), word_ids(0, 300))
+def test_cutting_loses_no_word(first, second):
+    points = cut_points([first, second])
+    assert points[:, [0, -1]].tolist() == [[0, len(first)], [0, len(second)]]
+    assert 0 <= np.diff(points).min() <= np.diff(points).max() < LONG_WORDS
+
+
+def test_sound_alikes_and_split_words_share_a_slot():
+    confusion_net = confusion_network_of(
+        "the songwriter knew it", "song writer new it", truth="the songwriter knew it all"
+    )
+    slots = [set(row) for row in confusion_net.words[confusion_net.grid]]
+    assert slots == [{"the", ""}, {"songwriter", "song writer"}, {"knew", "new"}, {"it"}]
+    assert confusion_net.words[confusion_net.truth].tolist() == ["the", "songwriter", "knew", "it"]
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("21", "twenty one"),
+        ("13th", "thirteenth"),
+        ("1984", "nineteen eighty four"),
+        ("1920s", "nineteen twenties"),
+        ("1,000", "a thousand"),
+        ("105", "one hundred and five"),
+        ("3.5", "three point five"),
+        ("10:05", "ten oh five"),
+        (".5", "point five"),
+        ("-4", "minus four"),
+        ("$5", "five dollars"),
+        ("$4.50", "four dollars and fifty cents"),
+        ("10%", "10 percent"),
+        ("007", "oh oh seven"),
+        ("dr", "doctor"),
+    ],
+)
+def test_a_short_form_takes_another_workers_long_form(short, long):
+    assert unify([f"in {short} it", f"in {long} it"]) == [f"in {long} it"] * 2
+    assert unify([f"in {short} it", "in it"]) == [f"in {short} it", "in it"]
+
+
+@given(st.text("aB3'` -_.\n"))
+def test_ascii_text_splits_as_any_other_does(text):
+    assert [*split_words(text), "é"] == split_words(text + " é")
+
+
+def test_batched_trigram_scores_equal_the_plain_ones():
+    words, ids = np.array(["", "once", "upon", "a", "?"], dtype=object), np.array([4, 4, 1, 2, 3])
+    batched = trigrams().surprisals(words, ids[2:], ids[1:-1], ids[:-2])
+    assert batched.sum() == pytest.approx(trigrams().cost(["once", "upon", "a"]))
+    assert trigrams().cost(["once", "upon", "a"]) < trigrams().cost(["a", "upon", "once"])
+
+
+def test_the_network_ignores_the_answers_order_and_runs_alike_in_torch():
+    features = extract(confusion_network_of("the main altar", "a main alter", "the mane alter is"))
+    weights = networks(load_model(SHIPPED / "fast.safetensors")["words"])[0]
+    turned = features._replace(cells=features.cells[:, ::-1], pools=features.pools[:, :, ::-1])
+    tensors = {name: torch.tensor(array) for name, array in weights.items()}
+    in_torch = candidate_logits(tensors, Features(*(torch.tensor(each.copy()) for each in turned)))
+    assert in_torch.numpy() == pytest.approx(candidate_logits(weights, features), abs=1e-3)
+
+
+def test_a_word_that_nobody_typed_is_among_a_doubts_phrases():
+    confusion_net = confusion_network_of(
+        *(f"she poured a cup of {each} for him" for each in ("coffe", "cofee", "koffee"))
+    )
+    (span,) = find_uncertain_spans(
+        confusion_net, np.where(confusion_net.candidates[0] == 5, 0.1, 1.0), NoLanguageModel()
+    )
+    assert ("coffee",) in span.phrases
+
+
+def test_kept_doubts_need_no_language_model(tmp_path):
+    confusion_net, step = confusion_network_of("the main altar", "a main alter"), Step(tmp_path, "doubts", {})
+    probability = np.full(len(confusion_net.candidates[0]), 0.4)
+    found = find_uncertain_spans(confusion_net, probability, NoLanguageModel())
+    assert found
+    assert [
+        kept_rescoring(confusion_net, probability, each, step).spans for each in (NoLanguageModel(), None)
+    ] == [found] * 2
+
+
+def test_bags_count_extra_missing_and_lone_words(monkeypatch):
+    monkeypatch.setattr("crowdtext.runtime.chunks.TASKS_IN_A_CHUNK", 1)
+    bags = Bags(np.repeat([0, 1], [1, 5]), pd.Series(["the cat", *["the red cat"] * 4, "the the zxq"]))
+    assert (bags.lengths[-1], bags.known[-1]) == (3, 2 / 3)
+    assert bags.tasks_with == {"the": 2, "cat": 2, "red": 1, "zxq": 1}
+    # Three likely words and two for smoothing.
+    assert pytest.approx(np.array([[0, 0, 0], [1 / 5, 2 / 5, 1 / 5]])) == bags.faults(np.ones(6))[:3, -2:].T
+
+
+def test_each_network_is_blind_to_its_own_fold(split):
+    """Changing one task's true text must not change the probabilities through which that task is seen."""
+    crowd, truths = crowd_of(split.train.answers), split.train.truths
+    task, recipe = truths.index[0], FastRecipe(steps=20, folds=2)
+    (own,) = make_batches([crowd], truths[[task]])
+    others = make_batches([crowd], truths.drop(task))
+    wrong = Batch(
+        replace(own.confusion_net, truth=np.zeros_like(own.confusion_net.truth)), own.features, own.truths
+    )
+    first, second = (fit_words(recipe, [each, *others]) for each in (own, wrong))
+    assert unseen_probabilities(own, first) == pytest.approx(unseen_probabilities(own, second), abs=1e-6)
+    assert candidate_probabilities(own.features, first) != pytest.approx(
+        candidate_probabilities(own.features, second), abs=1e-6
+    )
+
+
+def test_training_recovers_a_known_logistic_model():
+    rng = np.random.default_rng(0)
+    inputs = np.column_stack([np.zeros(20_000), rng.normal(size=20_000)]).astype(np.float32)
+    outcomes = rng.random(20_000) < 1 / (1 + np.exp(-inputs[:, 1] / 2))
+    weights = fit_plain(inputs, outcomes, hidden=1, steps=600, seed=0)
+    assert weights["linear.weight"][1, 0] == pytest.approx(0.5, abs=0.1)
+
+
+@given(st.integers(0, 1000))
+def test_every_worker_misspells_the_word_and_nothing_else(seed):
+    answers = pd.DataFrame({"task": [1, 1, 2], "text": ["a Door to go", "a door, to", "a door"]})
+    truths = pd.Series({1: "a door to"})
+    first, second, other = with_misspellings(answers, truths, np.random.default_rng(seed))["text"]
+    assert re.fullmatch(r"a (?!door )[a-z]{3,} to go", first)
+    assert re.fullmatch(r"a (?!door,)[a-z]{3,}, to", second)
+    assert other == "a door"
+
+
+def test_every_feature_that_the_shipped_networks_read_has_one_name():
+    confusion_net, weights = (
+        confusion_network_of("a cat", "a cat's"),
+        load_model(SHIPPED / "fast.safetensors"),
+    )
+    of_answers, of_candidates = feature_names(confusion_net)
+    assert len(set(of_answers)) == weights["words"]["cell.weight"].shape[1]
+    assert len(set(of_candidates)) == weights["words"]["candidate.weight"].shape[1]
+    assert extract(confusion_net).candidates[:, of_candidates.index("apostrophe")].tolist() == [0, 0, 1]
