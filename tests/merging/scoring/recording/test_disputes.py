@@ -263,5 +263,5 @@ def test_any_choice_of_options_is_written_with_just_its_words(heard, merged, ans
     expected = words_of(heard).keys
     for dispute, choice in reversed(list(zip(task.disputes, chosen, strict=True))):
         expected[dispute.edit.start : dispute.edit.stop] = dispute.options[choice].keys
-    text = write(task, Verdict(chosen, np.ones(len(chosen)), task.sureness)).text
+    text = write(task, Verdict(chosen, np.ones(len(chosen)), task.sureness), []).text
     assert normalise(text).split() == expected
