@@ -16,7 +16,7 @@ import crowdtext
 from crowdtext.aggregation import Fast, read_answers, read_texts
 from crowdtext.sample import FOLDER
 
-STANDARD = ["task", "text", "confidence", "expected_errors", "answers", "agreeing"]
+STANDARD = ["task", "text", "confidence", "expected_errors", "answers", "agreeing", "overruled"]
 ANSWERS = """task,worker,text,audio,Confidence,seconds
 007,ann,The cat sat.,a.wav,high,1
 007,bo,The cat sat.,a.wav,high,2

@@ -1,10 +1,11 @@
 """The one call that most users need: answers in, and each task's text as people typed it out."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -44,17 +45,27 @@ ANSWER_COLUMNS = [
 ]
 
 
-class Merged(NamedTuple):
-    """The `table` of `merge`, and what was `fitted` to which `answers`.
+@dataclass(frozen=True)
+class Merged:
+    """What was `fitted` to which `answers` of an `export`.
 
     `truths` judged the workers: the export's, and those of these tasks' `corrections` that are whole texts.
     """
 
-    table: pd.DataFrame
+    export: Export
     fitted: Fast
     answers: pd.DataFrame
     truths: "pd.Series[str]"
     corrections: "pd.Series[Any] | None"
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """That of `merge`."""
+        table = self.fitted.tasks_.reset_index()
+        if self.corrections is not None:
+            table = corrected(table, self.corrections, self.answers, self.fitted)
+        table = _with_task_columns(joined_fields(table, self.export.answers), self.export.task_columns)
+        return in_natural_order(table, "task")
 
 
 def merge(
@@ -114,23 +125,20 @@ def merge_export(
     excluded: Collection[str],
     **settings: Any,
 ) -> Merged:
-    """`merge`, once everything has been read. `settings` are those of `Fast`."""
+    """`merge`, once everything has been read. `settings` are those of `Fast`, here `as_typed`."""
     answers, truths = by_field(without_workers(export.answers, excluded)), export.truths
     if corrections is not None:
         corrections = matched(corrections, pd.Index(answers["task"].unique()))
         truths = true_texts(truths, corrections)
     if settings.get("audio") is not None:
-        answers = with_addresses(answers, export)
-    fitted = merger_for(answers, method, as_typed=True, **settings).fit(answers, truths)
-    table = fitted.tasks_.reset_index()
+        answers = _with_addresses(answers, export)
+    fitted = merger_for(answers, method, **{"as_typed": True} | settings).fit(answers, truths)
     if corrections is not None:
         warn_of_other_texts(fitted, corrections)
-        table = corrected(table, corrections, answers, fitted)
-    table = _with_task_columns(joined_fields(table, export.answers), export.task_columns)
-    return Merged(in_natural_order(table, "task"), fitted, answers, truths, corrections)
+    return Merged(export, fitted, answers, truths, corrections)
 
 
-def with_addresses(answers: pd.DataFrame, export: Export) -> pd.DataFrame:
+def _with_addresses(answers: pd.DataFrame, export: Export) -> pd.DataFrame:
     """With the export's own columns for each task, where the address of its recording may be."""
     own = export.task_columns
     if own.empty or "field" in export.answers:

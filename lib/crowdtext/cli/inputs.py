@@ -4,11 +4,9 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from crowdtext.aggregation.fast import ear_for
 from crowdtext.aggregation.review.corrections import read_corrections
 from crowdtext.aggregation.review.workers import read_excluded
 from crowdtext.emphasis import read_highlights
@@ -16,22 +14,7 @@ from crowdtext.errors import InputError
 from crowdtext.formats.answers.batches import Export, read_batches
 from crowdtext.formats.answers.columns import Columns
 from crowdtext.formats.answers.files import read_truths_for
-from crowdtext.runtime.cluster import connected
 from crowdtext.runtime.files import STANDARD_INPUT
-
-
-def check_scheduler(options: Namespace) -> None:
-    """So that a wrong address fails before a large file is read."""
-    if options.scheduler:
-        with connected(options.scheduler):
-            pass
-
-
-def listening(options: Namespace) -> dict[str, Any]:
-    """Its settings. A wrong folder or model fails here, where the answers aren't blamed."""
-    settings = {name: given for name in ("audio", "recogniser") if (given := vars(options)[name])}
-    ear_for(settings.get("audio"), settings.get("recogniser"), scheduler=None)
-    return settings
 
 
 def transcriptions(options: Namespace, *, verbatim: bool = False) -> Export:

@@ -108,6 +108,7 @@ def _add_aggregate(commands: Any) -> None:
     aggregate.add_argument("--scheduler", metavar="ADDRESS", help="merge on this Dask scheduler's workers")
     _add_output(aggregate, f"{TABLES}; any other ending, and standard output, get CSV")
     _add_audio(aggregate)
+    aggregate.set_defaults(corrections=None, exclude=None)
 
 
 def _add_emphasize(commands: Any) -> None:

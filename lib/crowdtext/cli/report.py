@@ -7,20 +7,19 @@ from pathlib import Path
 import pandas as pd
 
 from crowdtext.aggregation.fast import Fast
-from crowdtext.aggregation.merged_table import merge_export, merger_for
-from crowdtext.cli.inputs import about, gold, highlights, listed, listening, review, transcriptions
+from crowdtext.aggregation.merged_table import merger_for
+from crowdtext.cli.inputs import about, gold, highlights, listed
+from crowdtext.cli.merging import Run
 from crowdtext.cli.outputs import check_ending
 from crowdtext.errors import InputError
 from crowdtext.formats.answers.recognisers import are_recognisers
 from crowdtext.formats.spans.files import holds_highlights
-from crowdtext.merging.weights import KIND
 from crowdtext.report.emphasis import EmphasisReport
 from crowdtext.report.notes import noted
 from crowdtext.report.page import Report
 from crowdtext.report.recordings import path_from_page
 from crowdtext.report.transcriptions import TranscriptionReport
 from crowdtext.runtime.files import STANDARD_INPUT
-from crowdtext.runtime.models.saved_model import kind_of
 
 FOR_TRANSCRIPTIONS = (
     "gold",
@@ -64,27 +63,22 @@ def _on_emphasis(options: Namespace) -> Report:
 
 
 def _on_transcriptions(options: Namespace) -> Report:
-    if options.model:
-        kind_of(options.model, KIND)  # A wrong folder fails here, where the answers aren't blamed.
-    settings = {"model": options.model} | listening(options)
-    corrections, excluded = review(options)
-    export = transcriptions(options, verbatim=True)
-    truths, method = gold(options, export), options.method or "fast"
+    job = Run(options)
+    truths = gold(options, job.export)
+    merged = job.merged()  # The page shows the texts that `merge` would deliver.
     with about(options.files):
-        # The page shows the texts that `merge` would deliver.
-        merged = merge_export(export, method, corrections=corrections, excluded=excluded, **settings)
         report = TranscriptionReport(
             merged.answers,
             merged.fitted,
             truths,
             options.review_below,
-            task_columns=_with_recordings(export.task_columns, merged.fitted, options),
+            task_columns=_with_recordings(merged.export.task_columns, merged.fitted, options),
             corrections=merged.corrections,
         )
         is_scored = merged.truths.index.isin(truths.index)
         if is_scored.any() and _may_be_swayed(merged.fitted):
             logger.warning("The scores are of a second merge, which did not see the texts that score it.")
-            blind = merger_for(merged.answers, method, as_typed=True, **settings)
+            blind = merger_for(merged.answers, job.method, **job.settings)
             blind.fit(merged.answers, merged.truths[~is_scored])
             report.scores = TranscriptionReport(merged.answers, blind, truths).scores
     return report

@@ -77,7 +77,7 @@ def vote_on_blanks(answers: pd.DataFrame, doubts: Doubts, by_heads: bool) -> tup
     `answers` are keys, sorted by a `task` that counts from 0. Every task has one that isn't blank.
     """
     task, texts = answers["task"].to_numpy(), answers["text"]
-    words = texts.str.count(" ").to_numpy(dtype=np.int64) + 1
+    words = np.asarray(texts.str.count(" ") + 1, dtype=np.int64)
     text, says, is_blank = pd.factorize(texts)[0], _what_they_say(answers, words), (texts == "").to_numpy()
     is_first_copy = np.append(True, (np.diff(task) != 0) | (np.diff(text) != 0))
     is_own = (says == _Says.READING) & (spread(text, is_first_copy) == 1)
