@@ -2,6 +2,7 @@
 
 import io
 import random
+import textwrap
 
 import pandas as pd
 import pytest
@@ -69,6 +70,19 @@ def test_shirkers_erase_nothing(shirk, shirkers, tasks):
     assert result["text"].tolist() == SENTENCES[:tasks]
 
 
+@pytest.mark.parametrize("empty", [3, 20, 60])
+def test_workers_who_fill_every_empty_task_make_nobody_a_shirker(empty):
+    assert first(*[[""] * 5 + ["thank you"] * 2] * empty, *agreed(7, tasks=6))["text"] == ""
+
+
+@pytest.mark.parametrize("rate", [0.6, 1])
+def test_nor_do_shirkers_erase_labels(rate):
+    rng = random.Random(0)
+    labels = rng.choices(["yes", "no"], k=100)
+    tasks = [[each, *("" if rng.random() < rate else each for _ in range(3))] for each in labels]
+    assert crowdtext.merge(table(*tasks))["text"].tolist() == labels
+
+
 def test_one_blank_does_not_erase_one_answer():
     assert first(["", "Kew"], *agreed(2))["text"] == "Kew"
 
@@ -94,6 +108,10 @@ def test_one_more_task_never_swaps_a_sure_answer_for_another(stock):
         ("too long", "cannot do this"),
         ("Too long!", "too long"),
         ("zu lang", "geht nicht"),
+        ("bad audio", "bad audio quality"),
+        ("no sound", "no sound at all"),
+        ("The file is corrupted", "File corrupted"),
+        ("none", "nothing"),
         ("?", "[inaudible]"),
     ],
 )
@@ -103,7 +121,9 @@ def test_one_real_answer_beats_two_excuses(excuses, real):
     assert (row["text"], row["confidence"] < 0.7) == (real, True)
 
 
-@pytest.mark.parametrize("short", [["Yes.", "Yes."], ["yes", "yeah"], ["I don't know."] * 5])
+@pytest.mark.parametrize(
+    "short", [["Yes.", "Yes."], ["yes", "yeah"], ["I don't know."] * 3, ["[no speech]"] * 2]
+)
 def test_a_pasted_sentence_does_not_beat_short_answers(short):
     assert first([*short, DOSE])["text"] in short
 
@@ -122,10 +142,10 @@ def test_an_excuse_is_told_from_what_people_say(most, other, expected):
     assert first([most, most, other])["text"] == expected
 
 
-@pytest.mark.parametrize("text", [STORY, DOSE, "Quercus alba"])
+@pytest.mark.parametrize("text", [STORY, DOSE, "Quercus alba", "12345"])
 @pytest.mark.parametrize(("others", "joint"), [(1, " "), (2, ""), (2, "\n")])
 def test_a_text_pasted_twice_appears_once(text, others, joint):
-    assert first([text] * others + [text + joint + text])["text"] == text
+    assert first([text] * others + [text + joint + text.lower()])["text"] == text
 
 
 @pytest.mark.parametrize(("adding", "others"), [(1, 2), (2, 4), (3, 4)])
@@ -157,6 +177,43 @@ def test_a_line_that_all_typed_in_different_places_appears_once(note, places):
     assert typed.count(text) == max(map(typed.count, typed))
 
 
+@pytest.mark.parametrize("note", ["Give my love to Aunt Jane and the children.", "Paid in full."])
+@pytest.mark.parametrize("widths", [(30, 45, 70), (1000, 1000, 1000)])
+def test_so_does_a_sentence_however_the_lines_wrap(note, widths):
+    letter = [f"{each.capitalize()}." for each in SENTENCES[:5]]
+    texts = [" ".join([*letter[:at], note, *letter[at:]]) for at in (0, 2, 5)]
+    assert " ".join(first(list(map(textwrap.fill, texts, widths)))["text"].split()) in texts
+
+
+@pytest.mark.parametrize("method", ["fast", "vote"])
+def test_a_majority_s_order_stands(method):
+    most = "unless its a cancer in\nthe stomach i don't know\nwhat it can be cancer\nin the stomach"
+    other = "stomach i don't know what\nit can be cancer in\nthe stomach unless its a\ncancer in the"
+    assert first([most, most, other], method=method)["text"] == most
+
+
+@pytest.mark.parametrize("adding", [1, 2])
+def test_an_ending_is_left_out_though_the_others_differ_in_their_last_words(adding):
+    typed = [" ".join(WORDS[:stop]) for stop in (15, 14, 15 - adding)]
+    assert first([f"{typed[0]} {DOSE}"] * adding + typed, *misheard(5))["text"].rstrip(".") == typed[0]
+
+
+@pytest.mark.parametrize(("most", "rest"), [(12, 9), (76, 74), (260, 240)])
+@pytest.mark.parametrize("method", ["fast", "vote"])
+def test_a_majority_of_many_stands_though_the_rest_agree_better(most, rest, method):
+    typed = [f"the patient is not allergic to pen{'i' * (at % 9)}cillin" for at in range(most)]
+    assert " not " in first(typed + ["the patient is allergic to penicillin"] * rest, method=method)["text"]
+
+
+@pytest.mark.parametrize("method", ["fast", "vote"])
+def test_an_excuse_fills_no_gap_mark(method):
+    for marked, excuse in [
+        ("I met [illegible] today", "this page is too faint to read"),
+        ("[inaudible]", "bad audio"),
+    ]:
+        assert first([marked] * 4 + [excuse], method=method)["text"] == marked
+
+
 def test_so_does_a_passage_in_a_long_text_with_no_lines_and_with_slips():
     copies = [DOSE, DOSE.replace("child", "chid"), DOSE.replace("second", "secnd")]
     typed = [
@@ -183,6 +240,9 @@ MEANINGS = [
     ("I was glad to {} from you", "here", "hear"),
     ("I will call you {}", "today", "to day"),
     ("it was a {} thing to say", "naïve", "naive"),
+    ("I will come {} if I can", "to-morrow", "tomorrow"),
+    ("we spoke to mister {} about it", "white", "wright"),
+    ("he lost nine {} that year", "stone", "stones"),
     ("what {} is the new door", "colour", "color"),
     ("and then {} we went to the shop", "um", ""),
 ]
@@ -244,7 +304,15 @@ def test_the_vote_takes_no_model():
 
 
 @pytest.mark.parametrize(
-    "signs", [("- 40", "+ 40"), ("< 5", "> 5"), ("<= 5", ">= 5"), ("> normal", "< normal")]
+    "signs",
+    [
+        ("- 40", "+ 40"),
+        ("< 5", "> 5"),
+        ("<= 5", ">= 5"),
+        ("> normal", "< normal"),
+        ("‑4", "4"),
+        ("<= b", ">= b"),
+    ],
 )
 def test_signs_that_differ_are_a_tie(signs):
     row = first([f"Keep the level {each} at all times" for each in signs] * 2)

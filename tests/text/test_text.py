@@ -26,6 +26,8 @@ from crowdtext.text.normalising import americanise, split_words
         ("It fell to -4, −0,5 or -$1,200.50", "it fell to -4 -0,5 or -1,200.50"),
         ("p <.05, x >= 3 and + 40", "p <.05 x >= 3 and + 40"),
         ("covid-19 on pages 10-12 or 10 - 12. 3 more...4", "covid 19 on pages 10 12 or 10 12 3 more 4"),
+        ("‑4, －4, -½, -€ 5 or +/-3", "-4 -4 -½ -5 or +/-3"),
+        ("1.5e-3, 2·5 and 1\u202f200", "1.5e-3 2·5 and 1200"),
         ("气温-4.5度", "气温-4.5度"),
         ("der Ti\ueba6ch", "der ti\ueba6ch"),
         ("co\u00adoperate", "cooperate"),

@@ -10,7 +10,7 @@ import pandas as pd
 import regex
 
 from crowdtext.runtime.chunks import map_chunked
-from crowdtext.text.normalising import lower, split_words
+from crowdtext.text.normalising import DASHES, lower, split_words
 from crowdtext.text.tokens import figures_in
 
 _SIGN = regex.compile(r"[\p{S}%#]|\d[^\w\s]|[^\w\s]\d|-(?!\w)")
@@ -38,7 +38,7 @@ def warn_of_lost_figures(
     for (task, form), count in typists.items():
         plain = normalise(form)
         is_written = plain and f" {plain} " in f" {' '.join(split_words(texts.get(task, '')))} "
-        if plain != lower(form).replace("−", "-").replace("–", "-") and (
+        if plain != lower(form).translate(DASHES) and (
             is_written or (not plain and 2 * count > answers[task])
         ):
             changed.setdefault(task, (form, plain))

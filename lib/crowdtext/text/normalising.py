@@ -15,24 +15,29 @@ LETTER = rf"[[\p{{L}}\p{{N}}\p{{Co}}]--{UNSPACED}]"
 RUN = rf"{LETTER}(?:{LETTER}|\p{{M}}\u200d?|[\u200c\u200d]+{LETTER})*"
 CHARACTER = rf"[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*"
 APOSTROPHES, INVISIBLE = "’‘ʼ`´", "\u00ad\u2060\ufeff"
+MINUS_SIGNS = "−–‐‑‒－"
+_MINUS, _FIGURE = rf"[\-{MINUS_SIGNS}]", r"\.?\p{N}"
 # Before a number. A dash that follows a number makes a range, even with spaces around it.
 SIGN = (
-    rf"(?=[\-−–+±<>≤≥])(?<![{LETTER}\p{{M}}.)%\-+<>])"
-    r"(?:(?:[<>]=?|[≤≥])[\-−+]?|[+±]|[\-−–](?=\p{Sc}?\.?\d)"
-    r"|[\-−–](?=[ _]\p{Sc}?\.?\d)(?<!\d[^\p{L}\p{N}]+))"
+    rf"(?=[\-{MINUS_SIGNS}+±<>≤≥])(?<![{LETTER}\p{{M}}.)%\-+<>])"
+    rf"(?:(?:[<>]=?|[≤≥])(?:{_MINUS}|\+)?|\+/-|[+±]|{_MINUS}(?=(?:\p{{Sc}}[ _]?)?{_FIGURE})"
+    rf"|{_MINUS}(?=[ _]\p{{Sc}}?{_FIGURE})(?<!\p{{N}}[^\p{{L}}\p{{N}}]+))"
 )
 _WORD = regex.compile(
-    rf"{CHARACTER}|{SIGN}(?=[ _]\.?\d)|(?:{SIGN}(?=\.?\d))?(?:(?<![{LETTER}\p{{M}}.])\.(?=\d))?"
-    rf"{RUN}(?:(?:'|(?<=\d)[.,:/٫٬](?=\d)){RUN})*",
+    rf"{CHARACTER}|{SIGN}(?=[ _]{_FIGURE})|(?:{SIGN}(?={_FIGURE}))?(?:(?<![{LETTER}\p{{M}}.])\.(?=\d))?"
+    rf"{RUN}(?:(?:'|(?<=\d)[.,:/٫٬·．](?=\d)|(?<=\d[eE])[\-+](?=\d)){RUN})*",
     regex.V1,
 )
 _BENCHMARK_WORD = regex.compile(rf"{CHARACTER}|{RUN}(?:'{RUN})*".replace(r"\p{Co}", ""), regex.V1)
 _ASCII_WORD = re.compile(r"[A-Za-z]+(?:'[A-Za-z]+)*")
 _DIGIT = re.compile("[0-9]")
-_CURRENCY_AFTER_SIGN = regex.compile(r"(?<=[\-+±<>≤≥][ _]?)\p{Sc}(?=\.?\d)")
+# A currency between a sign and its number, and the unbreakable space that groups thousands.
+_WITHIN_A_NUMBER = regex.compile(
+    rf"(?<=[\-+±<>≤≥][ _]?)\p{{Sc}}[ _]?(?={_FIGURE})|(?<=\d)[\u00a0\u202f](?=\d{{3}}(?!\d))"
+)
 _GAP_IN_UNSPACED = regex.compile(rf"(?<={UNSPACED}\p{{M}}*) | (?={UNSPACED})", regex.V1)
 _LOOKALIKES = str.maketrans(dict.fromkeys(APOSTROPHES, "'") | dict.fromkeys(INVISIBLE, ""))
-_DASHES = str.maketrans("−–", "--")
+DASHES = str.maketrans(dict.fromkeys(MINUS_SIGNS, "-"))
 # breame respells these too, though they are the usual American forms, or other words when respelt.
 _ALREADY_AMERICAN = regex.compile(
     r"(mini)?bus(es|ing)|gases|gaug.+|(dia|mono|pro|epi|trave)logues?|aesthet.+|archaeolog.+|(video)?discs?"
@@ -55,7 +60,7 @@ def split_words(text: str, *, benchmark: bool = False) -> list[str]:
     words: list[str] = (
         _BENCHMARK_WORD.findall(text)
         if benchmark
-        else _WORD.findall(_CURRENCY_AFTER_SIGN.sub("", text.translate(_DASHES)))
+        else _WORD.findall(_WITHIN_A_NUMBER.sub("", text.translate(DASHES)))
     )
     return words
 

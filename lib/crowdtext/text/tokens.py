@@ -13,6 +13,7 @@ import regex
 from crowdtext.text.normalising import (
     APOSTROPHES,
     CHARACTER,
+    DASHES,
     INVISIBLE,
     LETTER,
     RUN,
@@ -62,7 +63,7 @@ _NUMBER = (
 )
 _GRADE = rf"{LETTER}{{1,3}}[+#]{{1,2}}(?!\w)|(?i:[a-fo]|ab)[\-−](?![\w\-])"
 _PATCHED_WORD = rf"{RUN}(?:\[\p{{L}}+\]{LETTER}*|-\r?\n{RUN})+"
-_SYMBOL = rf"[$%]|(?<=\s)[<>+=](?=\s)|(?=[\p{{S}}--[\p{{ASCII}}{APOSTROPHES}]])\X"
+_SYMBOL = rf"[$%]|(?<=\s)(?:[<>]=?|[+=])(?=\s)|(?=[\p{{S}}--[\p{{ASCII}}{APOSTROPHES}]])\X"
 _WORD = rf"{CHARACTER}|{RUN}(?:[{INVISIBLE}]*['{APOSTROPHES}{INVISIBLE}]{RUN})*"
 _DOUBTED = rf"\[\??{RUN}\?\]|\({RUN}\?\)|\[\?{RUN}\]|(?>{RUN})(?:\[\?\]|\(\?\))"
 _TOKEN = regex.compile(
@@ -75,7 +76,6 @@ _TOKEN = regex.compile(
 _MAY_BE_MORE = re.compile(r"""[^A-Za-z \n,;:!'"](?<![.?](?![^ \n]))(?<!-(?=[A-Za-z]))""")
 _SIMPLE_WORD = re.compile(r"([A-Za-z]+(?:'[A-Za-z]+)*)")
 _DOUBTED_FORM = regex.compile(_DOUBTED, regex.V1)
-_DASHES = str.maketrans("−–", "--")
 _SAYS_NOTHING = regex.compile(r"[\s\p{Z}\p{C}.…?_]*")
 
 
@@ -115,7 +115,7 @@ def to_plain_keys(text: str) -> str:
 @lru_cache(maxsize=100_000)
 def _key(form: str, kind: str) -> str:
     key = "".join(split_words(lower(form))) if kind == "word" else ""
-    return UNREAD * (kind == "unread") + (key or "_".join(lower(form).translate(_DASHES).split()) or "_")
+    return UNREAD * (kind == "unread") + (key or "_".join(lower(form).translate(DASHES).split()) or "_")
 
 
 def figures_in(text: str) -> list[str]:

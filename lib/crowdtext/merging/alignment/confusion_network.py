@@ -98,13 +98,17 @@ class ConfusionNetwork:
         is_read = ~is_gap & ~is_mark
         for task in np.unique(self.slot_task[is_mark.any(1)]):
             slots = self.task_slots[task]
+            # An answer to something else reads nothing, whichever of its words share a slot with a mark.
+            led = self.grid[slots] == self.leaders[slots, None]
+            is_known = (led & is_read[slots]).any(1)
+            is_related = 2 * led[is_known].sum(0) >= is_known.sum()
             # An answer's marks, and the gaps on both sides of them, lie between the same two of its words.
             stretch = np.cumsum(is_read[slots], axis=0) * self.voters + np.arange(self.voters)
             is_unsure = ~is_read[slots] & np.isin(stretch, stretch[is_mark[slots]])
             # Those who couldn't tell still say that something is there, if they outnumber those who deny it.
             denies = is_gap[slots] & ~is_unsure
             is_overruled = denies & (is_unsure.sum(1) > denies.sum(1))[:, None]
-            votes[slots] = ~((is_unsure | is_overruled) & is_read[slots].any(1, keepdims=True))
+            votes[slots] = ~((is_unsure | is_overruled) & (is_read[slots] & is_related).any(1, keepdims=True))
         return votes
 
     @cached_property

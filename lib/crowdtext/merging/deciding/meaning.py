@@ -21,13 +21,15 @@ _SIGNS = (
 _UNITS = (
     "g mg mcg kg l ml cc m mm cm km oz lb gram milligram microgram kilo kilogram litre liter metre meter "
     "inch inches foot feet yard mile ounce pound ton unit percent cent dollar euro penny pence degree point "
-    "minute hour day week month year daily weekly monthly pm"
+    "minute hour day week month year decade century daily weekly monthly pm"
 )
 _DAYS = (
     "monday tuesday wednesday thursday friday saturday sunday january february march april june july august "
     "september october november december"
 )
 _NUMBERS = [*range(21), *range(30, 101, 10), 10**3, 10**6, 10**9, 10**12]
+_TITLES = "mr mister mrs missus ms miss dr doctor saint st sir lady lord captain professor"
+_COUNTING = frozenset([*_TITLES.split(), *(num2words(each).split()[-1] for each in _NUMBERS if each != 1)])
 _WEIGHTY = frozenset(
     word + plural
     for word in [
@@ -39,16 +41,19 @@ _WEIGHTY = frozenset(
 _OPPOSING = "un in im il ir non dis mis anti de ex en a ab over under hyper hypo up down pre post"
 
 
-def turns_meaning(typed: list[str], other: list[str]) -> bool:
+def turns_meaning(typed: list[str], other: list[str], before: str = "") -> bool:
     """Whether writing the `other` words in place of the `typed` ones is more than a mended mishearing.
 
     It is if a word goes, or a negation, number, sign or unit comes or goes. It is if a typed word gives way
     to its opposite or to another spelling of its sound, or a rare one to more than another ending.
+    And the word after a number or a title, which comes `before`, is a unit or a name.
 
     >>> turns_meaning(["this"], ["the"]), turns_meaning(["able"], ["unable"]), turns_meaning([], ["not"])
     (False, True, True)
     """
     if not all(map(_is_ordinary, typed + other)):
+        return True
+    if typed and (before in _COUNTING or before[-1:].isdigit()):
         return True
     if len(other) < len(typed):
         return not (len(other) == 1 and is_compound(typed, other[0]))

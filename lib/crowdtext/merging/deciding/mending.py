@@ -40,7 +40,7 @@ def held_to_the_vote(learned: Hypothesis) -> Hypothesis:
 
 
 def without_holes(hypothesis: Hypothesis) -> Hypothesis:
-    """In a passage that the same workers lack throughout, and that is mostly kept, every word stays.
+    """In a passage that the same workers lack throughout, every word stays, or none.
 
     The model keeps such words for being fluent, and would drop the names and numbers among them.
     """
@@ -55,6 +55,8 @@ def without_holes(hypothesis: Hypothesis) -> Hypothesis:
         words[slot] = confusion_net.words[
             confusion_net.grid[slot, (confusion_net.shares[slot] * ~is_gap[slot]).argmax()]
         ]
+    dropped = spread(passage, ~is_kept)
+    words[is_gap.any(1) & (dropped >= 2 * PASSAGE_WORDS) & (kept < dropped)] = ""
     return Hypothesis(confusion_net, words, np.where(words == hypothesis.words, hypothesis.sureness, 0.5))
 
 

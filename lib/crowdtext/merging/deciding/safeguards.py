@@ -113,15 +113,24 @@ class Majorities:
         return (
             overruling == Overruling.MISHEARINGS
             and len(other) - len(typed) < PASSAGE_WORDS
-            and not turns_meaning(typed, other)
-            and not any(self._is_a_name(slot) for slot in slots if self.word[slot])
+            and not turns_meaning(typed, other, self._word_before(slots[0]))
+            and not any(self._is_deliberate(slot) for slot in slots if self.word[slot])
         )
 
-    def _is_a_name(self, slot: int) -> bool:
-        """Whether most of its typists gave the word a capital within a sentence."""
+    def _word_before(self, slot: int) -> str:
+        start = self._net.task_starts[self._net.slot_task[slot]]
+        return str(next(filter(None, self.word[start:slot][::-1]), ""))
+
+    def _is_deliberate(self, slot: int) -> bool:
+        """Whether most of its typists gave the word a capital within a sentence, or a hyphen."""
         net, word = self._net, self.word[slot]
         rows = net.slot_task[slot] * net.voters + np.flatnonzero(net.same[slot, self.typist[slot]])
-        count = sum(word.capitalize() in _NAME.findall(self._typed[row]) for row in rows)
+        count = sum(
+            word.replace(" ", "-") in self._typed[row].lower()
+            if " " in word
+            else word.capitalize() in _NAME.findall(self._typed[row])
+            for row in rows
+        )
         return word.partition("'")[0] != "i" and 2 * count >= len(rows)
 
     @cached_property
@@ -154,13 +163,17 @@ def _runs(is_in: Bools, parts: Bools, task: Ints, least: int = 1) -> Iterator[In
 
 
 def _cut_short(confusion_net: ConfusionNetwork) -> Bools:
-    """(slots, answers): the passage before a worker began or after they stopped, unless another did too."""
+    """(slots, answers): the passage before a worker began or after they stopped, which they don't deny.
+
+    They do if another began or stopped about there, unless each typed just a few words, and not the same.
+    """
     starts, task = confusion_net.task_starts, confusion_net.slot_task
     is_word, slot = confusion_net.grid != GAP, np.arange(len(task))[:, None]
-    found = np.zeros(is_word.shape, dtype=bool)
+    found, words = np.zeros(is_word.shape, dtype=bool), np.add.reduceat(is_word, starts, dtype=np.int64)
+    reach = np.where((words <= PASSAGE_WORDS) & (3 * words < words.max(1, keepdims=True)), 1, PASSAGE_WORDS)
     for place in (slot, len(task) - slot):
         last = np.maximum.reduceat(np.where(is_word, place, 0), starts)
-        is_alone = (last[:, :, None] == last[:, None, :]).sum(2) == 1
+        is_alone = (abs(last[:, :, None] - last[:, None, :]) < reach[:, :, None]).sum(2) == 1
         is_early = is_alone & (last.max(1, keepdims=True) - last >= PASSAGE_WORDS)
         found |= is_early[task] & (place > last[task])
     return found

@@ -20,7 +20,7 @@ from crowdtext.runtime.arrays import Bools, Floats, Ints, places_in, spread
 from crowdtext.runtime.chunks import map_chunked, release_memory
 from crowdtext.text.tokens import to_plain_keys
 
-MOST_VOTERS, MOST_FOR_THE_MODEL = 100, 15
+MOST_VOTERS, MOST_FOR_THE_MODEL = 301, 15
 # By the share of an answer's words that its task makes likely.
 UNRELATED, CENTRAL = 0.2, 0.7
 
@@ -103,9 +103,11 @@ def estimate_reliability(answers: pd.DataFrame, setting: Setting) -> Crowd:
         [label_probability == 0, junk | is_unrelated],
         is_proven_junk | (junk & (lengths > 1)),
     )
-    is_kept = (~junk | (spread(task, ~junk) == 0))[order]
-    places = places_in(np.bincount(task[is_kept]))
-    voters = order[is_kept][places < np.where(kind == Kind.TEXT, MOST_VOTERS, MOST_FOR_THE_MODEL)[is_kept]]
+    is_kept = ~junk | (spread(task, ~junk) == 0)
+    # The model can't take so many answers, and with so many the vote needs no help.
+    kind[is_sentence & (spread(task, is_kept) > MOST_FOR_THE_MODEL)] = Kind.TEXT
+    is_kept[is_kept] = _evenly(task[is_kept], np.where(is_label, MOST_FOR_THE_MODEL, MOST_VOTERS)[is_kept])
+    voters = order[is_kept[order]]
     columns: dict[str, Any] = {
         "worker": worker.astype(np.int32),
         "weight": weight,
@@ -124,6 +126,13 @@ def estimate_reliability(answers: pd.DataFrame, setting: Setting) -> Crowd:
         release_memory()
         texts[name] = answers[name].iloc[voters]
     return Crowd(pd.DataFrame(texts | kept, copy=False), traits[: len(voters)], trait_names, tasks_with)
+
+
+def _evenly(task: Ints, most: Ints) -> Bools:
+    """At `most` so many answers of each task. Copies lie side by side, so each text keeps its share."""
+    sizes = np.bincount(task)
+    place, step = places_in(sizes), np.minimum(most / sizes[task], 1)
+    return np.asarray(np.floor((place + 1) * step + 0.5) > np.floor(place * step + 0.5))
 
 
 def crowd_of(data: pd.DataFrame, setting: Setting = Setting()) -> Crowd:  # noqa: B008 (a tuple)
