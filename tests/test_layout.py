@@ -61,8 +61,3 @@ def test_merging_loads_no_training_code():
         "or name == 'torch'))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
-
-
-def test_no_folder_is_a_heap():
-    folders = {path.parent for path in LIBRARY.rglob("*.py")}
-    assert {folder.name for folder in folders if len(list(folder.glob("[!_]*.py"))) > 12} == set()

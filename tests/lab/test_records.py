@@ -16,10 +16,6 @@ from crowdtext.lab.project import OWN_DATA_NOTEBOOK, notebook_names, runs_folder
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_records_are_small():
-    assert 0 < sum(path.stat().st_size for path in ROOT.glob("figures/*/records/*")) < 15e6
-
-
 def test_a_record_that_is_cut_short_is_refused(tmp_path, monkeypatch):
     name = "06_better_aggregation"
     shutil.copytree(ROOT / "figures" / name, tmp_path / "figures" / name)

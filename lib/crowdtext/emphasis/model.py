@@ -40,9 +40,11 @@ class EmphasisModel:
         pooling: How a word's pieces make its vector: "max" or "mean".
 
     Example:
-        >>> model = EmphasisModel.load()  # doctest: +SKIP
-        >>> [word.word for word in model.emphasize("Never stop learning")[0]]  # doctest: +SKIP
-        ['Never', 'stop', 'learning']
+        >>> model = EmphasisModel.load()
+        >>> [(word.word, word.start) for word in model.emphasize("Don't stop!")[0]]
+        [("Don't", 0), ('stop', 6), ('!', 10)]
+        >>> model.predict([["Never", "stop"], ["Go"]]).shape
+        (3,)
     """
 
     def __init__(self, networks: "list[EmphasisNetwork]", encoder: str, pooling: str) -> None:
@@ -57,9 +59,6 @@ class EmphasisModel:
             precision: With "auto", the shipped model and those trained from it run in 8 bits on a CPU.
                 Otherwise a fine-tuned encoder runs in bfloat16 where the hardware has it.
                 "float32" gives the same scores on any machine, up to rounding.
-
-        Example:
-            >>> model = EmphasisModel.load(precision="float32")  # doctest: +SKIP
         """
         with loading(Path(folder), KIND, TUNED_KIND) as manifest:
             if manifest["kind"] == TUNED_KIND:
@@ -84,9 +83,6 @@ class EmphasisModel:
 
         Args:
             folder: A new or empty folder, or that of an earlier model, which is replaced.
-
-        Example:
-            >>> EmphasisModel.load().save("my-model")  # doctest: +SKIP
         """
         from crowdtext.runtime.models.checkpoint import save_tensors
 
@@ -126,10 +122,6 @@ class EmphasisModel:
 
         Args:
             sentences: Each as a list of words. One that is too long for the encoder is read in parts.
-
-        Example:
-            >>> EmphasisModel.load().predict([["Never", "stop"], ["Go"]]).shape  # doctest: +SKIP
-            (3,)
         """
         parts = [part for sentence in sentences if sentence for part in self._splitter.parts(sentence)]
         starts = range(0, len(parts), SENTENCES_AT_ONCE)
@@ -142,11 +134,6 @@ class EmphasisModel:
 
         Args:
             texts: One raw text, or several.
-
-        Example:
-            >>> words = EmphasisModel.load().emphasize("Don't stop!")[0]  # doctest: +SKIP
-            >>> [(word.word, word.start) for word in words]  # doctest: +SKIP
-            [("Don't", 0), ('stop', 6), ('!', 10)]
         """
         texts = [texts] if isinstance(texts, str) else texts
         spans = [word_spans(text) for text in texts]

@@ -27,8 +27,6 @@ class Bart(TextOnlyAggregator):
         model: The folder that notebook 05 saved. It holds the beams, the orders and the precision too.
         keep_case: Give each word the case in which most workers typed it there.
         spelling: "american" respells British words.
-
-    >>> Bart("runs/cpu/05_bart_aggregation/model").fit_predict(answers)  # doctest: +SKIP
     """
 
     _normaliser = staticmethod(benchmark_text)  # What saved models learnt from.
