@@ -1,9 +1,10 @@
 """`python -m tools.results` rebuilds every table and figure from the records, and fails if one differs.
 
 It runs each notebook without its cells tagged `live`, which are all that need a data set or a model.
-With `--write`, what it rebuilds replaces what is in `figures/`.
+With `--write`, what it rebuilds replaces what is in `figures/`. Name notebooks to rebuild only those.
 """
 
+import argparse
 import contextlib
 import io
 import os
@@ -62,11 +63,12 @@ def differing(name: str) -> Iterator[tuple[Path, Path]]:
             yield rebuilt / file, published / file
 
 
-def main(write: bool) -> str | None:
+def main(names: list[str], write: bool) -> str | None:
+    recorded = [name for name in notebook_names() if name != OWN_DATA_NOTEBOOK]
+    if unknown := [name for name in names if name not in recorded]:
+        return f"{unknown[0]}: has no results to rebuild. Choose from {', '.join(recorded)}."
     faults = []
-    for name in notebook_names():
-        if name == OWN_DATA_NOTEBOOK:
-            continue
+    for name in names or recorded:
         for rebuilt, published in differing(name):
             if not write:
                 faults.append(f"{published}: is not what the records give.")
@@ -79,11 +81,15 @@ def main(write: bool) -> str | None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("notebooks", nargs="*")
+    parser.add_argument("--write", action="store_true")
+    arguments = parser.parse_args()
     plt.switch_backend("agg")
     warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"CROWDTEXT_RUNS": scratch, "CROWDTEXT_DATA": scratch, "HF_HUB_OFFLINE": "1"}
         try:
-            sys.exit(main("--write" in sys.argv))
+            sys.exit(main(arguments.notebooks, arguments.write))
         except InputError as error:
             sys.exit(str(error))
