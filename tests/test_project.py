@@ -7,6 +7,7 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
+from crowdtext.lab.parameters import DROPPED
 from crowdtext.lab.project import OWN_DATA_NOTEBOOK, SCOREBOARD_NOTEBOOK, notebook_names
 from crowdtext.sample import FOLDER
 from crowdtext.sample.simulate import sample_files
@@ -48,8 +49,9 @@ def test_the_recorded_results_are_from_a_commit_and_todays_parameter_file(name):
         yaml.safe_load((ROOT / f"params/{profile}/{name}.yaml").read_text())
         for profile in (provenance["parameters"]["profile"], "demo")
     )
+    recorded = {key: value for key, value in provenance["parameters"].items() if key not in DROPPED}
     # A parameter that is newer than the recording defaults to what the notebook did then.
-    assert defaults | provenance["parameters"] == today
+    assert defaults | recorded == today
     assert name == SCOREBOARD_NOTEBOOK or int(provenance["commit"], 16)
 
 

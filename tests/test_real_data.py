@@ -86,13 +86,10 @@ def test_the_shipped_mergers_give_the_recorded_errors_task_by_task(run, method, 
 def test_the_shipped_emphasis_model_gives_the_recorded_match_sentence_by_sentence(
     precision, share, tolerance
 ):
-    choices, records = (
-        read_record(published_record("07_better_emphasis", name)) for name in ("choices", "dev")
+    recorded = read_record(published_record("07_better_emphasis", "dev")).query(
+        "model == 'After the last fit'"
     )
-    recorded, dev = (
-        records[records["model"] == choices["saved"].item()],
-        read_semeval(locate("semeval2020/dev.txt")),
-    )
+    dev = read_semeval(locate("semeval2020/dev.txt"))
     scores = EmphasisModel.load(precision=precision).predict(sentences_of(dev))
     found = match_records(dev, {"shipped": scores}, ["model"])
     is_same = np.isclose(match_at_each_m(found), match_at_each_m(recorded), equal_nan=True)

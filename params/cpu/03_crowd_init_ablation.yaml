@@ -5,7 +5,6 @@ sigmas: [0.0, 0.1, 0.2, 0.4, 1.0, 1.2]
 seeds: [0, 1, 2, 3, 4]
 extra_draws: 15
 draw_seeds: [0, 1]
-layer_seeds: [0]
 short_cap: 12
 gru_size: 250
 feed_forward_size: 150

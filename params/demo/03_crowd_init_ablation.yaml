@@ -5,8 +5,7 @@ sigmas: [0.0, 0.4, 1.0]
 seeds: [0, 1, 2]
 extra_draws: 0
 draw_seeds: [0, 1, 2]
-layer_seeds: [0, 1, 2]
-short_cap: 3
+short_cap: 12
 gru_size: 32
 feed_forward_size: 24
 input_dropout: 0.0

@@ -1,4 +1,4 @@
 profile: demo
-resamples: 200
+resamples: 1000
 seed: 0
 sample_results: false

@@ -5,6 +5,7 @@ from scipy import stats
 from crowdtext.evaluation.intervals import (
     Interval,
     calibration_error,
+    claims_table,
     crossed_interval,
     mean_interval,
     share_interval,
@@ -31,7 +32,14 @@ def test_the_crossed_interval_covers_the_truth_about_95_times_in_100():
 
 def test_verdicts():
     intervals = [Interval(2, 1, 3), Interval(1, -1, 3), Interval(-2, -3, -1), mean_interval([5])]
-    assert [each.verdict() for each in intervals] == ["holds", "not shown", "reversed", "not shown"]
+    assert [each.verdict() for each in intervals] == ["holds", "inconclusive", "differs", "inconclusive"]
+
+
+def test_a_table_of_claims_judges_by_the_papers_gain_and_by_the_digits_that_it_shows():
+    wide, barely = Interval(0, -1, 1), Interval(0.08, 0.0003, 0.16)
+    table = claims_table({"ruled out": wide, "possible": wide, "barely": barely}, [2, 0.5, 0.1], decimals=2)
+    assert table["verdict"].tolist() == ["differs", "inconclusive", "inconclusive"]
+    assert claims_table({"barely": barely})["verdict"].item() == "holds"
 
 
 def test_a_share_of_none_or_all_has_the_bound_that_leaves_it_one_chance_in_forty():

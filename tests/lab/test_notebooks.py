@@ -1,13 +1,16 @@
 """The notebooks' parameters and stored outputs. nbval runs the notebooks themselves."""
 
+import ast
 import json
 import re
 import shutil
 import subprocess
 import sys
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import nbformat
 import pandas as pd
 import papermill
@@ -22,7 +25,7 @@ from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule
 from crowdtext.emphasis.readers.semeval import sentences_of
 from crowdtext.lab.parameters import DROPPED, checked_parameters
-from crowdtext.lab.project import PROFILES, notebook_names
+from crowdtext.lab.project import OWN_DATA_NOTEBOOK, PROFILES, notebook_names
 from crowdtext.lab.stored_outputs import arithmetic_fingerprint, outputs_fingerprint
 from crowdtext.sample import FOLDER
 
@@ -40,9 +43,13 @@ def profile_file(profile, name):
     return yaml.safe_load((ROOT / f"params/{profile}/{name}.yaml").read_text())
 
 
+def parameters_cell(name):
+    (source,) = (cell.source for cell in code_cells(name) if "parameters" in cell.metadata.get("tags", []))
+    return source
+
+
 def parameters_after_injecting(name, injected):
-    (defaults,) = (cell.source for cell in code_cells(name) if "parameters" in cell.metadata.get("tags", []))
-    namespace = {"In": ["", defaults, PythonTranslator.codify(injected)]}
+    namespace = {"In": ["", parameters_cell(name), PythonTranslator.codify(injected)]}
     for source in namespace["In"]:
         exec(source, namespace)
     return checked_parameters(namespace)
@@ -65,6 +72,57 @@ def test_the_parameter_files_of_earlier_releases_open_with_their_values(caplog):
         kept = {key: value for key, value in values.items() if key not in DROPPED}
         assert parameters_after_injecting(name, values).items() >= kept.items(), (release, name)
         assert all(f"{key} is ignored" in caplog.text for key in values.keys() - kept.keys())
+
+
+def names_read(name):
+    """The variables that a notebook's cells read, and the fields of the settings that they pick."""
+    nodes = [node for cell in code_cells(name) for node in ast.walk(ast.parse(cell.source))]
+    read, imported = {"profile", "sample_results"}, {}  # `Experiment` reads those two.
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom):
+            exec(ast.unparse(node), imported)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            read.add(node.id)
+        elif isinstance(node, ast.Attribute) and node.attr == "picked_from":
+            read |= set(imported[node.value.id].model_fields)
+    return read
+
+
+# Notebook 08 hands its parameters to the library by name, and test_own_data.py tries them.
+@pytest.mark.parametrize("name", [name for name in notebook_names() if name != OWN_DATA_NOTEBOOK])
+def test_every_parameter_is_read_or_said_to_be_ignored(name):
+    promised = {line.split(":")[0] for line in parameters_cell(name).splitlines() if "ignored" not in line}
+    assert promised - names_read(name) == set()
+
+
+def page(name, parameters):
+    """What the cells show, as far as the last one that reads one of `parameters`."""
+    defaults, *sources = (cell.source for cell in code_cells(name))
+    while not re.search(rf"\b({'|'.join(parameters)})\b", sources[-1]):
+        sources.pop()
+    sources = [defaults, PythonTranslator.codify(parameters), *sources]
+    namespace, shown = {"In": sources}, []
+    for source in sources:
+        body = ast.parse(source).body
+        last = ast.unparse(body.pop()) if isinstance(body[-1], ast.Expr) else "None"
+        exec(ast.unparse(ast.Module(body, [])), namespace)
+        if isinstance(value := eval(last, namespace), pd.DataFrame):
+            shown.append(value.to_csv())
+        plt.close("all")
+    return shown
+
+
+@pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
+@pytest.mark.parametrize("name", ["01_data_analysis", "04_length_vs_score"])
+def test_the_seed_and_the_resamples_change_the_page(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("CROWDTEXT_RUNS", str(tmp_path))
+    plt.switch_backend("agg")
+    few = {"resamples": 3, "seed": 0}
+    first, again, reseeded, longer = (
+        page(name, few | change) for change in [{}, {}, {"seed": 1}, {"resamples": 6}]
+    )
+    assert first == again
+    assert first not in (reseeded, longer)
 
 
 def test_the_paper_profile_has_the_published_settings():
@@ -142,6 +200,16 @@ def test_every_link_leads_to_a_file_in_the_checkout(name):
     assert [target for target in targets if not (ROOT / "notebooks" / target).exists()] == []
 
 
+def test_the_next_links_follow_the_readmes_table_through_every_notebook():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    path = re.findall(r"^\| \[.*?\]\(notebooks/(\w+)\.ipynb\)", readme, re.MULTILINE)
+    assert sorted(path) == notebook_names()
+    for name, following in pairwise([*path, None]):
+        ending = nbformat.read(ROOT / f"notebooks/{name}.ipynb", 4).cells[-1].source
+        links = re.findall(r"Next: \[.*\]\((\w+)\.ipynb\)", ending)
+        assert links == ([following] if following else []), name
+
+
 def test_nbval_fails_on_a_changed_number(tmp_path):
     shutil.copy(ROOT / "notebooks/conftest.py", tmp_path)
     stored = [("0.7123", []), ("0.7124", []), ("0.7124", ["trained"]), ("0.8123", ["trained"]), (None, [])]
@@ -177,7 +245,7 @@ def test_nbval_fails_on_a_changed_number(tmp_path):
 def test_notebook_07_teaches_from_every_source_and_records_the_saved_models_score(
     tiny_bert, tmp_path, monkeypatch
 ):
-    """The demo leaves out the slides and the written lines, which older parameter files don't ask for."""
+    """The demo has no time for the slides and the written lines."""
     monkeypatch.setenv("CROWDTEXT_RUNS", str(tmp_path))
     other = str(shutil.copytree(tiny_bert, tmp_path / "other"))
     parameters = {"encoder": tiny_bert, "student": tiny_bert, "other_encoders": [other], "study_epochs": 1}

@@ -1,23 +1,26 @@
+import html
 import json
 import shutil
 from math import nan
 
+import nbformat
 import pandas as pd
 import papermill
 import pytest
 
-from crowdtext.evaluation.intervals import Interval
+from crowdtext import InputError
+from crowdtext.evaluation.intervals import DIFFERS, HOLDS, INCONCLUSIVE, Interval
+from crowdtext.lab.claims import Claim, judge, read_claims
 from crowdtext.lab.project import SCOREBOARD_NOTEBOOK, project_root
 from crowdtext.lab.verdicts import (
-    DIFFERS,
-    HOLDS,
-    INCONCLUSIVE,
     NOT_RUN,
+    UNCHECKED,
     counted,
     gained,
     measured,
     mostly,
     not_gained,
+    observed,
 )
 from crowdtext.runtime.files import sha256
 from tools.headline import current_readme
@@ -59,10 +62,59 @@ PUBLISHED = ROOT / "figures" / SCOREBOARD_NOTEBOOK
         (mostly(Interval(70, 51, 85)), HOLDS),
         (mostly(Interval(70, 45, 85)), INCONCLUSIVE),
         (mostly(Interval(30, 15, 49)), DIFFERS),
+        (observed(58, 50), HOLDS),
+        (observed(0, 0), DIFFERS),
     ],
 )
 def test_verdicts_on_worked_examples(finding, verdict):
     assert finding.verdict == verdict
+
+
+def claim(**columns):
+    return Claim(**dict.fromkeys(Claim._fields, "") | {"table": "02/claims", "row": "A"} | columns)
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict"),
+    [
+        (claim(rule="count", theirs="0.7"), HOLDS),
+        (claim(rule="count", theirs="0.70"), DIFFERS),
+        (claim(rule="gain"), HOLDS),
+        (claim(rule="loss"), DIFFERS),
+        (claim(rule="score", theirs="0.75", tolerance="0.1"), HOLDS),
+        (claim(rule="score", theirs="0.75", tolerance="0.01"), INCONCLUSIVE),
+        (claim(rule="gain", row="B"), NOT_RUN),
+        (claim(rule="none", table=""), UNCHECKED),
+    ],
+)
+def test_a_line_of_the_claims_file_gets_its_verdict(line, verdict):
+    assert judge(line, {"02/claims": {"A": Interval(0.73, 0.68, 0.78)}}, {}).verdict == verdict
+
+
+def test_an_unknown_rule_is_named(write):
+    with pytest.raises(InputError, match="'A wins' has the rule 'gian'"):
+        read_claims(write(f"{','.join(Claim._fields)}\nEmphasis,Claims,A wins,,gian,,,,,,\n"))
+
+
+def test_the_scoreboard_agrees_with_the_notebooks_on_the_papers_figures_and_on_verdicts():
+    board, compared = pd.read_csv(PUBLISHED / "scoreboard.csv"), set()
+    for line, verdict in zip(read_claims(ROOT / "notebooks/09_claims.csv"), board["verdict"], strict=True):
+        for path in ROOT.glob(f"figures/{line.table.replace('/', '_*/')}.csv"):
+            table = pd.read_csv(path)
+            labels = table.iloc[:, : 1 + (line.table in ("01/emphasis_counts", "02/table1_by_m"))]
+            row = table[labels.agg(": ".join, axis="columns") == line.row].squeeze().dropna()
+            assert row.get("paper", line.value) == pytest.approx(line.value, nan_ok=True), line
+            if line.rule == "gain":
+                assert row["verdict"] == verdict, line
+                compared.add(verdict)
+    assert compared == {HOLDS, DIFFERS, INCONCLUSIVE}
+
+
+def test_no_reason_is_cut_short_on_the_page():
+    notebook = nbformat.read(ROOT / f"notebooks/{SCOREBOARD_NOTEBOOK}.ipynb", 4)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    shown = html.unescape("".join(output.get("data", {}).get("text/html", "") for output in outputs))
+    assert [each for each in pd.read_csv(PUBLISHED / "scoreboard.csv")["reason"] if each not in shown] == []
 
 
 def test_the_published_scoreboard_is_what_the_notebook_makes_of_figures(tmp_path, monkeypatch):

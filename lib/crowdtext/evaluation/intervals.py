@@ -1,5 +1,6 @@
 """95% intervals, and what they let us say about a claim."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,17 +9,19 @@ import numpy.typing as npt
 import pandas as pd
 from scipy import stats
 
+HOLDS, DIFFERS, INCONCLUSIVE = "holds", "differs", "inconclusive"
+
 
 class Interval(NamedTuple):
     mean: float
     low: float
     high: float
 
-    def verdict(self) -> str:
-        """On the claim that this difference is above zero."""
+    def verdict(self, claimed: float = math.nan) -> str:
+        """On the claim that this difference is above zero, by `claimed` if the claim has a size."""
         if self.low > 0:
-            return "holds"
-        return "reversed" if self.high < 0 else "not shown"
+            return HOLDS
+        return DIFFERS if self.high < 0 or self.high < claimed else INCONCLUSIVE
 
 
 def mean_interval(values: npt.ArrayLike) -> Interval:
@@ -76,9 +79,18 @@ def interval_table(intervals: Mapping[str, Interval], value: str, index: str) ->
     return pd.DataFrame(list(intervals.values()), pd.Index(intervals, name=index), [value, "low", "high"])
 
 
-def claims_table(differences: Mapping[str, Interval], paper: Sequence[float] = ()) -> pd.DataFrame:
-    """One row for each claim that a difference is above zero, beside the `paper`'s differences."""
+def claims_table(
+    differences: Mapping[str, Interval], paper: Sequence[float] = (), decimals: int = 4
+) -> pd.DataFrame:
+    """One row for each claim that a difference is above zero, beside the `paper`'s differences.
+
+    The verdict is on the row as it reads at `decimals`, so a reader and the scoreboard come to the same one.
+    """
     table = interval_table(differences, "difference", "claim")
     if paper:
         table.insert(0, "paper", list(paper))
-    return table.assign(verdict=[interval.verdict() for interval in differences.values()])
+    verdicts = [
+        Interval(row["difference"], row["low"], row["high"]).verdict(row.get("paper", math.nan))
+        for _, row in table.round(decimals).iterrows()
+    ]
+    return table.assign(verdict=verdicts)

@@ -17,7 +17,7 @@ from crowdtext.lab.project import PROFILES
 INJECTED_CELL_START = "# Parameters\n"
 # For the parameters that no group of `Settings` checks under their own name.
 _RANGES = {
-    **dict.fromkeys(["seed", "seeds", "draw_seeds", "layer_seeds"], (0, 2**32 - 1)),
+    **dict.fromkeys(["seed", "seeds", "draw_seeds"], (0, 2**32 - 1)),
     **dict.fromkeys(["sigmas", "thresholds", "vldb_repeats", "misspelt_tasks"], (0, math.inf)),
     **dict.fromkeys(
         ["rescored_thin_tasks", "rescored_clips", "extra_draws", "sequence_epochs"], (0, math.inf)
@@ -40,6 +40,7 @@ DROPPED = {
     "synthetic_steps": "fast no longer trains on synthetic tasks",
     "trial_synthetic_steps": "fast no longer trains on synthetic tasks",
     "refit": "recognisers are merged with no fitted model",
+    "layer_seeds": "notebook 11 trains the layers on probabilities and on logits",
 }
 _CHOICES = {
     "profile": PROFILES,

@@ -18,7 +18,7 @@ DIGEST_KEY = "Plotted data"
 def use_style() -> None:
     rc = {"figure.constrained_layout.use": True, "figure.dpi": 72, "figure.figsize": (8, 4.5)}
     sns.set_theme(style="whitegrid", palette="colorblind", rc=rc)
-    pd.set_option("display.width", 200, "display.max_columns", 30, "display.max_colwidth", 120)
+    pd.set_option("display.width", 200, "display.max_columns", 30, "display.max_colwidth", None)
 
 
 def plot_intervals(axes: Axes, table: pd.DataFrame, value: str, **style: Any) -> None:

@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple
 
-from crowdtext.evaluation.intervals import Interval
+from crowdtext.evaluation.intervals import DIFFERS, HOLDS, INCONCLUSIVE, Interval
 
-HOLDS, DIFFERS, INCONCLUSIVE = "holds", "differs", "inconclusive"
 NOT_RUN, UNCHECKED = "not run", "can't be checked"
 VERDICTS = (HOLDS, DIFFERS, INCONCLUSIVE, NOT_RUN, UNCHECKED)
 
@@ -19,29 +18,13 @@ class Finding(NamedTuple):
     reason: str
 
     def noting(self, caveat: str) -> "Finding":
-        return self._replace(reason=f"{self.reason}; {caveat}")
-
-    def unchecked(self, reason: str) -> "Finding":
-        """The figures stay, for comparison, but they measure different things."""
-        return self._replace(verdict=UNCHECKED, reason=reason)
-
-    def not_run(self, reason: str) -> "Finding":
-        """The figures stay, for comparison, but we haven't run what the paper did."""
-        return self._replace(verdict=NOT_RUN, reason=reason)
+        return self._replace(reason="; ".join(filter(None, [self.reason, caveat])))
 
     def of_a_smaller_run(self, run: str, *, is_as_good: bool) -> "Finding":
         """A run with less training than the paper's can confirm a score, but can't refute it."""
         if is_as_good:
             return self._replace(verdict=HOLDS, reason=f"a smaller run does as well: {run}")
         return self._replace(verdict=INCONCLUSIVE, reason=f"a smaller run can't refute it: {run}")
-
-
-def unchecked(reason: str, theirs: float = math.nan) -> Finding:
-    return Finding(theirs, math.nan, math.nan, math.nan, UNCHECKED, reason)
-
-
-def not_run(reason: str, theirs: float = math.nan) -> Finding:
-    return unchecked(reason, theirs).not_run(reason)
 
 
 def counted(theirs: float, ours: float, digits: int = 0) -> Finding:
@@ -82,18 +65,19 @@ def measured(theirs: float, ours: Interval, digits: int, tolerance: float | None
 
 def gained(ours: Interval, theirs: float = math.nan) -> Finding:
     """For a claim that a difference is above zero. `theirs` is its size, if the paper gives one."""
+    verdict = ours.verdict(theirs)
     if math.isnan(ours.low):
-        verdict = INCONCLUSIVE, "we have no interval"
-    elif ours.low > 0:
+        reason = "we have no interval"
+    elif verdict == HOLDS:
         size = ", though smaller" if theirs > ours.high else ", and larger" if theirs < ours.low else ""
-        verdict = HOLDS, f"our gain is above zero{size}"
+        reason = f"our gain is above zero{size}"
+    elif verdict == INCONCLUSIVE:
+        reason = "our interval includes both no gain and a gain"
     elif ours.high < 0:
-        verdict = DIFFERS, "ours goes the other way"
-    elif theirs > ours.high:
-        verdict = DIFFERS, "our interval includes zero, and rules out their gain"
+        reason = "ours goes the other way"
     else:
-        verdict = INCONCLUSIVE, "our interval includes both no gain and a gain"
-    return Finding(theirs, *ours, *verdict)
+        reason = "our interval includes zero, and rules out their gain"
+    return Finding(theirs, *ours, verdict, reason)
 
 
 def not_gained(ours: Interval, tolerance: float) -> Finding:
@@ -118,6 +102,7 @@ def mostly(percentage: Interval) -> Finding:
     return Finding(math.nan, *percentage, *verdict)
 
 
-def observed(is_so: bool, evidence: str, ours: float = math.nan) -> Finding:
-    """For a description with no number of its own."""
-    return Finding(math.nan, ours, math.nan, math.nan, HOLDS if is_so else DIFFERS, evidence)
+def observed(ours: float, threshold: float) -> Finding:
+    """For a description with no number of its own, which is true if ours is above `threshold`."""
+    verdict, relation = (HOLDS, "above") if ours > threshold else (DIFFERS, "not above")
+    return Finding(math.nan, ours, math.nan, math.nan, verdict, f"ours is {relation} {threshold:g}")
