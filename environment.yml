@@ -60,7 +60,7 @@ dependencies:
       - jellyfish>=1.1
       - ml-dtypes>=0.5
       - natsort>=8
-  - num2words>=0.5.14
+      - num2words>=0.5.14
       - playwright>=1.45
       - pocketsphinx>=5.0.4
       - sentence-transformers>=5
