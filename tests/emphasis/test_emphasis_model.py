@@ -11,10 +11,10 @@ from IPython.core.formatters import DisplayFormatter
 from crowdtext import InputError
 from crowdtext.emphasis import EmphasisModel, Word, read_semeval
 from crowdtext.emphasis.paper.network import Architecture, EmphasisNetwork
-from crowdtext.emphasis.raw_text import training_tokens, word_spans
 from crowdtext.emphasis.windows import sentence_parts
 from crowdtext.runtime.models.saved_model import add_notice
 from crowdtext.sample import FOLDER
+from crowdtext.text.words import training_tokens, word_spans
 
 STORED = Path(__file__).parents[1] / "stored_formats" / "emphasis_v1"
 

@@ -13,7 +13,7 @@ from crowdtext.emphasis import Word
 from crowdtext.emphasis.marks.layout import markdown_layouts, text_layout
 from crowdtext.emphasis.marks.markdown import from_markdown, from_plain_text
 from crowdtext.emphasis.marks.marking import Marking
-from crowdtext.emphasis.raw_text import word_spans
+from crowdtext.text.words import word_spans
 
 DEFAULT, EVERY_WORD = Marking(), Marking(threshold=0)
 render = MarkdownIt().enable(["table", "strikethrough"]).render

@@ -12,8 +12,8 @@ from crowdtext.emphasis import EmphasisModel, Word
 from crowdtext.emphasis.marks.layout import text_layout
 from crowdtext.emphasis.marks.marking import Marking
 from crowdtext.emphasis.model import TunedModel, vocabulary_of
-from crowdtext.emphasis.raw_text import word_spans
 from crowdtext.emphasis.tuned.tagger import Design, Tagger
+from crowdtext.text.words import word_spans
 
 
 @cache

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from crowdtext.emphasis import Word
 from crowdtext.emphasis.marks.layout import text_layout
 from crowdtext.emphasis.marks.marking import Marking
-from crowdtext.emphasis.raw_text import word_spans
 from crowdtext.emphasis.rendering import ScoredText, to_html, to_json, to_terminal
+from crowdtext.text.words import word_spans
 
 
 def scored(text, *scores):

@@ -2,7 +2,7 @@
 
 from crowdtext.emphasis.metrics import match
 from crowdtext.emphasis.model import EmphasisModel
-from crowdtext.emphasis.raw_text import Word
+from crowdtext.emphasis.word import Word
 from crowdtext.formats.spans.files import read_highlights
 from crowdtext.formats.spans.semeval import read_semeval
 

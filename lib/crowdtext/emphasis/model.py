@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import numpy.typing as npt
 
-from crowdtext.emphasis.raw_text import Word, training_tokens, word_spans
 from crowdtext.emphasis.rendering import ScoredText, ScoredTexts
 from crowdtext.emphasis.vocabulary import Vocabulary
+from crowdtext.emphasis.word import Word
 from crowdtext.runtime.models.saved_model import loading, saving
+from crowdtext.text.words import training_tokens, word_spans
 
 # torch is imported inside the methods, so that reading and scoring files starts quickly.
 if TYPE_CHECKING:

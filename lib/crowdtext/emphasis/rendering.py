@@ -9,7 +9,7 @@ from itertools import repeat
 
 from crowdtext.emphasis.marks.layout import Span
 from crowdtext.emphasis.marks.marking import MarkedLine
-from crowdtext.emphasis.raw_text import Word
+from crowdtext.emphasis.word import Word
 
 _CONTROL = re.compile(r"(?!\r$)[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _KEEP_SPACING = '<div style="white-space: pre-wrap">{}</div>'

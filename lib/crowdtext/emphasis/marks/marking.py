@@ -8,8 +8,8 @@ import regex
 from crowdtext.emphasis.marks.layout import Layout, Span
 from crowdtext.emphasis.marks.phrases import PhraseRule
 from crowdtext.emphasis.marks.units import Unit, units_of, with_needs
-from crowdtext.emphasis.raw_text import Word
 from crowdtext.emphasis.vocabulary import Vocabulary
+from crowdtext.emphasis.word import Word
 from crowdtext.errors import InputError
 from crowdtext.text.writing_systems import UNSPACED
 

@@ -10,7 +10,7 @@ from crowdtext.emphasis.marks.layout import Layout, Span
 from crowdtext.emphasis.marks.names import NameTest, name_spans
 from crowdtext.emphasis.marks.negation import needs_of
 from crowdtext.emphasis.marks.word_classes import MONTHS
-from crowdtext.emphasis.raw_text import Word
+from crowdtext.emphasis.word import Word
 
 _SPACE = r"[ \xa0\u2009\u202f]"
 _CURRENCY = r"(?:\p{Sc}|\b(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|INR)\b)"

@@ -16,13 +16,13 @@ from joblib import delayed
 from transformers import AutoModelForCausalLM, DynamicCache
 
 from crowdtext.emphasis.pieces import as_running_text
-from crowdtext.emphasis.raw_text import training_tokens, word_spans
 from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.runtime.cache import Step, fingerprint
 from crowdtext.runtime.files import read_text, write_json
 from crowdtext.runtime.models.pretrained import load_pretrained
 from crowdtext.runtime.parallel import process_pool
 from crowdtext.runtime.source_code.fingerprints import can_run_elsewhere
+from crowdtext.text.words import training_tokens, word_spans
 
 WRITER = "HuggingFaceTB/SmolLM2-135M"
 HEADINGS = {

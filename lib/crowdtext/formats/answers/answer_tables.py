@@ -18,7 +18,7 @@ from crowdtext.formats.answers.columns import (
     with_times,
 )
 from crowdtext.formats.answers.shown_text import check_not_shown
-from crowdtext.formats.tables.left_out import report_left_out
+from crowdtext.formats.left_out import report_left_out
 from crowdtext.formats.tables.records import parse_records
 from crowdtext.formats.tables.table import Table
 

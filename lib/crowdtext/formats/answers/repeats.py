@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import pandas as pd
 
-from crowdtext.formats.tables.times import day_orders, seconds
+from crowdtext.formats.times import day_orders, seconds
 
 SAMPLED_ROWS = 200
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import pandas as pd
 import regex
 
-from crowdtext.emphasis.raw_text import training_tokens, word_spans
 from crowdtext.errors import InputError
-from crowdtext.formats.tables.left_out import report_left_out
-from crowdtext.formats.tables.times import is_earlier
+from crowdtext.formats.left_out import report_left_out
+from crowdtext.formats.times import is_earlier
+from crowdtext.text.words import training_tokens, word_spans
 from crowdtext.text.writing_systems import UNSPACED
 
 MOST_ANNOTATORS = 1000  # Of one text: agreement looks at every pair.

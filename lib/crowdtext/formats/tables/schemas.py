@@ -8,7 +8,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from crowdtext.errors import InputError
 from crowdtext.formats.tables.records import Record, as_cell
-from crowdtext.formats.tables.times import is_earlier
+from crowdtext.formats.times import is_earlier
 
 
 class Schema(BaseModel):

@@ -13,10 +13,7 @@ from crowdtext.formats.tables.containers import container_of
 from crowdtext.formats.tables.delimited import read_delimited
 from crowdtext.formats.tables.excel.workbooks import read_workbook
 from crowdtext.formats.tables.records import Record, as_cell, read_records
-from crowdtext.formats.tables.table import (
-    HeaderRating,
-    Table,
-)
+from crowdtext.formats.tables.table import HeaderRating, Table
 from crowdtext.runtime.chunks import row_chunks
 from crowdtext.runtime.files import ending_of, read_bytes
 

@@ -30,7 +30,7 @@ from crowdtext.formats.answers.columns import (
 )
 from crowdtext.formats.answers.tools.reading_order import in_reading_order
 from crowdtext.formats.answers.tools.regions import studio_region
-from crowdtext.formats.tables.left_out import report_left_out
+from crowdtext.formats.left_out import report_left_out
 from crowdtext.formats.tables.records import Record, as_cell, parse_records
 from crowdtext.formats.tables.schemas import StudioAnnotation, StudioResult, StudioTask
 from crowdtext.formats.tables.table import NOT_TEXT, Table

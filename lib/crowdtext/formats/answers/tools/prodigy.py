@@ -1,12 +1,6 @@
 """The transcriptions in a Prodigy export, where `text` is the file's name and `answer` is a decision."""
 
-from crowdtext.formats.answers.answer_tables import (
-    Batch,
-    accepted,
-    is_constant,
-    long_answers,
-    task_columns,
-)
+from crowdtext.formats.answers.answer_tables import Batch, accepted, is_constant, long_answers, task_columns
 from crowdtext.formats.answers.columns import Columns, matching, missing, position
 from crowdtext.formats.tables.table import Table
 
