@@ -3,9 +3,9 @@ import pytest
 
 from crowdtext import InputError
 from crowdtext.aggregation import Fast, Vote, wer
-from crowdtext.aggregation.timed import format_timed
 from crowdtext.formats.answers.recognisers import read_systems
-from crowdtext.formats.answers.recognisers_formats import Cue
+from crowdtext.formats.transcripts.files import format_timed
+from crowdtext.formats.transcripts.transcript import Cue
 from crowdtext.runtime.files import read_text
 from crowdtext.sample import FOLDER
 
@@ -77,8 +77,9 @@ def test_times_come_from_the_system_that_has_them():
     cues = tuple(Cue(word, at, at + 1) for at, word in enumerate(["it", "is", "twenty", "one"]))
     answers["times"] = [(), cues, ()]
     fitted = merge_systems(answers)
-    lines = [line.rsplit(" ", 1)[0] for line in format_timed(fitted, answers, ".ctm").splitlines()]
+    merged = fitted.texts_, fitted.words_
+    lines = [line.rsplit(" ", 1)[0] for line in format_timed(*merged, answers, ".ctm").splitlines()]
     assert lines == ["call 1 0.000 2.000 It's", "call 1 2.000 2.000 21"]
-    assert format_timed(fitted, answers, ".vtt") == "WEBVTT\n\n00:00:00.000 --> 00:00:04.000\nIt's 21.\n\n"
+    assert format_timed(*merged, answers, ".vtt") == "WEBVTT\n\n00:00:00.000 --> 00:00:04.000\nIt's 21.\n\n"
     with pytest.raises(InputError, match="needs times"):
-        format_timed(fitted, answers.drop(columns="times"), ".srt")
+        format_timed(*merged, answers.drop(columns="times"), ".srt")

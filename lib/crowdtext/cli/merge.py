@@ -5,10 +5,9 @@ from argparse import Namespace
 import pandas as pd
 
 from crowdtext.aggregation.merged_table import merge_export
+from crowdtext.aggregation.review.corrections import corrected_words
 from crowdtext.aggregation.review.delivery import check_holds_tasks, check_holds_workers
 from crowdtext.aggregation.review.workers import worker_table
-from crowdtext.aggregation.timed import ENDINGS as TIMED
-from crowdtext.aggregation.timed import format_timed
 from crowdtext.cli.inputs import (
     about,
     check_names_workers,
@@ -20,12 +19,13 @@ from crowdtext.cli.inputs import (
 from crowdtext.cli.outputs import check_ending
 from crowdtext.formats.answers.fields import by_field
 from crowdtext.formats.tables.writers import WRITERS, write_table
+from crowdtext.formats.transcripts.files import TIMED_ENDINGS, format_timed
 from crowdtext.merging.weights import KIND
 from crowdtext.runtime.models.saved_model import kind_of
 
 
 def run(options: Namespace) -> str | pd.DataFrame:
-    check_ending(options.output, [*WRITERS, *TIMED])
+    check_ending(options.output, [*WRITERS, *TIMED_ENDINGS])
     check_ending(options.workers, WRITERS)
     if options.model:
         kind_of(options.model, KIND)  # A wrong folder fails here, where the answers aren't blamed.
@@ -51,7 +51,10 @@ def run(options: Namespace) -> str | pd.DataFrame:
         )
     if options.workers:
         write_table(worker_table(by_field(export.answers), merged.fitted, merged.truths), options.workers)
-    if options.output and (ending := options.output.suffix.lower()) in TIMED:
+    if options.output and (ending := options.output.suffix.lower()) in TIMED_ENDINGS:
         with about([options.output]):
-            return format_timed(merged.fitted, merged.answers, ending, merged.corrections)
+            texts, words = merged.fitted.texts_, merged.fitted.words_
+            if merged.corrections is not None:
+                texts, words = corrected_words(merged.fitted, merged.corrections)
+            return format_timed(texts, words, merged.answers, ending)
     return merged.table

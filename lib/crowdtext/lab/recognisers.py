@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from breame.data.spelling_constants import BRITISH_ENGLISH_SPELLINGS
 
-from crowdtext.formats.answers.recognisers_formats import READERS
+from crowdtext.formats.transcripts.files import READERS
 from crowdtext.merging.alignment.cuts import cut_points
 from crowdtext.merging.alignment.progressive import GAP, align
 from crowdtext.runtime.arrays import Ints, Strings

@@ -4,16 +4,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from crowdtext.aggregation.timed import ENDINGS as TIMED
-from crowdtext.aggregation.timed import check_timed
 from crowdtext.errors import InputError
 from crowdtext.formats.answers.batches import Export
 from crowdtext.formats.tables.writers import check_fits
+from crowdtext.formats.transcripts.files import TIMED_ENDINGS, check_timed
 
 
 def check_holds_tasks(output: Path, export: Export) -> None:
     """The answers don't count: one that the format can't hold may yet be outvoted."""
-    if output.suffix.lower() in TIMED:
+    if output.suffix.lower() in TIMED_ENDINGS:
         try:
             check_timed(export.answers, output.suffix.lower())
         except InputError as error:

@@ -9,8 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from crowdtext.errors import InputError
-from crowdtext.formats.answers.recognisers_formats import READERS, Transcript
-from crowdtext.formats.answers.recognisers_ids import all_named, by_channel, check_recordings, recording_stem
+from crowdtext.formats.transcripts.files import READERS
+from crowdtext.formats.transcripts.recordings import all_named, by_channel, check_recordings, recording_stem
+from crowdtext.formats.transcripts.transcript import Transcript
 from crowdtext.runtime.files import STANDARD_INPUT, ending_of, read_text
 
 _OWN_ENDINGS = (".ctm", ".trn", ".srt", ".vtt", ".nlp")

@@ -8,7 +8,7 @@ from pathlib import Path
 from rapidfuzz.distance import LCSseq
 
 from crowdtext.errors import InputError
-from crowdtext.formats.answers.recognisers_formats import Transcript
+from crowdtext.formats.transcripts.transcript import Transcript
 from crowdtext.text.tokens import to_keys
 
 _AUDIO_ENDING = re.compile(r"\.(wav|mp3|mp4|m4a|flac|ogg|opus|webm)$", re.IGNORECASE)

@@ -1,0 +1,1 @@
+"""What speech recognisers write, a file a format."""

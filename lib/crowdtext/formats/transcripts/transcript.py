@@ -1,0 +1,55 @@
+"""What every recogniser's file is read into, and the checks that their readers share."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from crowdtext.errors import InputError
+from crowdtext.text.normalising import join_words
+
+
+class Cue(NamedTuple):
+    """A word or a phrase, and when it was said, in seconds."""
+
+    text: str
+    start: float
+    end: float
+
+
+class Transcript(NamedTuple):
+    """One system's text of one recording. `recording` is empty where the file names none."""
+
+    recording: str
+    text: str
+    times: tuple[Cue, ...] = ()
+    channel: str = ""
+    truth: str | None = None
+
+
+def timed_transcript(recording: str, cues: list[Cue], channel: str = "") -> Transcript:
+    spoken = tuple(cue for cue in cues if cue.text)
+    return Transcript(recording, join_words(cue.text for cue in spoken), spoken, channel)
+
+
+def placed_lines(path: Path, content: str) -> Iterator[tuple[str, str]]:
+    """Each line that isn't blank or a comment, after its place."""
+    for number, line in enumerate(content.split("\n"), start=1):
+        if line.strip() and not line.lstrip().startswith(";;"):
+            yield f"{path}, line {number}", line
+
+
+def seconds_in(value: Any, place: str) -> float:
+    try:
+        seconds = float(value)
+    except (TypeError, ValueError):
+        seconds = math.nan
+    if not 0 <= seconds < math.inf:
+        raise InputError(f"{place}: {value!r} is not a time. Give seconds, as in 1.25.")
+    return seconds
+
+
+def text_in(record: Any, name: str, place: str) -> str:
+    if not isinstance(record, dict) or not isinstance(record.get(name), str):
+        raise InputError(f"{place}: has no text under {name!r}. Give Whisper's JSON or a NeMo manifest.")
+    return str(record[name]).strip()
