@@ -8,29 +8,26 @@ from typing import NamedTuple
 import pandas as pd
 
 from crowdtext.errors import InputError
-from crowdtext.formats.answers.answer_tables import (
-    Batch,
-    answers_in,
-    no_task_columns,
-    without_needless_stand_ins,
-)
 from crowdtext.formats.answers.columns import Columns, header_without_task, tool_of
 from crowdtext.formats.answers.fields import by_field
+from crowdtext.formats.answers.plain_tables import answers_in
 from crowdtext.formats.answers.pooling import pooled
 from crowdtext.formats.answers.recognisers import are_recognisers, read_systems
 from crowdtext.formats.answers.repeats import in_time_order
-from crowdtext.formats.answers.tools.prodigy import answers_in_prodigy
-from crowdtext.formats.answers.tools.relabelled import one_name_a_question
-from crowdtext.formats.answers.tools.zooniverse import answers_in_classifications
-from crowdtext.formats.answers.tools.zooniverse_tables import (
-    answers_in_extracts,
-    answers_in_flat_table,
-    has_keys_for_tasks,
-)
+from crowdtext.formats.answers.rows import Batch, without_needless_stand_ins
+from crowdtext.formats.answers.task_columns import no_task_columns
 from crowdtext.formats.tables.containers import container_of
 from crowdtext.formats.tables.records import read_records
 from crowdtext.formats.tables.table import NoHeaderError, Table, names_of
 from crowdtext.formats.tables.tables import read_table, table_of_records
+from crowdtext.formats.tools.prodigy import answers_in_prodigy
+from crowdtext.formats.tools.zooniverse.classifications import answers_in_classifications
+from crowdtext.formats.tools.zooniverse.flattened import (
+    answers_in_extracts,
+    answers_in_flat_table,
+    has_keys_for_tasks,
+)
+from crowdtext.formats.tools.zooniverse.relabelled import one_name_a_question
 
 logger = logging.getLogger(__name__)
 
@@ -94,8 +91,8 @@ def _each_once(paths: Sequence[Path]) -> list[Path]:
 def _read_batch(path: Path, columns: Columns, verbatim: bool) -> Batch:
     if container_of(path) == "json":
         # Lazily, since pydantic is slow to import.
-        from crowdtext.formats.answers.tools.label_studio import answers_in_studio
         from crowdtext.formats.tables.schemas import is_label_studio
+        from crowdtext.formats.tools.label_studio import answers_in_studio
 
         records = read_records(path)
         if is_label_studio(records):
@@ -126,7 +123,7 @@ def _answers_in_table(table: Table, columns: Columns, verbatim: bool) -> Batch:
         )
     match "zooniverse extracts" if has_keys_for_tasks(table) else tool_of(table.names):
         case "label studio":
-            from crowdtext.formats.answers.tools.label_studio import answers_in_studio_table
+            from crowdtext.formats.tools.label_studio import answers_in_studio_table
 
             return answers_in_studio_table(table, columns, verbatim)
         case "prodigy":

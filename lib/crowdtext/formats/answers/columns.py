@@ -1,9 +1,11 @@
 """Which of a table's columns holds what: plain names, Toloka's, MTurk's, or those that the user gives."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -51,6 +53,13 @@ TOOLS = [
 _FILE = re.compile(r"(input[:.])?(.*[ _.])?(audio|image|video|recording|url|link|path|file(name)?|ocr)")
 _NAME = re.compile(r"[^\W\d]+([ :-][^\W\d]+)?")
 FLAGS = ("", "{}", "0", "1", "true", "false")
+_NOT_TYPED = re.compile(
+    r"|id|gold|truth|audio.*|url|link|file([ _]?(name|path|url))?|path|duration.*|length|language|speaker"
+    r"|notes?|comments?|assignment[ _]?id|(submitted|completed|finished|created|updated)[ _]?at"
+    r"|time[ _]?stamp|(submit|submission)[ _]?(time|date)"
+)
+
+logger = logging.getLogger(__name__)
 
 
 def matching(names: Sequence[str], patterns: Sequence[str]) -> list[int]:
@@ -172,3 +181,54 @@ def missing(table: Table, role: str, rename: bool = True) -> InputError:
         f"{table.path}: found no {role} column among {', '.join(table.header)[:300]}. "
         f"{cure} its name with --{role}-column."
     )
+
+
+def task_column(table: Table, columns: Columns) -> int:
+    found = columns.candidates(table, "task")
+    if len(found) > 1 and table.names[found[0]].startswith("input"):
+        # A task is all of its input fields together, so any that tells the tasks apart can name them.
+        inputs = table.take({str(at): at for at in found})
+        tasks = len(inputs.drop_duplicates())
+        found = [at for at in found if inputs[str(at)].nunique() == tasks][:1] or found
+    position = found[0] if len(found) == 1 else columns.find(table, "task")
+    if position is None:
+        raise missing(table, "task")
+    return position
+
+
+def field_column(table: Table, task: int) -> int | None:
+    """A `field` that is the same throughout each task only describes it, as a field of study would."""
+    at = Columns().find(table, "field")
+    return None if at is None or is_constant(table.optional(at), table.optional(task)) else at
+
+
+def is_constant(values: "pd.Series[str]", tasks: "pd.Series[Any]") -> bool:
+    """Within each task."""
+    return values.equals(values.groupby(tasks, sort=False).transform("first"))
+
+
+def maybe_typed(table: Table, taken: list[int]) -> list[int]:
+    return [
+        at
+        for at, name in enumerate(table.names)
+        if at not in taken and not (_NOT_TYPED.fullmatch(name) or names_a_file(name))
+    ]
+
+
+def told_fields(table: Table, fields: list[int]) -> list[int]:
+    if len(fields) > 1:
+        logger.warning(
+            f"{table.path}: read as a task's fields: {', '.join(table.header[at] for at in fields)[:300]}. "
+            "To choose other columns, give --text-column for each."
+        )
+    return fields
+
+
+def tell_unread(table: Table, texts: list[int], rivals: list[int]) -> None:
+    """Of other columns that workers may have typed. Check boxes don't count."""
+    unread = [at for at in rivals if at not in texts and not table.optional(at).str.lower().isin(FLAGS).all()]
+    if unread:
+        read, rest = (", ".join(table.header[at] for at in each)[:300] for each in (texts, unread))
+        logger.warning(
+            f"{table.path}: read {read}, and not {rest}. To choose the fields, give --text-column for each."
+        )

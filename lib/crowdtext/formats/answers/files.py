@@ -7,11 +7,18 @@ from pathlib import Path
 import pandas as pd
 
 from crowdtext.errors import InputError
-from crowdtext.formats.answers.answer_tables import field_column, task_column, with_task_ids
 from crowdtext.formats.answers.batches import read_batches
-from crowdtext.formats.answers.columns import Columns, header_without_task, tool_of, truth_column
+from crowdtext.formats.answers.columns import (
+    Columns,
+    field_column,
+    header_without_task,
+    task_column,
+    tool_of,
+    truth_column,
+)
 from crowdtext.formats.answers.fields import by_field
 from crowdtext.formats.answers.recognisers import are_recognisers
+from crowdtext.formats.answers.rows import with_task_ids
 from crowdtext.formats.tables.delimited import split_at_tabs
 from crowdtext.formats.tables.table import NoHeaderError, Table
 from crowdtext.formats.tables.tables import read_table

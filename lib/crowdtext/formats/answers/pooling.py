@@ -10,9 +10,9 @@ import pandas as pd
 from rapidfuzz import fuzz
 
 from crowdtext.errors import InputError
-from crowdtext.formats.answers.answer_tables import Batch
 from crowdtext.formats.answers.columns import names_a_file
 from crowdtext.formats.answers.fields import by_field
+from crowdtext.formats.answers.rows import Batch
 
 COMPARED_TASKS, COMPARED_ANSWERS, COMPARED_CHARACTERS = 200, 5, 300
 # On rapidfuzz's scale to 100, where two unrelated English sentences have about 40.

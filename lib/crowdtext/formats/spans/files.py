@@ -50,9 +50,9 @@ def read_highlights(
     if container != "json" and (".json" not in ending_of(path) or looks_like_semeval(read_text(path))):
         return _semeval(path)
 
-    from crowdtext.formats.spans.doccano import marks_in_doccano
     from crowdtext.formats.spans.label_studio import marks_in_studio
     from crowdtext.formats.spans.prodigy import marks_in_prodigy
+    from crowdtext.formats.tools.doccano import marks_in_doccano
 
     records = read_records(path)
     if tasks := studio_tasks(records):
@@ -88,7 +88,7 @@ def _semeval(path: Path) -> pd.DataFrame:
 
 
 def _doccano_archive(path: Path, unmarked: str) -> Iterator[Marks]:
-    from crowdtext.formats.spans.doccano import marks_in_doccano
+    from crowdtext.formats.tools.doccano import marks_in_doccano
 
     source = ""
     for source, stem, records in _json_members(path):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from crowdtext.formats.answers.tools.regions import Region, turn
+from crowdtext.formats.tools.regions import Region, turn
 from crowdtext.text.writing_systems import UNSPACED
 
 LINE_LENGTH = 6  # In heights. A box as long as this holds more than a word.

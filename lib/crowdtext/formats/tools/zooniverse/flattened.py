@@ -5,20 +5,13 @@ import re
 import pandas as pd
 
 from crowdtext.errors import InputError
-from crowdtext.formats.answers.answer_tables import (
-    Batch,
-    keeping_tasks,
-    long_answers,
-    maybe_typed,
-    no_task_columns,
-    task_columns,
-    told_fields,
-)
-from crowdtext.formats.answers.columns import Columns, cells_of, missing, position
+from crowdtext.formats.answers.columns import Columns, cells_of, maybe_typed, missing, position, told_fields
 from crowdtext.formats.answers.pooling import are_unalike
+from crowdtext.formats.answers.rows import Batch, keeping_tasks, long_answers
 from crowdtext.formats.answers.shown_text import check_not_shown
-from crowdtext.formats.answers.tools.zooniverse import subject_and_user, with_truths, workflows
+from crowdtext.formats.answers.task_columns import no_task_columns, task_columns
 from crowdtext.formats.tables.table import Table
+from crowdtext.formats.tools.zooniverse.classifications import subject_and_user, with_truths, workflows
 
 _ZOONIVERSES_OWN = re.compile(
     r"(classification|user|workflow|project|subject.?set).?(id|name|ip|version)|subject.?(ids?|data)"

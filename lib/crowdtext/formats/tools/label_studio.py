@@ -9,31 +9,26 @@ from typing import Any
 import pandas as pd
 
 from crowdtext.errors import InputError
-from crowdtext.formats.answers.answer_tables import (
-    Batch,
-    is_constant,
-    keeping_tasks,
-    long_answers,
-    task_columns,
-    tell_unread,
-    tidy_task_columns,
-    told_fields,
-)
 from crowdtext.formats.answers.columns import (
     KNOWN,
     Columns,
     cells_of,
+    is_constant,
     matching,
     missing,
     names_a_file,
     position,
+    tell_unread,
+    told_fields,
 )
-from crowdtext.formats.answers.tools.reading_order import in_reading_order
-from crowdtext.formats.answers.tools.regions import studio_region
+from crowdtext.formats.answers.rows import Batch, keeping_tasks, long_answers
+from crowdtext.formats.answers.task_columns import task_columns, tidy_task_columns
 from crowdtext.formats.left_out import report_left_out
 from crowdtext.formats.tables.records import Record, as_cell, parse_records
 from crowdtext.formats.tables.schemas import StudioAnnotation, StudioResult, StudioTask
 from crowdtext.formats.tables.table import NOT_TEXT, Table
+from crowdtext.formats.tools.reading_order import in_reading_order
+from crowdtext.formats.tools.regions import studio_region
 
 TYPED = "textarea"
 _STUDIOS_OWN = re.compile(

@@ -7,19 +7,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from crowdtext.errors import InputError
-from crowdtext.formats.answers.answer_tables import (
-    Batch,
-    keeping_tasks,
-    no_task_columns,
-    tidy_task_columns,
-    with_task_ids,
-)
 from crowdtext.formats.answers.columns import Columns, cells_of, position, with_times
-from crowdtext.formats.answers.tools.reading_order import in_reading_order
-from crowdtext.formats.answers.tools.regions import Region, zooniverse_region
-from crowdtext.formats.answers.tools.relabelled import one_name_a_question
+from crowdtext.formats.answers.rows import Batch, keeping_tasks, with_task_ids
+from crowdtext.formats.answers.task_columns import no_task_columns, tidy_task_columns
 from crowdtext.formats.tables.records import Record, parse_records
 from crowdtext.formats.tables.table import Table
+from crowdtext.formats.tools.reading_order import in_reading_order
+from crowdtext.formats.tools.regions import Region, zooniverse_region
+from crowdtext.formats.tools.zooniverse.relabelled import one_name_a_question
 
 logger = logging.getLogger(__name__)
 

@@ -1,7 +1,8 @@
 """The transcriptions in a Prodigy export, where `text` is the file's name and `answer` is a decision."""
 
-from crowdtext.formats.answers.answer_tables import Batch, accepted, is_constant, long_answers, task_columns
-from crowdtext.formats.answers.columns import Columns, matching, missing, position
+from crowdtext.formats.answers.columns import Columns, is_constant, matching, missing, position
+from crowdtext.formats.answers.rows import Batch, accepted, long_answers
+from crowdtext.formats.answers.task_columns import task_columns
 from crowdtext.formats.tables.table import Table
 
 DECISIONS = {"accept": "accepted", "reject": "rejected", "ignore": "skipped"}

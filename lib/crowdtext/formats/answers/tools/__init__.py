@@ -1,1 +1,0 @@
-"""The exports whose shape only their tool explains, and the order in which a page's regions are read."""

@@ -1,0 +1,1 @@
+"""Zooniverse's classifications, as exported or flattened."""
