@@ -20,7 +20,7 @@ from crowdtext.formats.tables.containers import container_of
 from crowdtext.formats.tables.records import read_records
 from crowdtext.formats.tables.table import NoHeaderError, Table, names_of
 from crowdtext.formats.tables.tables import read_table, table_of_records
-from crowdtext.formats.tools.prodigy import answers_in_prodigy
+from crowdtext.formats.tools.label_studio.shapes import is_studio_task
 from crowdtext.formats.tools.zooniverse.classifications import answers_in_classifications
 from crowdtext.formats.tools.zooniverse.flattened import (
     answers_in_extracts,
@@ -91,11 +91,10 @@ def _each_once(paths: Sequence[Path]) -> list[Path]:
 def _read_batch(path: Path, columns: Columns, verbatim: bool) -> Batch:
     if container_of(path) == "json":
         # Lazily, since pydantic is slow to import.
-        from crowdtext.formats.tables.schemas import is_label_studio
-        from crowdtext.formats.tools.label_studio import answers_in_studio
+        from crowdtext.formats.tools.label_studio.transcriptions import answers_in_studio
 
         records = read_records(path)
-        if is_label_studio(records):
+        if any(map(is_studio_task, records)):
             return answers_in_studio(path, records, columns, verbatim)
         holds_json = tool_of(names_of(list(records[0]))) in ("label studio", "zooniverse")
         return _answers_in_table(table_of_records(path, records, as_json=holds_json), columns, verbatim)
@@ -123,10 +122,12 @@ def _answers_in_table(table: Table, columns: Columns, verbatim: bool) -> Batch:
         )
     match "zooniverse extracts" if has_keys_for_tasks(table) else tool_of(table.names):
         case "label studio":
-            from crowdtext.formats.tools.label_studio import answers_in_studio_table
+            from crowdtext.formats.tools.label_studio.table import answers_in_studio_table
 
             return answers_in_studio_table(table, columns, verbatim)
         case "prodigy":
+            from crowdtext.formats.tools.prodigy import answers_in_prodigy
+
             return answers_in_prodigy(table, columns, verbatim)
         case "zooniverse":
             return answers_in_classifications(table, columns, verbatim)

@@ -22,6 +22,7 @@ from crowdtext.formats.answers.rows import with_task_ids
 from crowdtext.formats.tables.delimited import split_at_tabs
 from crowdtext.formats.tables.table import NoHeaderError, Table
 from crowdtext.formats.tables.tables import read_table
+from crowdtext.formats.tools.label_studio.shapes import is_studio_task
 from crowdtext.runtime.files import ending_of, read_text
 
 ID_NAMES = ("id", "key", "name", "file", "filename", "path", "audio", "url")
@@ -156,8 +157,7 @@ def _table_of_texts(path: Path, columns: Columns) -> Table | None:
         table = read_table(path, lambda names: max(columns.rate(names), Columns().rate(names)))
     except NoHeaderError as error:
         return _without_header(path, error)
-    is_studios = "data" in table.names and {"annotations", "completions"} & set(table.names)
-    return None if is_studios or tool_of(table.names) else table
+    return None if is_studio_task(table.names) or tool_of(table.names) else table
 
 
 def _one_a_task(path: Path, answers: pd.DataFrame) -> "pd.Series[str]":

@@ -8,11 +8,11 @@ import pandas as pd
 from crowdtext.errors import InputError
 from crowdtext.formats.spans.offsets import UNITS, in_code_points
 from crowdtext.formats.spans.semeval import looks_like_semeval, read_semeval
-from crowdtext.formats.spans.shapes import holds_spans, is_prodigy, studio_tasks
 from crowdtext.formats.spans.spans import Marks, words_of
 from crowdtext.formats.tables.archives import opened_zip
 from crowdtext.formats.tables.containers import container_of
 from crowdtext.formats.tables.records import Record, parse_records, read_records
+from crowdtext.formats.tools.label_studio.shapes import is_unmarked_studio, studio_spans, studio_tasks
 from crowdtext.runtime.files import STANDARD_INPUT, decode, ending_of, read_text
 
 UNMARKED = ("unseen", "seen")
@@ -50,9 +50,9 @@ def read_highlights(
     if container != "json" and (".json" not in ending_of(path) or looks_like_semeval(read_text(path))):
         return _semeval(path)
 
-    from crowdtext.formats.spans.label_studio import marks_in_studio
-    from crowdtext.formats.spans.prodigy import marks_in_prodigy
     from crowdtext.formats.tools.doccano import marks_in_doccano
+    from crowdtext.formats.tools.label_studio.spans import marks_in_studio
+    from crowdtext.formats.tools.prodigy import is_prodigy, marks_in_prodigy
 
     records = read_records(path)
     if tasks := studio_tasks(records):
@@ -72,9 +72,9 @@ def holds_highlights(path: Path) -> bool:
         case "text":
             return looks_like_semeval(read_text(path), tagged=True)
         case "json":
-            return holds_spans(read_records(path))
+            return _holds_spans(read_records(path))
         case "zip":
-            return any(holds_spans(records) for _, _, records in _json_members(path))
+            return any(_holds_spans(records) for _, _, records in _json_members(path))
     return False
 
 
@@ -105,3 +105,15 @@ def _json_members(path: Path) -> Iterator[tuple[str, str, list[Record]]]:
             # macOS adds a hidden twin of each file.
             if ".json" in member.suffix.lower() and not member.name.startswith("."):
                 yield source, member.stem, parse_records(decode(archive.read(name), source), source)
+
+
+def _holds_spans(records: list[Record]) -> bool:
+    """Also if they are from a project for marking spans in which nobody marked any."""
+    from crowdtext.formats.tools.doccano import has_doccano_spans, is_unmarked_doccano
+    from crowdtext.formats.tools.prodigy import has_prodigy_spans, is_prodigy, is_unmarked_prodigy
+
+    if tasks := studio_tasks(records):
+        return any(studio_spans(tasks)) or is_unmarked_studio(tasks)
+    if is_prodigy(records):
+        return any(map(has_prodigy_spans, records)) or all(map(is_unmarked_prodigy, records))
+    return any(map(has_doccano_spans, records)) or (bool(records) and all(map(is_unmarked_doccano, records)))

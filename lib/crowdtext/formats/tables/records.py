@@ -61,3 +61,7 @@ def as_cell(value: object) -> str:
     if value is None:
         return ""
     return str(value) if pd.api.types.is_scalar(value) and not isinstance(value, bytes) else NOT_TEXT
+
+
+def objects_in(value: object) -> list[Record]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

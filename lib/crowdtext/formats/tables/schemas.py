@@ -1,14 +1,12 @@
-"""The records that annotation tools write, as far as they are read here."""
+"""Checking JSON records, with a message that names the faulty one."""
 
 from collections.abc import Iterator
-from functools import reduce
 from typing import Any, Self
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ValidationError, model_validator
 
 from crowdtext.errors import InputError
-from crowdtext.formats.tables.records import Record, as_cell
-from crowdtext.formats.times import is_earlier
+from crowdtext.formats.tables.records import Record
 
 
 class Schema(BaseModel):
@@ -32,86 +30,3 @@ class Schema(BaseModel):
                     f"{place}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}. "
                     "Export the data again, as the tool's own JSON."
                 ) from None
-
-
-class StudioValue(Schema):
-    model_config = ConfigDict(extra="allow")  # A region's shape.
-
-    text: list[str] | str | None = None
-    # Seconds in a recording, or characters in a text. Markup has a path here instead.
-    start: float | str = Field(default=0, union_mode="left_to_right")
-    end: float | str = Field(default=0, union_mode="left_to_right")
-
-
-class StudioResult(Schema):
-    model_config = ConfigDict(extra="allow")  # The size and number of a region's image.
-
-    id: str = ""
-    type: str = ""
-    from_name: str = ""
-    to_name: str = ""
-    value: StudioValue = StudioValue()
-    original_length: str = ""  # Of a recording, in seconds.
-
-
-class StudioReview(Schema):
-    accepted: bool | None = None
-    created_at: str = ""
-
-
-def _later(review: StudioReview, following: StudioReview) -> StudioReview:
-    return review if is_earlier(following.created_at, review.created_at) else following
-
-
-class StudioAnnotation(Schema):
-    completed_by: str | Record = ""
-    was_cancelled: bool = False
-    skipped: bool = False  # In old exports.
-    ground_truth: bool = False
-    result: list[StudioResult] = []
-    last_action: str = ""
-    reviews: list[StudioReview] = []
-    created_at: str = ""
-    updated_at: str = ""
-
-    @property
-    def left_out_as(self) -> str:
-        """Empty if it counts. The last review decides, unless the annotation was changed after it."""
-        action = self.last_action.strip().lower().replace(" ", "_")
-        if self.was_cancelled or self.skipped or action == "skipped":
-            return "cancelled"
-        if action in ("accepted", "fixed_and_accepted", "updated"):
-            return ""
-        if not self.reviews:
-            return "rejected" if action == "rejected" else ""
-        verdicts = (each for each in self.reviews if each.accepted is not None)
-        last = reduce(_later, verdicts, StudioReview(accepted=True))
-        return "rejected" if action == "rejected" or not last.accepted else ""
-
-    @property
-    def time(self) -> str:
-        """A review updates an annotation too."""
-        return self.created_at if self.reviews else self.updated_at or self.created_at
-
-    @property
-    def author(self) -> str:
-        if isinstance(self.completed_by, str):
-            return self.completed_by
-        return as_cell(self.completed_by.get("email") or self.completed_by.get("id"))
-
-    def results(self, kind: str) -> list[StudioResult]:
-        return [each for each in self.result if each.type.strip().lower() == kind]
-
-
-class StudioTask(Schema):
-    """Label Studio. Its `predictions` and `drafts` are not answers."""
-
-    id: str = ""
-    data: Record
-    annotations: list[StudioAnnotation] = Field(
-        [], validation_alias=AliasChoices("annotations", "completions")
-    )
-
-
-def is_label_studio(records: list[Record]) -> bool:
-    return any("data" in each and ("annotations" in each or "completions" in each) for each in records)

@@ -7,11 +7,12 @@ from typing import Any
 
 from pydantic import AliasChoices, Field, model_validator
 
-from crowdtext.formats.spans.shapes import DOCCANO_FIELDS, is_doccano_span
 from crowdtext.formats.spans.spans import Marks
 from crowdtext.formats.tables.records import Record
 from crowdtext.formats.tables.schemas import Schema
+from crowdtext.formats.tools.media import has_media
 
+DOCCANO_FIELDS = ("label", "labels", "entities", "annotations")
 # Files that are named after no user: everyone's spans together, and the texts that nobody marked.
 POOLED, UNTOUCHED = "all", "unknown"
 UNSEEN = "with nothing marked, taken as unseen (--unmarked seen counts them)"
@@ -42,7 +43,7 @@ class DoccanoRow(Schema):
     def _without_namesakes(cls, row: Record) -> Record:
         """The user's own columns come back too, and one may be called `label`."""
         lists = [name for name in DOCCANO_FIELDS if isinstance(row.get(name), list)]
-        own = [name for name in lists if any(map(is_doccano_span, row[name]))]
+        own = [name for name in lists if any(map(_is_span, row[name]))]
         own = own or [name for name in lists if not row[name]]
         return {name: row[name] for name in row if not own or name == own[0] or name not in DOCCANO_FIELDS}
 
@@ -72,3 +73,19 @@ def marks_in_doccano(source: str, records: list[Record], stem: str, unmarked: st
                 (each.label for each in own),
             )
             yield Marks(place, row.id, row.text, user, spans, labels=tuple(labels), may_count_otherwise=True)
+
+
+def _is_span(span: object) -> bool:
+    return isinstance(span, list) or (isinstance(span, dict) and "start_offset" in span)
+
+
+def has_doccano_spans(row: Record) -> bool:
+    # A table of answers may carry a tagger's entities along.
+    is_answer = "audio_filepath" in row or {"task", "worker"} <= row.keys()
+    lists = (own for name in DOCCANO_FIELDS if isinstance(own := row.get(name), list))
+    return not is_answer and any(any(map(_is_span, own)) for own in lists)
+
+
+def is_unmarked_doccano(row: Record) -> bool:
+    is_empty = any(row.get(name) == [] for name in DOCCANO_FIELDS)
+    return is_empty and "text" in row and not row.keys() & {"task", "worker"} and not has_media(row)

@@ -7,12 +7,11 @@ from pathlib import Path
 
 from crowdtext.errors import InputError
 from crowdtext.formats.spans.offsets import NOWHERE, code_points, moved
-from crowdtext.formats.spans.shapes import is_unmarked_studio, studio_spans
 from crowdtext.formats.spans.spans import Marks, Span
 from crowdtext.formats.tables.records import Record
-from crowdtext.formats.tables.schemas import StudioTask, StudioValue
+from crowdtext.formats.tools.label_studio.shapes import is_unmarked_studio, studio_spans
+from crowdtext.formats.tools.label_studio.tasks import MARKED, StudioTask, StudioValue
 
-MARKED = "labels"
 # Units, and whether CRLF is one character. Today's way of counting comes first.
 COUNTINGS = (("code-points", False), ("utf-16", False), ("code-points", True), ("utf-16", True))
 _STORED_FILE = re.compile(r"/data/(upload|local-files)/.+|(s3|gs|azure-blob)://.+|\S*/\S+\.txt(\?\S*)?", re.I)

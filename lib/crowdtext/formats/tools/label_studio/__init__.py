@@ -1,0 +1,1 @@
+"""Label Studio. `tasks` says who did what and whether it counts, for transcriptions and spans alike."""

@@ -1,0 +1,93 @@
+"""The transcriptions in Label Studio's full JSON."""
+
+import logging
+from pathlib import Path
+
+import pandas as pd
+
+from crowdtext.errors import InputError
+from crowdtext.formats.answers.columns import Columns
+from crowdtext.formats.answers.rows import Batch, keeping_tasks
+from crowdtext.formats.answers.task_columns import tidy_task_columns
+from crowdtext.formats.left_out import report_left_out
+from crowdtext.formats.tables.records import Record, as_cell
+from crowdtext.formats.tables.table import NOT_TEXT
+from crowdtext.formats.tools.label_studio.tasks import TYPED, StudioAnnotation, StudioResult, StudioTask
+from crowdtext.formats.tools.reading_order import in_reading_order
+from crowdtext.formats.tools.regions import studio_region
+
+logger = logging.getLogger(__name__)
+
+
+def answers_in_studio(path: Path, records: list[Record], columns: Columns, verbatim: bool = False) -> Batch:
+    """`columns.task` names a field of a task's `data`, and `columns.texts` text areas."""
+    if columns.worker not in (None, "completed_by"):
+        raise InputError(f"{path}: Label Studio's workers are in completed_by. Leave out --worker-column.")
+    tasks = list(StudioTask.parse(records, path))
+    every = [annotation for _, task in tasks for annotation in task.annotations]
+    kept = [each for each in every if each.results(TYPED) and not each.left_out_as]
+    areas = _choose_areas(path, every if columns.texts or not kept else kept, columns)
+    report_left_out(path, filter(None, (annotation.left_out_as for annotation in every)))
+    rows, names = [], []
+    for place, task in tasks:
+        name = task.id if columns.task in (None, "id") else as_cell(task.data.get(str(columns.task)))
+        if name in ("", NOT_TEXT):
+            raise InputError(
+                f"{place}: has no {columns.task or 'id'}. Give --task-column one of {', '.join(task.data)}."
+            )
+        names.append(name)
+        rows += [(name, "", "", area, "", "", False) for area in areas]
+        for each in task.annotations:
+            for area in areas:
+                lines, is_kept = _lines_in(each, area), not each.left_out_as
+                truth = joined_lines(lines, verbatim).strip() if each.ground_truth and is_kept else ""
+                rows.append(
+                    (name, joined_lines(lines, verbatim), each.author, area, truth, each.time, is_kept)
+                )
+    answers = pd.DataFrame(rows, columns=["task", "text", "worker", "field", "truth", "time", "is kept"])
+    cells = [{key: as_cell(value) for key, value in task.data.items()} for _, task in tasks]
+    own = pd.DataFrame(cells, index=pd.Index(names, name="task")).fillna("").replace(NOT_TEXT, "")
+    own = own.loc[:, (own.groupby(level="task").nunique() == 1).all() & (own.columns != columns.task)]
+    return Batch(
+        keeping_tasks(answers, answers.pop("is kept")), tidy_task_columns(own[~own.index.duplicated()])
+    )
+
+
+def _choose_areas(path: Path, annotations: list[StudioAnnotation], columns: Columns) -> list[str]:
+    areas = list(dict.fromkeys(result.from_name for each in annotations for result in each.results(TYPED)))
+    if not areas:
+        raise InputError(f"{path}: has no answer from a text area. Export a project with transcriptions.")
+    chosen = [area for area in areas if not columns.texts or area.lower() in map(str.lower, columns.texts)]
+    if len(chosen) < len(set(map(str.lower, columns.texts))):
+        raise InputError(f"{path}: its text areas are {' and '.join(areas)}. Choose with --text-column.")
+    if len(chosen) > 1 and not columns.texts:
+        logger.warning(
+            f"{path}: read as a task's fields: {', '.join(areas)[:300]}. "
+            "To choose among them, give --text-column for each."
+        )
+    return chosen
+
+
+def _lines_in(annotation: StudioAnnotation, area: str) -> list[str]:
+    """Regions are stored in the order in which they were drawn. A text may leave its place to their id."""
+    typed = [
+        ([text] if isinstance(text, str) else text, result)
+        for result in annotation.results(TYPED)
+        if result.from_name == area and (text := result.value.text)
+    ]
+    if len(typed) < 2:
+        return typed[0][0] if typed else []
+    places: dict[str, Record] = {}
+    for result in annotation.result:
+        places.setdefault(result.id, {}).update(_place(result) if result.id else {})
+    return in_reading_order(
+        studio_region(lines, places[result.id] | _place(result)) for lines, result in typed
+    )
+
+
+def _place(result: StudioResult) -> Record:
+    return (result.model_extra or {}) | result.value.model_dump(exclude_unset=True)
+
+
+def joined_lines(lines: list[str], verbatim: bool) -> str:
+    return "\n".join(lines) if verbatim else " ".join(lines).strip()
