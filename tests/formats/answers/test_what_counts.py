@@ -249,3 +249,34 @@ def test_times_that_do_not_tell_follow_the_file(write, caplog, times, expected, 
     table = pd.DataFrame({"task": [1, 1, 2], "worker": "a", "text": list("xyz"), "time": times})
     assert "".join(read_answers(write(table.to_csv(index=False)))["text"]) == expected
     assert ("Write the dates year first" in caplog.text) == is_told
+
+
+@pytest.mark.parametrize("corrupted", ["textaera", "text", "label", "choices", "", None, 7])
+def test_a_result_whose_type_is_corrupted_is_refused(write, corrupted):
+    for read, good, bad in [
+        (read_answers, typed("ann"), typed("bob")),
+        (read_highlights, marked("ann", 0, 3), marked("bob", 4, 8)),
+    ]:
+        bad["result"][0]["type"] = corrupted
+        with pytest.raises(InputError, match="record 1: a result has the type"):
+            read(write(studio(good, bad, text="big sale"), "bad.json"))
+        cancelled = write(studio(good, bad | {"was_cancelled": True}, text="big sale"), "cancelled.json")
+        assert read(cancelled).equals(read(write(studio(good, text="big sale"), "good.json")))
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"type": "choices", "value": {"choices": ["Noisy"]}},
+        {"type": "choices", "value": {"start": 0, "end": 3, "text": "big", "labels": ["E"], "choices": ["A"]}},
+        {"type": "rectangle", "value": {"x": 1, "y": 1, "width": 5, "height": 5}},
+        {"type": "videorectangle", "value": {"sequence": [], "labels": ["Car"]}},
+        {"type": "relation", "from_id": "a", "to_id": "b", "labels": ["Of"]},
+    ],
+)
+def test_other_controls_results_are_passed_over(write, other):
+    words, span = typed("ann"), marked("ann", 0, 3)
+    words["result"].append(other)
+    span["result"].append(other)
+    assert rows(write(studio(words), "words.json")) == [["1", "by ann", "ann"]]
+    assert read_highlights(write(studio(span, text="big sale"), "span.json"))["tags"].tolist() == ["B", "O"]

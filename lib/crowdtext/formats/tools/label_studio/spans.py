@@ -10,7 +10,7 @@ from crowdtext.formats.spans.offsets import NOWHERE, code_points, moved
 from crowdtext.formats.spans.spans import Marks, Span
 from crowdtext.formats.tables.records import Record
 from crowdtext.formats.tools.label_studio.shapes import is_unmarked_studio, studio_spans
-from crowdtext.formats.tools.label_studio.tasks import MARKED, StudioTask, StudioValue
+from crowdtext.formats.tools.label_studio.tasks import MARKED, StudioTask, StudioValue, read_tasks
 
 # Units, and whether CRLF is one character. Today's way of counting comes first.
 COUNTINGS = (("code-points", False), ("utf-16", False), ("code-points", True), ("utf-16", True))
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Iterator[Marks]:
     """`field` names the text in each task's `data`."""
-    tasks, spans_found = list(StudioTask.parse(records, path)), list(studio_spans(records))
+    tasks, spans_found = read_tasks(path, records, MARKED), list(studio_spans(records))
     targets = {str(result.get("to_name") or "") for result in spans_found}
     if not targets and not is_unmarked_studio(records):
         raise InputError(f"{path}: has no marked spans. Export a project that uses the Labels tag on text.")

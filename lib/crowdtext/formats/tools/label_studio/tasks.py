@@ -1,9 +1,11 @@
 """Label Studio's tasks and their annotations: who made each, when, and whether it counts."""
 
 from functools import reduce
+from pathlib import Path
 
 from pydantic import AliasChoices, ConfigDict, Field
 
+from crowdtext.errors import InputError
 from crowdtext.formats.tables.records import Record, as_cell
 from crowdtext.formats.tables.schemas import Schema
 from crowdtext.formats.times import is_earlier
@@ -30,6 +32,20 @@ class StudioResult(Schema):
     to_name: str = ""
     value: StudioValue = StudioValue()
     original_length: str = ""  # Of a recording, in seconds.
+
+    @property
+    def kind(self) -> str:
+        return self.type.strip().lower()
+
+    def is_mistyped(self, kind: str) -> bool:
+        """Whether its value is of this kind, and its type isn't. Other controls name a key of the value."""
+        value, keys = self.value, self.value.model_extra or {}
+        if self.kind in (kind, TYPED) or self.kind in keys:
+            return False
+        is_span = "start" in value.model_fields_set
+        if isinstance(value.text, list) or (value.text and not is_span):
+            return kind == TYPED
+        return kind == MARKED and is_span and MARKED in keys
 
 
 class StudioReview(Schema):
@@ -78,7 +94,7 @@ class StudioAnnotation(Schema):
         return as_cell(self.completed_by.get("email") or self.completed_by.get("id"))
 
     def results(self, kind: str) -> list[StudioResult]:
-        return [each for each in self.result if each.type.strip().lower() == kind]
+        return [each for each in self.result if each.kind == kind]
 
 
 class StudioTask(Schema):
@@ -89,3 +105,17 @@ class StudioTask(Schema):
     annotations: list[StudioAnnotation] = Field(
         default_factory=list, validation_alias=AliasChoices("annotations", "completions")
     )
+
+
+def read_tasks(path: Path, records: list[Record], kind: str) -> list[tuple[str, StudioTask]]:
+    """Each with its place. A result of this `kind` under another type would pass for a blank answer."""
+    tasks = list(StudioTask.parse(records, path))
+    for place, task in tasks:
+        for annotation in task.annotations:
+            for result in annotation.result:
+                if result.type != kind and result.is_mistyped(kind) and not annotation.left_out_as:
+                    raise InputError(
+                        f"{place}: a result has the type {result.type[:40]!r}, but holds what a {kind!r} "
+                        "result does. Correct its type, or export the data again."
+                    )
+    return tasks

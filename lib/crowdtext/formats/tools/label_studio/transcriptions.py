@@ -12,7 +12,7 @@ from crowdtext.formats.answers.task_columns import tidy_task_columns
 from crowdtext.formats.left_out import report_left_out
 from crowdtext.formats.tables.records import Record, as_cell
 from crowdtext.formats.tables.table import NOT_TEXT
-from crowdtext.formats.tools.label_studio.tasks import TYPED, StudioAnnotation, StudioResult, StudioTask
+from crowdtext.formats.tools.label_studio.tasks import TYPED, StudioAnnotation, StudioResult, read_tasks
 from crowdtext.formats.tools.reading_order import in_reading_order
 from crowdtext.formats.tools.regions import studio_region
 
@@ -23,7 +23,7 @@ def answers_in_studio(path: Path, records: list[Record], columns: Columns, verba
     """`columns.task` names a field of a task's `data`, and `columns.texts` text areas."""
     if columns.worker not in (None, "completed_by"):
         raise InputError(f"{path}: Label Studio's workers are in completed_by. Leave out --worker-column.")
-    tasks = list(StudioTask.parse(records, path))
+    tasks = read_tasks(path, records, TYPED)
     every = [annotation for _, task in tasks for annotation in task.annotations]
     kept = [each for each in every if each.results(TYPED) and not each.left_out_as]
     areas = _choose_areas(path, every if columns.texts or not kept else kept, columns)
