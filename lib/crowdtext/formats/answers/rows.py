@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from crowdtext.errors import InputError
@@ -77,7 +78,8 @@ def accepted(table: Table, answers: pd.DataFrame) -> pd.DataFrame:
 
 def keeping_tasks(answers: pd.DataFrame, is_kept: "pd.Series[bool]") -> pd.DataFrame:
     """The kept answers. A task that has none gets an empty one by nobody, so that it isn't forgotten."""
-    bare = answers[~answers["task"].isin(answers["task"][is_kept])]
+    tasks = pd.factorize(answers["task"])[0]  # As numbers, since `isin` is slow with many texts.
+    bare = answers[~np.isin(tasks, tasks[is_kept])]
     bare = bare.drop_duplicates([column for column in ("task", "field") if column in answers])
     blanks = {column: "" for column in ("text", "worker", "assignment") if column in answers}
     if bare.empty:

@@ -13,7 +13,7 @@ class Schema(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, record: Any) -> Any:
-        if not isinstance(record, dict):
+        if not isinstance(record, dict) or None not in record.values():
             return record
         return {key: value for key, value in record.items() if value is not None}
 

@@ -19,6 +19,8 @@ HEADER_SEARCH_ROWS = 30
 NOT_TEXT = "\0not text"
 # Starts a cell that has no value, and goes on with its name and the cure. The same holds for it.
 NO_VALUE = "\0no value"
+# What `str.strip` removes.
+_WHITE_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
 Row = tuple[int, list[str]]
 # How much a row's lower-case names look like the wanted header: 0 for not at all.
 HeaderRating = Callable[[list[str]], int]
@@ -95,13 +97,17 @@ class Table:
         return cells.mask(cells.str.startswith((NOT_TEXT, NO_VALUE)), "")
 
     def _column(self, at: int, verbatim: bool = False) -> "pd.Series[str]":
-        pieces: list[pd.Series[str]] = []
-        for chunk in self._chunks:
-            cells = pc.list_slice(chunk, at, at + 1, return_fixed_size_list=True).flatten().fill_null("")
-            texts = cells.to_pylist() if verbatim and not self.padded else map(str.strip, cells.to_pylist())
-            # Only text files are written with the guard, so elsewhere such an apostrophe was typed.
-            pieces.append(pd.Series(list(texts if verbatim and self.unit != "line" else map(unguard, texts))))
-        return pd.concat(pieces).set_axis(self.numbers)
+        cells = pa.chunked_array(
+            pc.list_slice(chunk, at, at + 1, return_fixed_size_list=True).flatten().fill_null("")
+            for chunk in self._chunks
+        )
+        if self.padded or not verbatim:
+            cells = pc.utf8_trim(cells, _WHITE_SPACE)
+        texts: pd.Series[str] = cells.to_pandas().astype(str).set_axis(self.numbers)
+        # Only text files are written with the guard, so elsewhere such an apostrophe was typed.
+        if (self.unit == "line" or not verbatim) and (is_guarded := texts.str.startswith("'")).any():
+            return texts.mask(is_guarded, texts[is_guarded].map(unguard))
+        return texts
 
     def _check_widths(self, last_wanted: int) -> None:
         widths = np.concatenate([pc.list_value_length(chunk) for chunk in self._chunks])

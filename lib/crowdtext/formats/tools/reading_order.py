@@ -49,8 +49,18 @@ def in_reading_order(regions: Iterable[Region]) -> list[str]:
         page = list(same)
         lines += [line for each in page if not each.corners for line in each.lines]
         if placed := [each for each in page if each.corners and "".join(each.lines).strip()]:
-            lines += [line for row in _by_column(_rows(_levelled(placed))) for line in _lines(row)]
+            lines += _placed_lines(placed)
     return lines
+
+
+def _placed_lines(regions: list[Region]) -> list[str]:
+    if len(regions) == 1:
+        return regions[0].lines
+    boxes = _levelled(regions)
+    stack = sorted(boxes, key=lambda box: box.top)
+    if all(above.bottom < below.top for above, below in pairwise(stack)):  # As on most pages.
+        return [line for box in stack for line in box.lines]
+    return [line for row in _by_column(_rows(boxes)) for line in _lines(row)]
 
 
 def _levelled(regions: list[Region]) -> list[Box]:
@@ -59,6 +69,8 @@ def _levelled(regions: list[Region]) -> list[Box]:
     angle = angles[0] + median_low((each - angles[0] + 180) % 360 - 180 for each in angles)
     boxes = [_box(each, angle) for each in regions]
     text = "".join(line for each in regions for line in each.lines)
+    if text.isascii():
+        return boxes
     half = len(_LETTER.findall(text)) / 2
     if len(_UNSPACED.findall(text)) > half and median(box.height - 2 * box.width for box in boxes) > 0:
         return [_box(each, angle + 90) for each in regions]  # Written downwards, from the right.
@@ -68,7 +80,8 @@ def _levelled(regions: list[Region]) -> list[Box]:
 
 
 def _box(region: Region, angle: float) -> Box:
-    corners = [corner / turn(angle) for corner in region.corners]
+    tilt = turn(angle)
+    corners = [corner / tilt for corner in region.corners]
     across, down = [each.real for each in corners], [each.imag for each in corners]
     return Box(min(across), max(across), min(down), max(down), region.lines)
 

@@ -25,7 +25,7 @@ class Region(NamedTuple):
 
 def studio_region(lines: list[str], value: Mapping[str, Any]) -> Region:
     """Its numbers are percentages of the image's sides, but it turns about its first corner in pixels."""
-    across, down = (_number(value, f"original_{side}") or 1 for side in ("width", "height"))
+    across, down = _number(value, "original_width") or 1, _number(value, "original_height") or 1
 
     def point(x: object, y: object) -> complex:
         return complex(_float(x) * across, _float(y) * down)
@@ -45,26 +45,25 @@ def studio_region(lines: list[str], value: Mapping[str, Any]) -> Region:
 
 
 def zooniverse_region(lines: list[str], mark: Mapping[str, Any]) -> Region:
-    def point(x: str, y: str, of: Mapping[str, Any] = mark) -> complex:
-        return complex(_number(of, x), _number(of, y))
-
-    size, angle = point("width", "height"), _number(mark, "angle")
     shape: Shape = [], None
     if isinstance(points := mark.get("points"), list):
-        shape = _polygon([point("x", "y", each) for each in points if isinstance(each, dict)])
+        shape = _polygon([_point(each, "x", "y") for each in points if isinstance(each, dict)])
     elif "x2" in mark:
         # An underline, under letters that are about twice as high as wide.
-        start, end = point("x1", "y1"), point("x2", "y2")
+        start, end = _point(mark, "x1", "y1"), _point(mark, "x2", "y2")
         length = abs(end - start)
         height = 2 * length / max(len(" ".join(lines)), 4)
         shape = _centred((start + end) / 2, complex(length, height), _slope(end - start))
     elif "rx" in mark:
-        shape = _centred(point("x", "y"), 2 * point("rx", "ry"), 0)
+        shape = _centred(_point(mark, "x", "y"), 2 * _point(mark, "rx", "ry"), 0)
     elif "height" in mark:
-        centre = point("x_center", "y_center") if "x_center" in mark else point("x", "y") + size / 2
-        shape = _centred(centre, size, angle)
+        size = _point(mark, "width", "height")
+        centre = (
+            _point(mark, "x_center", "y_center") if "x_center" in mark else _point(mark, "x", "y") + size / 2
+        )
+        shape = _centred(centre, size, _number(mark, "angle"))
     elif mark.keys() & {"x", "y", "x1", "y1"}:
-        shape = [point("x", "y") + point("x1", "y1")], None
+        shape = [_point(mark, "x", "y") + _point(mark, "x1", "y1")], None
     return Region(lines, *shape, _number(mark, "frame"))
 
 
@@ -73,8 +72,9 @@ def turn(angle: float) -> complex:
 
 
 def _centred(centre: complex, size: complex, angle: float) -> Shape:
-    halves = (size / 2, -size / 2, size.conjugate() / 2, -size.conjugate() / 2)
-    return [centre + half * turn(angle) for half in halves], angle
+    tilt = turn(angle)
+    falling, rising = size / 2 * tilt, size.conjugate() / 2 * tilt
+    return [centre + falling, centre - falling, centre + rising, centre - rising], angle
 
 
 def _polygon(corners: list[complex]) -> Shape:
@@ -97,12 +97,16 @@ def _slope(edge: complex) -> float:
     return (math.degrees(cmath.phase(edge)) + 90) % 180 - 90
 
 
+def _point(mark: Mapping[str, Any], x: str, y: str) -> complex:
+    return complex(_number(mark, x), _number(mark, y))
+
+
 def _number(shape: Mapping[str, Any], key: str) -> float:
-    return _float(shape.get(key))
+    return _float(shape[key]) if key in shape else 0
 
 
 def _float(value: Any) -> float:
     try:
-        return float(value) if abs(float(value)) < 1e12 else 0
+        return number if abs(number := float(value)) < 1e12 else 0
     except (TypeError, ValueError, OverflowError):
         return 0

@@ -56,9 +56,8 @@ def _is_in_text(result: Record, data: object) -> bool:
         return False
     if "startOffset" in value:  # In HTML, which the reader explains.
         return True
-    if "channel" in value or not all(
-        _WHOLE_NUMBER.fullmatch(str(value.get(end))) for end in ("start", "end")
-    ):
+    start, end = str(value.get("start")), str(value.get("end"))
+    if "channel" in value or not (_WHOLE_NUMBER.fullmatch(start) and _WHOLE_NUMBER.fullmatch(end)):
         return False
     if isinstance(value.get("text"), str):
         return True

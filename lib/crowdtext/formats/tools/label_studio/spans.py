@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Iterator[Marks]:
     """`field` names the text in each task's `data`."""
-    tasks, spans_found = read_tasks(path, records, MARKED), list(studio_spans(records))
+    tasks, spans_found = list(read_tasks(path, records, MARKED)), list(studio_spans(records))
     targets = {str(result.get("to_name") or "") for result in spans_found}
     if not targets and not is_unmarked_studio(records):
         raise InputError(f"{path}: has no marked spans. Export a project that uses the Labels tag on text.")
@@ -120,7 +120,8 @@ def _locate(text: str, span: Span, quote: str) -> Span:
 
 
 def _is_quoted(text: str, span: Span, quote: str) -> bool:
-    return _squeezed(text[span[0] : span[1]]) == _squeezed(quote)
+    covered = text[span[0] : span[1]]
+    return covered == quote or _squeezed(covered) == _squeezed(quote)
 
 
 def _squeezed(text: str) -> str:

@@ -56,10 +56,10 @@ def answers_in_studio_table(table: Table, columns: Columns, verbatim: bool) -> B
     regions = [at for at in others if _holds_regions(table.optional(at))]
     texts = columns.named_texts(table) or _text_areas(table, ids, [at for at in others if at not in regions])
     answers = long_answers(table, positions, texts, verbatim)
-    drawn = [table.optional(at).reindex(answers.index) for at in regions]
+    drawn = [table.optional(at).reindex(answers.index).tolist() for at in regions]
     answers["text"] = [
         cell if (lines := _lines_in_cell(cell, places)) is None else joined_lines(lines, verbatim)
-        for cell, *places in zip(answers["text"], *drawn, strict=True)
+        for cell, *places in zip(answers["text"].tolist(), *drawn, strict=True)
     ]
     if (is_json := answers["text"].str.startswith(_JSON_START)).any():
         logger.warning(
@@ -67,7 +67,7 @@ def answers_in_studio_table(table: Table, columns: Columns, verbatim: bool) -> B
             "is read as words. If nobody typed that, export the project as JSON."
         )
     reasons = _reasons(table)
-    report_left_out(table.path, filter(None, reasons))
+    report_left_out(table.path, reasons[reasons != ""])
     # A task that nobody annotated has a row too.
     is_done = (
         answers["text"] + answers["worker"] + cells_of(table, "annotation_id").reindex(answers.index) != ""
@@ -90,7 +90,7 @@ def _reasons(table: Table) -> "pd.Series[str]":
             "reviews": parse_records(reviews, place) if re.match(_REVIEWS, reviews) else [],
         }
         reasons[action, reviews] = next(StudioAnnotation.parse([record], place))[1].left_out_as
-    found = pd.Series([reasons[each] for each in histories.itertuples(index=False)], index=table.numbers)
+    found = pd.Series([reasons[tuple(each)] for each in histories.to_numpy().tolist()], index=table.numbers)
     return found.mask(_flag(table, "was_cancelled"), "cancelled")
 
 

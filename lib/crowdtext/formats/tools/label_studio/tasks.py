@@ -1,5 +1,6 @@
 """Label Studio's tasks and their annotations: who made each, when, and whether it counts."""
 
+from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
 
@@ -107,10 +108,9 @@ class StudioTask(Schema):
     )
 
 
-def read_tasks(path: Path, records: list[Record], kind: str) -> list[tuple[str, StudioTask]]:
+def read_tasks(path: Path, records: list[Record], kind: str) -> Iterator[tuple[str, StudioTask]]:
     """Each with its place. A result of this `kind` under another type would pass for a blank answer."""
-    tasks = list(StudioTask.parse(records, path))
-    for place, task in tasks:
+    for place, task in StudioTask.parse(records, path):
         for annotation in task.annotations:
             for result in annotation.result:
                 if result.type != kind and result.is_mistyped(kind) and not annotation.left_out_as:
@@ -118,4 +118,4 @@ def read_tasks(path: Path, records: list[Record], kind: str) -> list[tuple[str, 
                         f"{place}: a result has the type {result.type[:40]!r}, but holds what a {kind!r} "
                         "result does. Correct its type, or export the data again."
                     )
-    return tasks
+        yield place, task

@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -19,33 +20,43 @@ from crowdtext.formats.tools.regions import studio_region
 logger = logging.getLogger(__name__)
 
 
+class _Annotation(NamedTuple):
+    """Only this much is kept, since the models of a whole export keep the garbage collector busy."""
+
+    texts: dict[str, str]  # By text area.
+    author: str
+    time: str
+    is_true: bool
+    left_out_as: str
+
+
 def answers_in_studio(path: Path, records: list[Record], columns: Columns, verbatim: bool = False) -> Batch:
     """`columns.task` names a field of a task's `data`, and `columns.texts` text areas."""
     if columns.worker not in (None, "completed_by"):
         raise InputError(f"{path}: Label Studio's workers are in completed_by. Leave out --worker-column.")
-    tasks = read_tasks(path, records, TYPED)
-    every = [annotation for _, task in tasks for annotation in task.annotations]
-    kept = [each for each in every if each.results(TYPED) and not each.left_out_as]
-    areas = _choose_areas(path, every if columns.texts or not kept else kept, columns)
-    report_left_out(path, filter(None, (annotation.left_out_as for annotation in every)))
-    rows, names = [], []
-    for place, task in tasks:
+    names, cells, annotations = [], [], []
+    for place, task in read_tasks(path, records, TYPED):
         name = task.id if columns.task in (None, "id") else as_cell(task.data.get(str(columns.task)))
         if name in ("", NOT_TEXT):
             raise InputError(
                 f"{place}: has no {columns.task or 'id'}. Give --task-column one of {', '.join(task.data)}."
             )
         names.append(name)
+        cells.append({key: as_cell(value) for key, value in task.data.items()})
+        annotations.append([_typed(each, verbatim) for each in task.annotations])
+    every = [each for some in annotations for each in some]
+    kept = [each for each in every if each.texts and not each.left_out_as]
+    areas = _choose_areas(path, every if columns.texts or not kept else kept, columns)
+    report_left_out(path, filter(None, (annotation.left_out_as for annotation in every)))
+    rows = []
+    for name, some in zip(names, annotations, strict=True):
         rows += [(name, "", "", area, "", "", False) for area in areas]
-        for each in task.annotations:
+        for each in some:
             for area in areas:
-                lines, is_kept = _lines_in(each, area), not each.left_out_as
-                truth = joined_lines(lines, verbatim).strip() if each.ground_truth and is_kept else ""
-                rows.append(
-                    (name, joined_lines(lines, verbatim), each.author, area, truth, each.time, is_kept)
-                )
+                text, is_kept = each.texts.get(area, ""), not each.left_out_as
+                truth = text.strip() if each.is_true and is_kept else ""
+                rows.append((name, text, each.author, area, truth, each.time, is_kept))
     answers = pd.DataFrame(rows, columns=["task", "text", "worker", "field", "truth", "time", "is kept"])
-    cells = [{key: as_cell(value) for key, value in task.data.items()} for _, task in tasks]
     own = pd.DataFrame(cells, index=pd.Index(names, name="task")).fillna("").replace(NOT_TEXT, "")
     own = own.loc[:, (own.groupby(level="task").nunique() == 1).all() & (own.columns != columns.task)]
     return Batch(
@@ -53,8 +64,8 @@ def answers_in_studio(path: Path, records: list[Record], columns: Columns, verba
     )
 
 
-def _choose_areas(path: Path, annotations: list[StudioAnnotation], columns: Columns) -> list[str]:
-    areas = list(dict.fromkeys(result.from_name for each in annotations for result in each.results(TYPED)))
+def _choose_areas(path: Path, annotations: list[_Annotation], columns: Columns) -> list[str]:
+    areas = list(dict.fromkeys(area for each in annotations for area in each.texts))
     if not areas:
         raise InputError(f"{path}: has no answer from a text area. Export a project with transcriptions.")
     chosen = [area for area in areas if not columns.texts or area.lower() in map(str.lower, columns.texts)]
@@ -68,12 +79,22 @@ def _choose_areas(path: Path, annotations: list[StudioAnnotation], columns: Colu
     return chosen
 
 
-def _lines_in(annotation: StudioAnnotation, area: str) -> list[str]:
+def _typed(annotation: StudioAnnotation, verbatim: bool) -> _Annotation:
+    by_area: dict[str, list[StudioResult]] = {}
+    for result in annotation.results(TYPED):
+        by_area.setdefault(result.from_name, []).append(result)
+    texts = {area: joined_lines(_lines_in(annotation, own), verbatim) for area, own in by_area.items()}
+    return _Annotation(
+        texts, annotation.author, annotation.time, annotation.ground_truth, annotation.left_out_as
+    )
+
+
+def _lines_in(annotation: StudioAnnotation, results: list[StudioResult]) -> list[str]:
     """Regions are stored in the order in which they were drawn. A text may leave its place to their id."""
     typed = [
         ([text] if isinstance(text, str) else text, result)
-        for result in annotation.results(TYPED)
-        if result.from_name == area and (text := result.value.text)
+        for result in results
+        if (text := result.value.text)
     ]
     if len(typed) < 2:
         return typed[0][0] if typed else []
@@ -86,7 +107,9 @@ def _lines_in(annotation: StudioAnnotation, area: str) -> list[str]:
 
 
 def _place(result: StudioResult) -> Record:
-    return (result.model_extra or {}) | result.value.model_dump(exclude_unset=True)
+    value = result.value
+    start = {"start": value.start} if "start" in value.model_fields_set else {}
+    return (result.model_extra or {}) | (value.model_extra or {}) | start
 
 
 def joined_lines(lines: list[str], verbatim: bool) -> str:

@@ -1,7 +1,7 @@
 """Zooniverse's classifications. Its subject is a task here, and its task is a field."""
 
 import logging
-from collections import Counter
+import re
 from collections.abc import Iterator
 
 import pandas as pd
@@ -24,11 +24,12 @@ def answers_in_classifications(table: Table, columns: Columns, verbatim: bool) -
     positions = subject_and_user(table, columns, "subject_ids")
     rows = with_task_ids(table, table.take(positions | {"form": position(table, "annotations") or 0}))
     forms = rows.pop("form")
+    versions = cells_of(table, "workflow_version")
     rows = with_times(table, rows, []).assign(
         workflow=cells_of(table, "workflow_id").replace("", str(table.path)),
         # Padded, so that 3.9 sorts before 3.10.
-        version=cells_of(table, "workflow_version").str.replace(
-            r"\d+", lambda part: part[0].zfill(9), regex=True
+        version=versions.map(
+            {each: re.sub(r"\d+", lambda part: part[0].zfill(9), each) for each in versions.unique()}
         ),
     )
     steps = rows.join(_all_steps(table, forms), how="inner")
@@ -50,12 +51,12 @@ def answers_in_classifications(table: Table, columns: Columns, verbatim: bool) -
 def _all_steps(table: Table, forms: "pd.Series[str]") -> pd.DataFrame:
     """A row for each question that a volunteer was shown."""
     found, undrawn = [], []
-    for number, form, workflow in zip(forms.index, forms, workflows(table), strict=True):
+    for number, form, workflow in zip(forms.index, forms.tolist(), workflows(table).tolist(), strict=True):
         fields = _fields(parse_records(form, f"{table.place(number)}, in annotations"))
-        labels = Counter(label for _, label in fields)
+        labels = [label for _, label in fields]
         for (key, label), lines in fields.items():
             # A key means something else in each workflow, and a label may be used twice in one.
-            name = label if label and labels[label] == 1 else f"{label} {workflow}{key}".strip()
+            name = label if label and labels.count(label) == 1 else f"{label} {workflow}{key}".strip()
             found.append((number, workflow, key, name, lines))
             if lines == []:
                 undrawn.append((number, workflow, key))
@@ -122,6 +123,8 @@ def _lines(regions: list[Region] | None) -> list[str] | None:
     """Empty only where there is no mark or option at all."""
     if not regions:
         return None if regions is None else []
+    if len(regions) == 1 and not regions[0].corners:
+        return regions[0].lines
     return in_reading_order(regions) or [""]
 
 
@@ -145,7 +148,8 @@ def _regions(value: object, mark: Record) -> list[Region] | None:
     for part in value if isinstance(value, list) else ["" if value is None else value]:
         if (lines := _lines_of_part(part)) is None:
             return None
-        regions.append(zooniverse_region(lines, mark | part if isinstance(part, dict) else mark))
+        shape = mark | part if isinstance(part, dict) else mark
+        regions.append(zooniverse_region(lines, shape) if shape else Region(lines, [], None, 0))
     return regions
 
 
@@ -164,6 +168,8 @@ def _lines_of_part(part: object) -> list[str] | None:
 
 def _mark_of_subtask(step: Record, values: Record) -> Record:
     """The text of a mark may stand by itself, under a key such as T1.0.0, with the mark's number."""
+    if "markIndex" not in step:
+        return {}
     try:
         return dict(values[str(step.get("task")).partition(".")[0]][int(step["markIndex"])])
     except (LookupError, TypeError, ValueError):
