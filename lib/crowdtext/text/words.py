@@ -16,4 +16,6 @@ def word_spans(text: str) -> list[tuple[int, int]]:
 
 def training_tokens(word: str) -> list[str]:
     """The shared task's data splits contractions: "don't" is "do" and "n't"."""
+    if word.isalpha():
+        return [word]
     return [token for token in _CLITIC.split(word.replace("’", "'")) if token]

@@ -268,7 +268,10 @@ def test_a_result_whose_type_is_corrupted_is_refused(write, corrupted):
     "other",
     [
         {"type": "choices", "value": {"choices": ["Noisy"]}},
-        {"type": "choices", "value": {"start": 0, "end": 3, "text": "big", "labels": ["E"], "choices": ["A"]}},
+        {
+            "type": "choices",
+            "value": {"start": 0, "end": 3, "text": "big", "labels": ["E"], "choices": ["A"]},
+        },
         {"type": "rectangle", "value": {"x": 1, "y": 1, "width": 5, "height": 5}},
         {"type": "videorectangle", "value": {"sequence": [], "labels": ["Car"]}},
         {"type": "relation", "from_id": "a", "to_id": "b", "labels": ["Of"]},

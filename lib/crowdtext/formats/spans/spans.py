@@ -110,7 +110,7 @@ def _tagged_words(text: str, own: dict[str, Marks]) -> Iterator[tuple[object, ..
 def _tokens(text: str) -> Iterator[tuple[str, int]]:
     for start, end in word_spans(text):
         for token in training_tokens(text[start:end]):
-            for part in filter(None, _BY_CHARACTER.split(token)):
+            for part in [token] if token.isascii() else filter(None, _BY_CHARACTER.split(token)):
                 yield part, start
                 start += len(part)
 

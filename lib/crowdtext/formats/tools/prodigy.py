@@ -111,10 +111,10 @@ def marks_in_prodigy(path: Path, records: list[Record]) -> Iterator[Marks]:
         own[question] = marks.or_later(own.get(question))
     for own in questions.values():
         yield from (each for each in own.values() if each.left_out_as)
-        if accepted := [each for each in own.values() if not each.left_out_as]:
-            spans = [span for each in accepted for span in each.spans]
-            labels = tuple(label for each in accepted for label in each.labels)
-            yield replace(accepted[0], spans=spans, labels=labels)
+        if kept := [each for each in own.values() if not each.left_out_as]:
+            spans = [span for each in kept for span in each.spans]
+            labels = tuple(label for each in kept for label in each.labels)
+            yield replace(kept[0], spans=spans, labels=labels)
 
 
 def is_prodigy(records: list[Record]) -> bool:

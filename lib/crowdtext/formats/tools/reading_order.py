@@ -81,9 +81,9 @@ def _levelled(regions: list[Region]) -> list[Box]:
 
 def _box(region: Region, angle: float) -> Box:
     tilt = turn(angle)
-    corners = [corner / tilt for corner in region.corners]
-    across, down = [each.real for each in corners], [each.imag for each in corners]
-    return Box(min(across), max(across), min(down), max(down), region.lines)
+    corners = [corner / tilt for corner in region.corners] if angle else region.corners
+    across, down = sorted([each.real for each in corners]), sorted([each.imag for each in corners])
+    return Box(across[0], across[-1], down[0], down[-1], region.lines)
 
 
 def _rows(boxes: Iterable[Box]) -> list[Row]:

@@ -68,7 +68,7 @@ def zooniverse_region(lines: list[str], mark: Mapping[str, Any]) -> Region:
 
 
 def turn(angle: float) -> complex:
-    return cmath.rect(1, math.radians(angle))
+    return cmath.rect(1, math.radians(angle)) if angle else 1
 
 
 def _centred(centre: complex, size: complex, angle: float) -> Shape:
