@@ -4,10 +4,9 @@ from argparse import Namespace
 
 import pandas as pd
 
+from crowdtext.aggregation.review.corrections import corrected_words
 from crowdtext.aggregation.review.delivery import check_holds_tasks, check_holds_workers
 from crowdtext.aggregation.review.workers import worker_table
-from crowdtext.aggregation.timed import ENDINGS as TIMED
-from crowdtext.aggregation.timed import format_timed
 from crowdtext.cli.inputs import (
     about,
     check_names_workers,
@@ -16,10 +15,11 @@ from crowdtext.cli.merging import Run
 from crowdtext.cli.outputs import check_ending
 from crowdtext.formats.answers.fields import by_field
 from crowdtext.formats.tables.writers import WRITERS, write_table
+from crowdtext.formats.transcripts.files import TIMED_ENDINGS, format_timed
 
 
 def run(options: Namespace) -> str | pd.DataFrame:
-    check_ending(options.output, [*WRITERS, *TIMED])
+    check_ending(options.output, [*WRITERS, *TIMED_ENDINGS])
     check_ending(options.workers, WRITERS)
     job = Run(options)
     if options.output:
@@ -31,7 +31,10 @@ def run(options: Namespace) -> str | pd.DataFrame:
     merged = job.merged()
     if options.workers:
         write_table(worker_table(by_field(job.export.answers), merged.fitted, merged.truths), options.workers)
-    if options.output and (ending := options.output.suffix.lower()) in TIMED:
+    if options.output and (ending := options.output.suffix.lower()) in TIMED_ENDINGS:
         with about([options.output]):
-            return format_timed(merged.fitted, merged.answers, ending, merged.corrections)
+            texts, words = merged.fitted.texts_, merged.fitted.words_
+            if merged.corrections is not None:
+                texts, words = corrected_words(merged.fitted, merged.corrections)
+            return format_timed(texts, words, merged.answers, ending)
     return merged.table

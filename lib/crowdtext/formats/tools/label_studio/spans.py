@@ -7,12 +7,11 @@ from pathlib import Path
 
 from crowdtext.errors import InputError
 from crowdtext.formats.spans.offsets import NOWHERE, code_points, moved
-from crowdtext.formats.spans.shapes import is_unmarked_studio, studio_spans
 from crowdtext.formats.spans.spans import Marks, Span
 from crowdtext.formats.tables.records import Record
-from crowdtext.formats.tables.schemas import StudioTask, StudioValue
+from crowdtext.formats.tools.label_studio.shapes import is_unmarked_studio, studio_spans
+from crowdtext.formats.tools.label_studio.tasks import MARKED, StudioTask, StudioValue, read_tasks
 
-MARKED = "labels"
 # Units, and whether CRLF is one character. Today's way of counting comes first.
 COUNTINGS = (("code-points", False), ("utf-16", False), ("code-points", True), ("utf-16", True))
 _STORED_FILE = re.compile(r"/data/(upload|local-files)/.+|(s3|gs|azure-blob)://.+|\S*/\S+\.txt(\?\S*)?", re.I)
@@ -23,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Iterator[Marks]:
     """`field` names the text in each task's `data`."""
-    tasks, spans_found = list(StudioTask.parse(records, path)), list(studio_spans(records))
+    tasks, spans_found = list(read_tasks(path, records, MARKED)), list(studio_spans(records))
     targets = {str(result.get("to_name") or "") for result in spans_found}
     if not targets and not is_unmarked_studio(records):
         raise InputError(f"{path}: has no marked spans. Export a project that uses the Labels tag on text.")
@@ -121,7 +120,8 @@ def _locate(text: str, span: Span, quote: str) -> Span:
 
 
 def _is_quoted(text: str, span: Span, quote: str) -> bool:
-    return _squeezed(text[span[0] : span[1]]) == _squeezed(quote)
+    covered = text[span[0] : span[1]]
+    return covered == quote or _squeezed(covered) == _squeezed(quote)
 
 
 def _squeezed(text: str) -> str:
