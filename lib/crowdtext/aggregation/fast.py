@@ -23,7 +23,7 @@ from crowdtext.merging.merger import Merger
 from crowdtext.merging.pipeline import merge_answers
 from crowdtext.merging.scoring.recording.finding import Folder
 from crowdtext.merging.weights import SHIPPED, WEIGHTS, load_fast, load_model
-from crowdtext.merging.workers.collusion import find_colluders, without_colluders
+from crowdtext.merging.workers.collusion import find_colluders
 from crowdtext.merging.workers.crowd import Setting
 from crowdtext.runtime.progress import progress
 from crowdtext.text.normalising import normalise, split_words
@@ -96,10 +96,8 @@ class Fast(Aggregator):
         merger = replace(
             self._merger, setting=self._merger.setting._replace(recognisers=are_recognisers(data))
         )
-        self._result = merge_answers(given, merger, self.scheduler, self._colluders)
-        if self._ear and self._recordings:
-            voting = without_colluders(answers, self._colluders)
-            self._result = self._ear.reconsider(self._result, voting, self._recordings, self.as_typed)
+        scorer = self._ear.scorer(self._recordings) if self._ear else None
+        self._result = merge_answers(given, merger, self.scheduler, self._colluders, scorer=scorer)
         texts = self._result.tasks["text"].to_dict()
         if self.as_typed:
             texts = _wordless(data, texts) | texts

@@ -1,7 +1,10 @@
 """Writing the chosen words as they were typed. Case, digits, punctuation and line breaks go by vote."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
+from itertools import pairwise, starmap
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +13,10 @@ import pandas as pd
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.alignment.progressive import GAP
 from crowdtext.merging.alignment.short_forms import unifying_edits
-from crowdtext.merging.deciding.hypothesis import Hypothesis
+from crowdtext.merging.deciding.hypothesis import Hypothesis, Suggestion
 from crowdtext.runtime.arrays import Bools, Floats, Ints, Strings, starts_of
 from crowdtext.text.casing import cased_like
-from crowdtext.text.normalising import join_words
+from crowdtext.text.gaps import replace_words, space_between
 from crowdtext.text.paired_marks import without_orphans
 from crowdtext.text.tokens import is_doubted, split_typed
 
@@ -27,6 +30,19 @@ class _ShortForm(NamedTuple):
     slots: tuple[int, ...]
     voter: int
     form: str
+
+
+class Style(NamedTuple):
+    """For each of the `slots` that are written: its form, the gap before it, and what ends a text there.
+
+    `typed` is (all slots, answers): each word with what follows it.
+    """
+
+    slots: Ints
+    forms: Strings
+    gaps: Strings
+    endings: Strings
+    typed: Strings
 
 
 class _Cells:
@@ -115,11 +131,49 @@ def _with_doubts_first(forms: Strings, after: Strings, agrees: Bools) -> Bools:
 
 def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings, Strings]:
     """Each task's text, each slot's part of it without punctuation, and each answer's part with it."""
+    confusion_net, style = hypothesis.confusion_net, elect_style(hypothesis)
+    by_slot = np.full(len(confusion_net.grid), "", dtype=object)
+    suggested: dict[int, dict[int, Suggestion]] = defaultdict(dict)
+    by_slot[style.slots] = style.forms
+    for slot, suggestion in hypothesis.suggestions.items():
+        by_slot[slot], suggested[confusion_net.slot_task[slot]][slot] = suggestion.form, suggestion
+    texts, written = [], (style.gaps + style.forms + style.endings).tolist()
+    typed, voters = confusion_net.crowd.answers["typed"].tolist(), confusion_net.voters
+    bounds = np.searchsorted(style.slots, [*confusion_net.task_starts, len(by_slot)]).tolist()
+    for task, rows in enumerate(starmap(slice, pairwise(bounds))):
+        text = (
+            _with_suggestions(style, rows, suggested[task]) if task in suggested else "".join(written[rows])
+        )
+        texts.append(without_orphans(text, typed[task * voters : (task + 1) * voters]))
+    return texts, by_slot, style.typed
+
+
+def _with_suggestions(style: Style, rows: slice, suggestions: dict[int, Suggestion]) -> str:
+    """One task's text. Its punctuation stays the workers'."""
+    slots, forms = style.slots[rows].tolist(), style.forms[rows].tolist()
+    gaps = [*style.gaps[rows], "".join(style.endings[rows])]
+    for slot, (form, gap, opens) in suggestions.items():
+        at = bisect_left(slots, slot)
+        if slots[at : at + 1] != [slot]:
+            beside = (form, "".join(forms[at : at + 1])) if opens else ("".join(forms[at - 1 : at]), form)
+            slots.insert(at, slot)
+            forms.insert(at, form)
+            gaps.insert(at + opens, gap or space_between(*beside))
+        replace_words(forms, gaps, at, at + 1, form)
+        slots[at : at + 1] = [slot] * bool(form)
+    return "".join(map(add, gaps, [*forms, ""]))
+
+
+def elect_style(hypothesis: Hypothesis) -> Style:
+    """A slot with a suggestion takes the usual word's place here, if it has any. So its punctuation stays."""
     confusion_net, cells = hypothesis.confusion_net, _Cells(hypothesis.confusion_net)
-    slots = np.flatnonzero(hypothesis.words != "")
+    is_written, suggested = hypothesis.words != "", list(hypothesis.suggestions)
+    is_written[suggested] = (confusion_net.grid[suggested] != GAP).any(1)
+    slots = np.flatnonzero(is_written)
     task, grid = confusion_net.slot_task[slots], confusion_net.grid[slots]
     is_first, is_last = np.diff(task, prepend=-1) != 0, np.diff(task, append=-1) != 0
-    has_word, agrees = grid != GAP, confusion_net.words[grid] == hypothesis.words[slots, None]
+    has_word, is_chosen = grid != GAP, confusion_net.words[grid] == hypothesis.words[slots, None]
+    agrees = np.where(np.isin(slots, suggested)[:, None], has_word, is_chosen)
     # Whether the worker's word comes straight after theirs in the slot that was chosen before.
     typed_so_far = np.cumsum(confusion_net.grid != GAP, axis=0)
     follows = has_word & np.roll(has_word, 1, 0) & (np.diff(typed_so_far[slots], axis=0, prepend=0) == 1)
@@ -150,21 +204,14 @@ def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings, Strings]
         after = _elect(cells.after[slots[[at - 1]]], has_word[[at - 1]])[0]
         before = _elect(cells.before[slots[[at]]], has_word[[at]])[0]
         gaps[at] = _bridge(forms[at - 1], after, before, forms[at])
-    _restore_short_forms(cells.short_forms, slots, agrees * style, forms, gaps)
+    _restore_short_forms(cells.short_forms, slots, is_chosen * style, forms, gaps)
 
-    gaps[is_first], endings = _margins(confusion_net, cells, slots[is_first], slots[is_last])
+    endings = np.full(len(slots), "", dtype=object)
+    gaps[is_first], endings[is_last] = _margins(confusion_net, cells, slots[is_first], slots[is_last])
     for at in np.flatnonzero((typists != agrees).any(1)):  # Its form has taken the place of a bare "?".
-        following, place = (endings, is_last[:at].sum()) if is_last[at] else (gaps, at + 1)
+        following, place = (endings, at) if is_last[at] else (gaps, at + 1)
         following[place] = following[place].removeprefix("?")
-    texts, written = [""] * len(confusion_net.tasks), (gaps + forms).tolist()
-    typed = confusion_net.crowd.answers["typed"].tolist()
-    bounds = zip(np.flatnonzero(is_first), np.flatnonzero(is_last), endings, strict=True)
-    for first, last, ending in bounds:
-        rows = slice(task[first] * confusion_net.voters, (task[first] + 1) * confusion_net.voters)
-        texts[task[first]] = without_orphans("".join(written[first : last + 1]) + ending, typed[rows])
-    by_slot = np.full(len(confusion_net.grid), "", dtype=object)
-    by_slot[slots] = forms
-    return texts, by_slot, cells.form + cells.after
+    return Style(slots, forms, gaps, endings, cells.form + cells.after)
 
 
 def _bridge(left: str, after: str, before: str, right: str) -> str:
@@ -174,8 +221,7 @@ def _bridge(left: str, after: str, before: str, right: str) -> str:
     )
     if not space and closing in ("-", "/", "'"):
         closing = ""
-    needed = " " * (" " in join_words([left[-1:], right[:1]]))
-    return str(closing + (space or other_space or needed) + opening)
+    return str(closing + (space or other_space or space_between(left, right)) + opening)
 
 
 def _restore_short_forms(

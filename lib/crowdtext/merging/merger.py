@@ -31,7 +31,7 @@ from crowdtext.merging.scoring.vote import label_hypothesis, voted_hypotheses, w
 from crowdtext.merging.weights import Model
 from crowdtext.merging.workers.crowd import Crowd, Setting
 from crowdtext.merging.workers.domain import Kind
-from crowdtext.runtime.arrays import Floats, Ints, Strings
+from crowdtext.runtime.arrays import Bools, Floats, Ints, Strings
 from crowdtext.runtime.cluster import on_cluster
 from crowdtext.runtime.parallel import can_fork, in_forks, in_processes, in_threads
 from crowdtext.text.normalising import normalise
@@ -55,16 +55,34 @@ class Merged(NamedTuple):
     departures: Sequence[Departure] = ()
 
 
+class Choice(NamedTuple):
+    """The words that the text alone gives. By task, `is_learned` says that the model judges them whole."""
+
+    hypothesis: Hypothesis
+    overruling: Overruling
+    majorities: Majorities
+    is_learned: Bools
+
+    def revised(self, hypothesis: Hypothesis, tasks: Bools) -> "Choice":
+        """By a scorer that may overrule a majority, and whose sureness in these `tasks` is final."""
+        majorities = Majorities(hypothesis.confusion_net, self.overruling)
+        return Choice(hypothesis, self.overruling, majorities, self.is_learned & ~tasks)
+
+
 @dataclass(frozen=True)
 class Merger:
-    """All that another process needs. `choose` gets a confusion network and its candidates' probabilities."""
+    """All that another process needs. `choose` gets a confusion network and its candidates' probabilities.
+
+    A network with a task that is `waiting` for another scorer comes back as a `Choice`, for `write`.
+    """
 
     model: Model
     choose: Callable[[ConfusionNetwork, Floats], Hypothesis] = likeliest_hypothesis
     as_typed: bool = False
     setting: Setting = Setting()  # noqa: RUF009 (a tuple)
+    waiting: frozenset[int] = frozenset()
 
-    def merge(self, crowd: Crowd, scheduler: str | None = None) -> Iterator[Merged]:
+    def merge(self, crowd: Crowd, scheduler: str | None = None) -> Iterator[Merged | Choice]:
         portable = map(_with_own_counts, chunks(crowd))
         if scheduler:
             return chain.from_iterable(on_cluster(scheduler, self._merge_alone, portable))
@@ -75,7 +93,7 @@ class Merger:
                 return chain.from_iterable(in_forks(self._merge_alone, list(chunks(crowd))))
         return (self._finish(each) for own in in_threads(self._weigh, chunks(crowd)) for each in own)
 
-    def _merge_alone(self, chunk: Crowd) -> list[Merged]:
+    def _merge_alone(self, chunk: Crowd) -> list[Merged | Choice]:
         with threadpool_limits(1, user_api="blas"):  # As in `in_threads`, so that sums round alike.
             weighed = self._weigh(chunk)
         return [self._finish(each) for each in weighed]
@@ -96,14 +114,19 @@ class Merger:
             for each in confusion_nets
         ]
 
-    def _finish(self, weighed: _Weighed) -> Merged:
+    def _finish(self, weighed: _Weighed) -> Merged | Choice:
         scored, overruling = weighed
-        is_voted = isinstance(scored, Hypothesis)
+        is_learned = not isinstance(scored, Hypothesis)
         if not isinstance(scored, Hypothesis):
             scored = held_to_the_vote(in_the_workers_style(self.choose(*scored)))
         confusion_net = scored.confusion_net
         majorities = Majorities(confusion_net, overruling)
         hypothesis = majorities.upheld(respell(without_splices(without_holes(scored))))
+        choice = Choice(hypothesis, overruling, majorities, np.full(len(confusion_net.tasks), is_learned))
+        return self.write(choice) if self.waiting.isdisjoint(confusion_net.tasks) else choice
+
+    def write(self, choice: Choice) -> Merged:
+        hypothesis, confusion_net = choice.hypothesis, choice.hypothesis.confusion_net
         if self.as_typed or self.setting.recognisers:  # Their words were spelt out only to be compared.
             texts, words, typed = write_as_typed(hypothesis)
             if not self.as_typed:
@@ -114,13 +137,12 @@ class Merger:
         else:
             texts, words = list(map(normalise, hypothesis.texts().values())), hypothesis.words
             typed = (confusion_net.words + np.where(confusion_net.words != "", " ", ""))[confusion_net.grid]
-        hypothesis, doubts = majorities.doubted(hypothesis, words, typed)
-        if is_voted:
-            confidences = np.exp(
-                np.bincount(confusion_net.slot_task, np.log(hypothesis.sureness.clip(min=1e-9)))
+        hypothesis, doubts = choice.majorities.doubted(hypothesis, words, typed)
+        confidences = np.exp(np.bincount(confusion_net.slot_task, np.log(hypothesis.sureness.clip(min=1e-9))))
+        if choice.is_learned.any():
+            confidences = np.where(
+                choice.is_learned, hypothesis.confidences(self.model["tasks"]), confidences
             )
-        else:
-            confidences = hypothesis.confidences(self.model["tasks"])
         errors = np.bincount(confusion_net.slot_task, 1 - hypothesis.sureness).astype(float)
         confidences, errors = doubts.applied(confidences, errors)
         is_word, by_task = words != "", dict(zip(confusion_net.tasks, texts, strict=True))

@@ -1,9 +1,9 @@
-"""From a file's clean answers to its merged tasks: screen, cut the long ones, weigh, merge, and join."""
+"""From a file's clean answers to its merged tasks: screen, cut the long ones, weigh, choose, write, join."""
 
 import logging
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from crowdtext.merging.alignment.cuts import LONG_WORDS, SKIP_WORDS
 from crowdtext.merging.alignment.segments import Segments, segment
 from crowdtext.merging.doubts import AGAINST_AN_ANSWER, LEFT_OUT, Departure, Doubts
-from crowdtext.merging.merger import Merged, Merger
+from crowdtext.merging.merger import Choice, Merged, Merger
 from crowdtext.merging.screening.blanks import vote_on_blanks
 from crowdtext.merging.screening.moved_lines import with_lines_in_place
 from crowdtext.merging.screening.repeats import without_repeats
@@ -24,6 +24,16 @@ from crowdtext.text.normalising import join_words
 from crowdtext.text.tokens import to_keys
 
 logger = logging.getLogger(__name__)
+
+
+class Scorer(NamedTuple):
+    """Evidence on whole `tasks`, such as their recordings.
+
+    `revise` gets the choices that hold their segments, each segment's task, and the answers that count.
+    """
+
+    tasks: Collection[Any]
+    revise: Callable[[list[Choice], pd.Index, pd.DataFrame], list[Choice]]
 
 
 @dataclass(frozen=True)
@@ -78,6 +88,7 @@ def merge_answers(
     scheduler: str | None = None,
     colluders: Collection[Any] = (),
     only: Collection[Any] | None = None,
+    scorer: Scorer | None = None,
 ) -> Result:
     """`answers` are from `clean_answers`, as keys, sorted, and with their blanks.
 
@@ -93,21 +104,37 @@ def merge_answers(
         if len(tasks)
         else answers
     )
-    segments, parts = segment(voters, len(tasks), merger.setting.by_heads), []
+    segments = segment(voters, len(tasks), merger.setting.by_heads)
+    parts: list[Merged] = []
     if len(voters):
         crowd = estimate_reliability(segments.answers, merger.setting)
         segments.doubts.note_lost_majorities(segments.answers, crowd.answers)
         if only is not None:
             crowd = crowd.only(pd.Index(np.flatnonzero(tasks.isin(only)[segments.owner])))
+        if scorer:
+            is_scored = tasks.isin(list(scorer.tasks))[segments.owner]
+            merger = replace(merger, waiting=frozenset(np.flatnonzero(is_scored).tolist()))
         release_memory()
-        with progress_bar("Merging", len(segments.owner), unit=" tasks") as bar:
-            for part in merger.merge(crowd, scheduler):
-                parts.append(part)
-                bar.update(len(part.texts))
+        parts, choices = _merged(merger.merge(crowd, scheduler), len(segments.owner))
+        if scorer:
+            honest = without_colluders(answers[answers["text"] != ""], set(colluders))
+            parts += map(merger.write, scorer.revise(choices, tasks[segments.owner], honest))
     join = "".join if merger.as_typed else lambda texts: join_words(filter(None, texts))
     table = pd.DataFrame(_joined(segments, parts, doubts, join), tasks)
     _warn_of_passages(table, doubts.departures)
     return Result(table, parts, segments.owner, doubts)
+
+
+def _merged(results: Iterable[Merged | Choice], segments: int) -> tuple[list[Merged], list[Choice]]:
+    parts, choices = [], []
+    with progress_bar("Merging", segments, unit=" tasks") as bar:
+        for each in results:
+            if isinstance(each, Choice):
+                choices.append(each)
+            else:
+                parts.append(each)
+            bar.update(len(each.is_learned if isinstance(each, Choice) else each.texts))
+    return parts, choices
 
 
 def _screened(

@@ -10,13 +10,18 @@ import soundfile
 
 from crowdtext.aggregation.fast import Fast
 from crowdtext.merging.answers import answer_lists, clean_answers
+from crowdtext.merging.merger import Choice
+from crowdtext.merging.pipeline import Scorer, merge_answers
+from crowdtext.merging.scoring.recording.disputes import Comparison
 from crowdtext.merging.scoring.recording.ear import Ear
 from crowdtext.merging.scoring.recording.edits import words_of
 from crowdtext.merging.scoring.recording.evidence import recogniser_error
 from crowdtext.merging.scoring.recording.finding import Folder
 from crowdtext.merging.scoring.recording.hearing import hear
+from crowdtext.merging.scoring.recording.slots import slots_by_task
 from crowdtext.merging.training.listening import Example
 from crowdtext.merging.weights import Model
+from crowdtext.merging.workers.crowd import crowd_of
 from crowdtext.runtime.files import replacing
 from crowdtext.text.normalising import lower
 from crowdtext.text.spoken import TITLES, said
@@ -47,9 +52,15 @@ def examples_from(
     answers: pd.DataFrame, truths: "pd.Series[str]", audio: Path, recogniser: str
 ) -> dict[Any, Example]:
     """What the networks learn from in one file of answers."""
-    ear, clean = Ear(Folder(audio), recogniser), clean_answers(answers, True, to_plain_keys)
+    ear, clean = Ear(Folder(audio), recogniser), clean_answers(answers, True, to_plain_keys, with_blanks=True)
     recordings = ear.recordings(answers, clean["task"].unique().tolist())
-    tasks = ear.compare(Fast().fit(answers)._result, clean, recordings)
+    tasks: dict[Any, Comparison] = {}
+
+    def compare(choices: list[Choice], owners: pd.Index, honest: pd.DataFrame) -> list[Choice]:
+        tasks.update(ear.compare(recordings, slots_by_task(choices, owners), honest))
+        return choices
+
+    merge_answers(clean, Fast()._merger, scorer=Scorer(recordings, compare))
     error = recogniser_error(tasks.values())
     return {task: Example(each, error, words_of(truths[task]).keys) for task, each in tasks.items()}
 
@@ -64,7 +75,9 @@ def transcripts(answers: pd.DataFrame, audio: Path, recogniser: str) -> "pd.Seri
     """The recogniser's own texts."""
     typed = answer_lists(answers)
     recordings = Ear(Folder(audio), recogniser).recordings(answers, typed)
-    return pd.Series({task: each.words.text for task, each in hear(recordings, typed, recogniser).items()})
+    is_english = crowd_of(answers).answers.groupby("task")["english"].first().to_dict()
+    hearings = hear(recordings, typed, is_english, recogniser)
+    return pd.Series({task: each.words.text for task, each in hearings.items()})
 
 
 def spelt_out(text: str) -> str:

@@ -1,9 +1,9 @@
 """A confusion network's chosen words, and the probability that each task's text is exactly right."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,18 @@ from crowdtext.runtime.parallel import in_threads
 from crowdtext.text.normalising import join_words
 
 
+class Suggestion(NamedTuple):
+    """How to write a slot whose word the workers didn't choose. An empty `form` drops the word they did.
+
+    In a slot that is new, it comes before the punctuation there, unless it `opens` what follows. `gap` is
+    for any marks of its own before it.
+    """
+
+    form: str
+    gap: str = ""
+    opens: bool = False
+
+
 @dataclass(frozen=True)
 class Hypothesis:
     """For each slot, the chosen word or "", and the probability that the choice is right."""
@@ -33,6 +45,7 @@ class Hypothesis:
     confusion_net: ConfusionNetwork
     words: Strings
     sureness: Floats
+    suggestions: Mapping[int, Suggestion] = field(default_factory=dict)
 
     def texts(self) -> dict[Any, str]:
         words = self.words.tolist()

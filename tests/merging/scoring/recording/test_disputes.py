@@ -5,15 +5,13 @@ import logging
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from crowdtext.aggregation import Fast, normalise
 from crowdtext.merging.scoring.recording import ear
-from crowdtext.merging.scoring.recording.disputes import Comparison
 from crowdtext.merging.scoring.recording.edits import Hearing, scorable, words_of
 from crowdtext.merging.scoring.recording.verdicts import Verdict
-from crowdtext.merging.scoring.recording.wording import write
 
 CLEAR = "We set sail at dawn with all our men."
 
@@ -25,12 +23,19 @@ def hearing(text, answers):
 
 
 @pytest.fixture
-def merge(tmp_path, monkeypatch):
+def languages():
+    """By task, whether the recogniser was told that it is English."""
+    return {}
+
+
+@pytest.fixture
+def merge(tmp_path, monkeypatch, languages):
     """Each task is what the recogniser hears, and then the answers."""
     monkeypatch.setattr(ear, "checked_folder", lambda model: None)
 
     def merge(*tasks, as_typed=True, audio=tmp_path):
-        def hear(recordings, answers, *_):
+        def hear(recordings, answers, is_english, *_):
+            languages.update(is_english)
             return {task: hearing(tasks[task][0], answers[task]) for task in recordings}
 
         monkeypatch.setattr(ear, "hear", hear)
@@ -250,18 +255,92 @@ def test_a_wrong_or_poor_recogniser_changes_nothing(merge, caplog, heard, messag
     assert message in caplog.text
 
 
-TEXTS = st.lists(
-    st.sampled_from(["a", "an", "loan", "alone", "The", "the,", "ship.", "I"]), min_size=1, max_size=9
-).map(" ".join)
+@pytest.mark.parametrize(("others", "expected"), [(CLEAR, True), ("Wir stechen heute früh in See", False)])
+def test_a_short_tasks_language_is_the_files(merge, languages, others, expected):
+    texts = ["Hand in", f"{CLEAR} {CLEAR}", "Wir hören die Glocken vom Hügel", *[others] * 20]
+    merge(*[(text, text, text) for text in texts])
+    assert [languages[task] for task in range(3)] == [expected, True, False]
 
 
-@given(TEXTS, TEXTS, st.lists(TEXTS, min_size=1, max_size=4), st.randoms())
-def test_any_choice_of_options_is_written_with_just_its_words(heard, merged, answers, rng):
-    words = words_of(merged)
-    task = Comparison(words, np.ones(len(words.keys)), hearing(heard, answers), list(map(words_of, answers)))
-    chosen = [rng.randrange(len(each.options)) for each in task.disputes]
-    expected = words_of(heard).keys
-    for dispute, choice in reversed(list(zip(task.disputes, chosen, strict=True))):
-        expected[dispute.edit.start : dispute.edit.stop] = dispute.options[choice].keys
-    text = write(task, Verdict(chosen, np.ones(len(chosen)), task.sureness), []).text
-    assert normalise(text).split() == expected
+WORDS = st.sampled_from(["a", "an", "loan", "alone", "The", "the,", "ship.", "I", "Mr.", "21", "twenty one"])
+TEXTS = st.lists(WORDS, min_size=1, max_size=9).map(" ".join)
+
+
+@pytest.fixture
+def merge_at_random(merge, monkeypatch):
+    """Also gives the keys of the options that were drawn."""
+
+    def merge_at_random(task, rng, as_typed):
+        expected = []
+
+        def settle(task, *_):
+            chosen = [rng.randrange(len(each.options)) for each in task.disputes]
+            expected[:] = task.merged.keys
+            for dispute, choice in reversed(list(zip(task.disputes, chosen, strict=True))):
+                expected[dispute.merged] = dispute.options[choice].keys
+            return Verdict(chosen, np.ones(len(chosen)), task.sureness)
+
+        monkeypatch.setattr(ear, "settle", settle)
+        monkeypatch.setattr(ear, "MOST_ERROR", 1)
+        return merge(task, as_typed=as_typed), expected
+
+    return merge_at_random
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(TEXTS, min_size=2, max_size=5), st.randoms(), st.booleans())
+def test_any_choice_of_options_is_written_with_just_its_words(merge_at_random, texts, rng, as_typed):
+    fitted, expected = merge_at_random([f"{CLEAR} {text}" for text in texts], rng, as_typed)
+    written = words_of(fitted.texts_[0])
+    assert fitted.words_["word"].tolist() == written.forms
+    assert " ".join(written.keys).replace("21", "twenty one") == " ".join(expected).replace(
+        "21", "twenty one"
+    )
+
+
+@pytest.mark.parametrize("as_typed", [True, False])
+@pytest.mark.parametrize(
+    ("typed", "position", "length", "majority"),
+    [
+        ("We set sale at dawn with all our men.", 2, 1, "sale"),
+        ("We set sail at dawn with all men.", 7, 1, ""),
+        ("We set sail at the dawn with all our men.", 4, 0, "the"),
+    ],
+)
+def test_an_overruled_majority_shows(merge, typed, position, length, majority, as_typed):
+    fitted = merge((CLEAR, typed, typed), *[(CLEAR, CLEAR, CLEAR)] * 20, as_typed=as_typed)
+    assert normalise(fitted.texts_[0]) == normalise(CLEAR)
+    assert fitted.departures_.to_numpy().tolist() == [[0, position, length, majority, "overruled"]]
+    assert fitted.tasks_["overruled"].tolist() == [1] + [0] * 20
+    assert fitted.confidences_[0] <= 0.85 < fitted.confidences_[1]
+
+
+def test_a_word_that_half_typed_overrules_nobody(merge):
+    fitted = merge((CLEAR, CLEAR, CLEAR.replace("our ", "")), (CLEAR, CLEAR.replace("sail", "sale")))
+    assert (fitted.texts_.tolist(), len(fitted.departures_)) == ([CLEAR, CLEAR], 0)
+
+
+STORY = (
+    "We set sail at dawn, with all our men. The wind was fair, and the sea lay calm before us.\n\n"
+    "By noon the coast had sunk from sight. Our captain, who had not slept, went below to rest. "
+    "Then a boy on the mast cried out. He had seen a dark cloud in the west. We took in the sails, "
+    "tied down the boats, and waited. The storm broke at dusk. It blew all night, and nobody spoke. "
+    "When morning came, we counted heads. Not one man was lost. The cook lit his fire, and we ate like kings."
+)
+
+
+@pytest.mark.parametrize("fault", ["{0} uh", "uh {0}", "{0}x", ""])
+def test_a_long_task_is_mended_alike_at_the_ends_of_its_segments(merge, fault):
+    """Each task has the fault at another word, so some have it where they are cut."""
+    words, tasks = words_of(STORY), []
+    for at, form in enumerate(words.forms[:50]):
+        if fault or words.gaps[at] == " " or words.gaps[at + 1] == " ":
+            typed = words._replace(forms=list(words.forms), gaps=list(words.gaps))
+            typed.forms[at] = fault.format(form.lower())
+            if not fault:
+                typed.gaps[at + (words.gaps[at] != " ")] = ""
+            if form.istitle():
+                first = at + (not fault)
+                typed.forms[first] = typed.forms[first].capitalize()
+            tasks.append((STORY, typed.text))
+    assert set(merge(*tasks).texts_) == {STORY}

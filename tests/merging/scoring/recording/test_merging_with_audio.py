@@ -122,17 +122,6 @@ def test_only_its_owner_reads_the_cache_even_an_earlier_one(tmp_path, monkeypatc
     assert (len(folders), modes, unrelated.stat().st_mode & 0o777) == (2, {0o700, 0o600}, 0o755)
 
 
-@pytest.mark.parametrize(("others", "expected"), [(RIGHT[0], True), ("Wir stechen heute früh in See", False)])
-def test_a_short_tasks_language_is_the_files(others, expected):
-    answers = {
-        "short": ["Hand in"],
-        "English": [" ".join(RIGHT)],
-        "German": ["Wir hören die Glocken vom Hügel"] * 2,
-    }
-    found = hearing._are_english(answers | dict.fromkeys(range(20), (others,)))
-    assert [found[task] for task in answers] == [expected, True, False]
-
-
 @pytest.mark.parametrize("kept", [0, 10])
 def test_a_long_recording_is_mended_in_every_window(tmp_path, monkeypatch, kept):
     encode, sizes = hearing.Whisper.encode, []

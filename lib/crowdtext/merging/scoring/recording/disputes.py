@@ -19,8 +19,6 @@ from crowdtext.merging.scoring.recording.edits import (
 )
 from crowdtext.merging.scoring.recording.limits import Limits
 from crowdtext.runtime.arrays import Floats
-from crowdtext.text.english import ENGLISH_SHARE, UNKNOWN, english
-from crowdtext.text.tokens import is_wording
 
 # By the share of two texts' words that are common to both. Below it, they are of different recordings.
 RELATED = 0.3
@@ -61,8 +59,10 @@ HEARD, MERGED = 0, 1
 class Comparison:
     """One task: its `merged` words and their `sureness` from text alone, the `hearing`, and the `answers`."""
 
-    def __init__(self, merged: Words, sureness: Floats, hearing: Hearing, answers: list[Words]) -> None:
-        self.merged, self.sureness, self.hearing = merged, sureness, hearing
+    def __init__(
+        self, merged: Words, sureness: Floats, hearing: Hearing, answers: list[Words], is_english: bool
+    ) -> None:
+        self.merged, self.sureness, self.hearing, self.is_english = merged, sureness, hearing, is_english
         heard = hearing.words.keys
         to_heard, to_merged = (
             np.array([Indel.normalized_similarity(each.keys, keys) for each in answers])
@@ -81,9 +81,6 @@ class Comparison:
         self.weights: Floats = weights / weights.sum()
         self.heard_at = shared_places(heard, merged.keys)
         self.agreed = np.flatnonzero(self.heard_at >= 0)
-        self.is_english = bool(
-            np.mean(english().look_up([*filter(is_wording, heard)] or [""]) != UNKNOWN) >= ENGLISH_SHARE
-        )
 
     @cached_property
     def typed_words(self) -> set[str]:
@@ -103,12 +100,21 @@ class Comparison:
         edits = edits_between(self.hearing.words.keys, self.merged.keys)
         return [dispute for edit in edits if (dispute := self._dispute(edit))]
 
-    def start_in(self, answer: int, place: int) -> int:
-        """Where the answer reaches the recogniser's word at `place`, before any words that it adds there."""
-        parts = self.parts[answer]
-        at = bisect_left(parts, place, key=lambda part: part.start)
-        last = parts[at - 1] if at else Edit(0, 0, (), 0)
-        return last.at + len(last.keys) + place - last.stop
+    def source(self, dispute: Dispute, option: Option) -> list[tuple[Words, int]]:
+        """Its words in its most reliable typist's answer, or else in the recogniser's and the merged text."""
+        done = dispute.edit.start
+        if option.typists:
+            typist = max(option.typists, key=lambda answer: self.weights[answer])
+            at = bisect_left(self.parts[typist], done, key=lambda part: part.start)
+            last = self.parts[typist][at - 1] if at else Edit(0, 0, (), 0)
+            start = last.at + len(last.keys) + done - last.stop
+            return [(self.answers[typist], start + step) for step in range(len(option.keys))]
+        words = []
+        for part in [*option.parts, Edit(dispute.edit.stop, dispute.edit.stop, (), 0)]:
+            words += [(self.hearing.words, at) for at in range(done, part.start)]
+            words += [(self.merged, part.at + step) for step in range(len(part.keys))]
+            done = part.stop
+        return words
 
     def _dispute(self, edit: Edit) -> Dispute | None:
         own = parts_of(edit, self.hearing.words.keys)

@@ -10,8 +10,9 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from crowdtext.runtime.arrays import Floats, Ints
+from crowdtext.text.gaps import is_title, replace_words
 from crowdtext.text.normalising import americanise, join_words, lower
-from crowdtext.text.spoken import ABBREVIATIONS, TITLES
+from crowdtext.text.spoken import ABBREVIATIONS
 from crowdtext.text.tokens import split_typed, to_keys
 
 LONGEST_EDIT = 5  # In words. A longer one is a skipped or invented passage, and is neither parted nor scored.
@@ -33,17 +34,17 @@ class Words(NamedTuple):
     def text(self) -> str:
         return "".join(gap + form for gap, form in zip(self.gaps, [*self.forms, ""], strict=True))
 
+    def text_with(self, start: int, stop: int, phrase: str) -> str:
+        other = Words([], list(self.forms), list(self.gaps))
+        replace_words(other.forms, other.gaps, start, stop, phrase)
+        return other.text
+
     def opens_a_sentence(self, at: int) -> bool:
         """Whether a sentence ends before this word, or the text does."""
         if at in (0, len(self.keys)):
             return True
         is_shortened = is_title(self.forms[at - 1]) or self.keys[at - 1] == "st"
         return bool(_SENTENCE_END.search(self.gaps[at])) and not is_shortened
-
-
-def is_title(form: str) -> bool:
-    """One that is shortened and comes before a name, so that its dot ends no sentence."""
-    return lower(form) in TITLES or form == "Ms"
 
 
 class Edit(NamedTuple):
@@ -59,11 +60,14 @@ class Edit(NamedTuple):
         return max(self.stop - self.start, len(self.keys)) <= LONGEST_EDIT
 
 
+def spoken_key(key: str) -> str:
+    """The same for "colour" and "color", or "mr" and "mister": sound can't choose between those."""
+    return _SHORTENED.get(key := americanise(key), key)
+
+
 @lru_cache(maxsize=100_000)
 def _key(form: str) -> str:
-    """The same for "colour" and "color", or "Mr" and "mister": sound can't choose between those."""
-    key = americanise(to_keys(form).replace(" ", "_") or form)
-    return _SHORTENED.get(key, key)
+    return spoken_key(to_keys(form).replace(" ", "_") or form)
 
 
 def words_of(text: str) -> Words:

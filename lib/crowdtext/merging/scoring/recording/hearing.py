@@ -18,7 +18,6 @@ from transformers import DynamicCache
 
 from crowdtext.errors import InputError
 from crowdtext.merging.scoring.recording.edits import Hearing, Place, joined, scorable, words_of
-from crowdtext.merging.scoring.recording.rewriting import Change, rewritten
 from crowdtext.merging.scoring.recording.sound import Samples, UnreadableError, windows
 from crowdtext.merging.scoring.recording.whisper.scoring import Encoded, Transcript, Whisper
 from crowdtext.runtime.arrays import Floats
@@ -27,8 +26,6 @@ from crowdtext.runtime.cluster import on_cluster
 from crowdtext.runtime.files import read_text, write_text
 from crowdtext.runtime.models.hub import download
 from crowdtext.runtime.progress import progress
-from crowdtext.text.english import UNKNOWN, are_english, english
-from crowdtext.text.tokens import is_wording
 
 KEPT_WINDOWS = 10  # Each takes 10 MB.
 
@@ -110,13 +107,16 @@ class _Cache:
 
 
 def hear(
-    recordings: Mapping[Any, Path], answers: Mapping[Any, list[str]], model: str, scheduler: str | None = None
+    recordings: Mapping[Any, Path],
+    answers: Mapping[Any, list[str]],
+    is_english: Mapping[Any, bool],
+    model: str,
+    scheduler: str | None = None,
 ) -> dict[Any, Hearing]:
     """By task, without those whose recording can't be read."""
     cache, listener = _Cache(model), _Listener(model)
     names: dict[Any, list[str]] = {}
     unchecked: list[Any] = []
-    is_english = _are_english(answers)
 
     def run(jobs: Iterable[_Job]) -> None:
         for name, heard in on_cluster(scheduler, listener, jobs) if scheduler else map(listener, jobs):
@@ -169,14 +169,6 @@ def hear(
     return {task: _hearing(known(task), answers[task]) for task in names}
 
 
-def _are_english(answers: Mapping[Any, list[str]]) -> dict[Any, bool]:
-    known, total = np.zeros((2, len(answers)))
-    for task, own in enumerate(answers.values()):
-        ids = english().look_up(key for text in own for key in words_of(text).keys if is_wording(key))
-        known[task], total[task] = np.sum(ids != UNKNOWN) / len(own), len(ids) / len(own)
-    return dict(zip(answers, are_english(known, total).tolist(), strict=True))
-
-
 def _then_none(samples: Iterator[Samples]) -> Iterator[Any]:
     yield from samples
     yield None
@@ -212,8 +204,10 @@ def _variants(transcripts: list[Transcript], answers: list[str]) -> list[dict[Pl
         for (start, stop, keys), texts in scorable(heard, answer).items():
             window = bisect_right(starts, min(start, len(heard.keys) - 1)) - 1
             if stop <= starts[window + 1]:
-                changes = (Change(start - starts[window], stop - starts[window], text) for text in texts)
-                variants[window][start, stop, keys] |= {rewritten(parts[window], [each]) for each in changes}
+                place = start - starts[window], stop - starts[window]
+                variants[window][start, stop, keys] |= {
+                    parts[window].text_with(*place, text) for text in texts
+                }
     return variants
 
 
