@@ -320,6 +320,14 @@ def test_a_word_that_half_typed_overrules_nobody(merge):
     assert (fitted.texts_.tolist(), len(fitted.departures_)) == ([CLEAR, CLEAR], 0)
 
 
+def test_a_word_that_is_refused_leaves_a_split_compound_whole(merge):
+    typed = [
+        f"The {each} set sail at dawn with all our men." for each in [*["song writer"] * 4, "songwriter"]
+    ]
+    fitted = merge((typed[0].replace("song", "song and"), *typed))
+    assert (fitted.texts_[0], len(fitted.departures_)) == (typed[0], 0)
+
+
 STORY = (
     "We set sail at dawn, with all our men. The wind was fair, and the sea lay calm before us.\n\n"
     "By noon the coast had sunk from sight. Our captain, who had not slept, went below to rest. "

@@ -50,7 +50,7 @@ def test_every_command_hears_the_recordings(cli, write, tmp_path):
     )
     page = (tmp_path / "page.html").read_text()
     assert '"my%20clips/6.ogg"' in page
-    assert "owns a rare" in page
+    assert 'owns ",["a","overruled",""]," rare' in page
 
 
 def test_tasks_with_fields_are_refused():

@@ -60,6 +60,7 @@ class Edit(NamedTuple):
         return max(self.stop - self.start, len(self.keys)) <= LONGEST_EDIT
 
 
+@lru_cache(maxsize=100_000)
 def spoken_key(key: str) -> str:
     """The same for "colour" and "color", or "mr" and "mister": sound can't choose between those."""
     return _SHORTENED.get(key := americanise(key), key)

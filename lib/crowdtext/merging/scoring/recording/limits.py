@@ -7,7 +7,6 @@ from typing import NamedTuple
 from crowdtext.merging.deciding.mending import CLEAR_MAJORITY, PASSAGE_WORDS
 from crowdtext.merging.scoring.recording.edits import Edit, Phrase, Words
 from crowdtext.text.english import UNKNOWN, english
-from crowdtext.text.normalising import split_words
 from crowdtext.text.tokens import is_wording
 
 LEAST_MAJORITY = 3
@@ -29,11 +28,7 @@ class Limits(NamedTuple):
         """Not between two ways to write the same speech, and not about what was never spoken."""
         edit = self.edit
         heard, merged = tuple(self.heard.keys[edit.start : edit.stop]), edit.keys
-        # In plain words, a tag has lost its brackets.
-        tagged = {
-            word for own in self.typed for key in own if _kinds([key]) == {"tag"} for word in split_words(key)
-        }
-        if _kinds(heard) != _kinds(merged) or "tag" in _kinds(merged) or tagged.intersection(merged):
+        if _kinds(heard) != _kinds(merged) or "tag" in _kinds(merged):
             return False
         if _kinds(merged) and _digits(heard) == _digits(merged):
             return False

@@ -50,9 +50,8 @@ def _words(task: Comparison, verdict: Verdict, homes: list[int]) -> list[_Word]:
     words = [
         _Word(key, verdict.word_sureness[at], merged, at, homes[at]) for at, key in enumerate(merged.keys)
     ]
-    for dispute, chosen, sure in [*zip(task.disputes, verdict.chosen, verdict.phrase_sureness, strict=True)][
-        ::-1
-    ]:
+    settled = zip(task.disputes, verdict.chosen, verdict.phrase_sureness, strict=True)
+    for dispute, chosen, sure in reversed(list(settled)):
         option, own = dispute.options[chosen], words[dispute.merged]
         if chosen != MERGED:
             with_marks = has_marks and (bool(option.typists) or len(option.keys) - len(own) >= PASSAGE_WORDS)
@@ -61,7 +60,9 @@ def _words(task: Comparison, verdict: Verdict, homes: list[int]) -> list[_Word]:
                 for step, (text, at) in enumerate(task.source(dispute, option))
             ]
         own = [word._replace(sureness=sure ** (1 / len(own))) for word in own]
-        words[dispute.merged] = own or [_Word("", sure, merged, 0)]
+        at = dispute.edit.at
+        is_within_a_slot = not dispute.edit.keys and 0 < at < len(homes) and homes[at - 1] == homes[at]
+        words[dispute.merged] = own or [_Word("", sure, merged, at, homes[at] if is_within_a_slot else NEW)]
     return words
 
 
@@ -74,9 +75,8 @@ def _filled(slots: list[Slot], free: range, words: list[_Word]) -> Iterator[Slot
         if added := words[done:start]:
             opens = at < len(slots) and (last < 0 or (at in free and not done) or _follows_a_mark(added[0]))
             segment = slots[at if opens else last].segment
-            yield from (
-                _holding(Slot(segment), [word], opens and not step) for step, word in enumerate(added)
-            )
+            for step, word in enumerate(added):
+                yield _holding(Slot(segment), [word], opens and step == 0)
         if at in free:
             own = words[start:stop]
             opens = not slots[at].word and bool(own) and not added and _follows_a_mark(own[0])
@@ -109,9 +109,8 @@ def _fit(slot: Slot, keys: list[str]) -> float:
     """Best where workers typed them. Any other word takes the place of one like it."""
     if typed := _typed_as(slot, keys):
         return len(keys) * (1 + len(typed) / len(slot.typed))
-    return (len(keys) == 1) * (
-        0.1 + 0.1 * bool(slot.word) + 0.7 * Indel.normalized_similarity(slot.word, keys[0])
-    )
+    likeness = Indel.normalized_similarity(slot.word, keys[0])
+    return 0.1 + 0.1 * bool(slot.word) + 0.7 * likeness if len(keys) == 1 else 0
 
 
 def _holding(slot: Slot, words: list[_Word], opens: bool) -> Slot:
