@@ -1,4 +1,4 @@
-"""`python -m tools.bench [PART...]` runs these parts, or all of them."""
+"""`python -m tools.bench [PART...]` runs these parts, or all the usual ones."""
 
 import sys
 import tempfile
@@ -22,11 +22,13 @@ PARTS = (
     "rerun",
     "scale",
 )
+ON_REQUEST = ("runtimes",)  # It needs packages that the project doesn't.
 
 
 def main(parts: list[str]) -> None:
-    if unknown := set(parts) - set(PARTS):
-        raise InputError(f"The benchmark has no part {min(unknown)!r}: choose from {', '.join(PARTS)}.")
+    known = PARTS + ON_REQUEST
+    if unknown := set(parts) - set(known):
+        raise InputError(f"The benchmark has no part {min(unknown)!r}: choose from {', '.join(known)}.")
     runs_folder("cpu").mkdir(parents=True, exist_ok=True)
     machine = "{processor}, {cores} cores; device {device}; bfloat16 {bfloat16}".format(**describe_hardware())
     for part in parts or PARTS:
