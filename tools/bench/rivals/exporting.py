@@ -1,5 +1,6 @@
 """torch's ONNX exporter, and ONNX Runtime's two ways to put its graph into 8 bits."""
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -48,8 +49,9 @@ def blockwise(target: Path) -> None:
     """A scale for each block of a token's activations. Level 4 multiplies in 8 bits."""
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
+    logging.disable(logging.INFO)  # It would name every node.
     source = str(target.with_name("exported") / FILE)
-    quantiser = MatMulNBitsQuantizer(source, bits=8, block_size=128, is_symmetric=True, accuracy_level=4)
+    quantiser = MatMulNBitsQuantizer(source, bits=8, block_size=64, is_symmetric=True, accuracy_level=4)
     quantiser.process()
     quantiser.model.save_model_to_file(str(target / FILE), use_external_data_format=True)
 

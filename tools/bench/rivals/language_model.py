@@ -121,9 +121,11 @@ def exported(target: Path) -> None:
     import torch
 
     model = _in_torch()._loaded[1]
+    # Tied to the embeddings, it would be transposed in the graph, and so be left in float32.
+    model.register_buffer("head", model.lm_head.weight.detach().T.contiguous())
 
     def forward(tokens: Any, places: Any, sees: Any) -> Any:
-        return model(tokens, sees, places, use_cache=False).logits[0].log_softmax(1)
+        return (model.model(tokens, sees, places, use_cache=False)[0] @ model.head)[0].log_softmax(1)
 
     sees = torch.ones(1, 1, 9, 9, dtype=torch.bool).tril()
     export(

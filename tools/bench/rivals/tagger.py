@@ -52,8 +52,13 @@ def exported(target: Path) -> None:
     import torch
 
     tagger = _in_torch()
-    pieces = torch.arange(27).reshape(3, 9)
-    export(tagger, lambda ids: tagger.head(tagger.encoder(ids)[0]), {"pieces": pieces}, target)
+
+    def forward(pieces: Any, places: Any) -> Any:
+        return tagger.head(tagger.encoder(pieces, position_ids=places)[0])
+
+    # Each text has places of its own, because ONNX Runtime's rotary embedding doesn't broadcast them.
+    inputs = {"pieces": torch.arange(27).reshape(3, 9), "places": torch.arange(9).repeat(3, 1)}
+    export(tagger, forward, inputs, target)
 
 
 def _onnx(step: str, folder: Path) -> Run:
@@ -71,7 +76,9 @@ def _onnx(step: str, folder: Path) -> Run:
             self._session = session(folder / step)
 
         def _logits(self, texts: list[list[int]]) -> Floats:
-            return np.asarray(self._session.run(None, {"pieces": np.array(texts)})[0])
+            pieces = np.array(texts)
+            inputs = {"pieces": pieces, "places": np.indices(pieces.shape)[1]}
+            return np.asarray(self._session.run(None, inputs)[0])
 
     return Exported().scores
 
