@@ -3,15 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from crowdtext.errors import InputError
-from crowdtext.runtime.source_code.patches import note_imports
 
 if TYPE_CHECKING:
     from crowdtext.aggregation.merged_table import merge
 
 __version__ = "0.2.0"
 __all__ = ["InputError", "__version__", "merge"]
-
-note_imports()  # So that the cache can tell when a notebook has patched the library.
 
 
 def __getattr__(name: str) -> Any:

@@ -1,12 +1,15 @@
 """A step's folder follows the code behind it, in files and as a notebook has changed it."""
 
+import ast
 import json
 import linecache
 import shutil
 import subprocess
 import sys
 import threading
+from importlib import import_module
 from pathlib import Path
+from pkgutil import walk_packages
 
 import pandas as pd
 import pytest
@@ -18,41 +21,34 @@ from crowdtext.emphasis.crowd_layer import CrowdLayer
 from crowdtext.emphasis.paper import features, network, sweeps, training
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule, planned_run
+from crowdtext.merging.scoring.recording.hearing import RECOGNISER
 from crowdtext.merging.scoring.recording.whisper.scoring import Whisper
+from crowdtext.runtime import code_key, jobs
 from crowdtext.runtime.cache import Step, code_behind
 from crowdtext.runtime.models.revisions import PINNED
-from crowdtext.runtime.source_code import fingerprints
-from crowdtext.runtime.source_code.patches import patches_of
+from crowdtext.sample import FOLDER
 
 SMALL, BRIEF = Architecture(gru_size=8, feed_forward_size=8), Schedule(max_epochs=1)
-# Small files stand in for the library's, so that a new process starts quickly.
-TOY = {
-    "toy_train.py": "def fit():\n from .toy_layers import SIZE  # why\n return SIZE, 1",
-    "toy_layers.py": "from crowdtext import toy_rates\nSIZE = 2",
-    "toy_rates.py": "from crowdtext.runtime.models import revisions\nRATE = 3",
-    "runtime/models/revisions.py": "PINNED = 5",
-    "toy_merging.py": "WORDS = 4",
-}
 SESSION = """
 import importlib, json, pathlib
-from crowdtext import toy_layers, toy_train
-from crowdtext.runtime.source_code.fingerprints import can_run_elsewhere, code_behind
+from crowdtext.runtime.code_key import code_behind, patches
+from crowdtext import toy
 
-def note():
-    found.append([code_behind(toy_train.fit), can_run_elsewhere(toy_train.fit)])
-
-found, kinds = [], {"a", "b", "c"}
-note()
-for name, old, new in [("merging", "4", "0"), ("rates", "3", "0")]:
-    path = pathlib.Path(f"crowdtext/toy_{name}.py")
-    path.write_text(path.read_text().replace(old, new))
-    note()
-importlib.reload(toy_layers.toy_rates)
-note()
-toy_layers.SIZE = lambda kind: kind in kinds or kind in {"x", "y", "z"}
-note()
+found, kinds, file = {}, {"a", "b", "c"}, pathlib.Path(toy.__file__)
+for name, action in {
+    "start": "",
+    "more imports": "import crowdtext.unused",
+    "edited": "file.write_text(file.read_text().replace('1', '0'))",
+    "reloaded": "importlib.reload(toy)",
+    "patched": "toy.fit = lambda kind: kind in kinds or kind in {'x', 'y', 'z'}",
+    "broken": "file.write_text('def (')",
+}.items():
+    exec(action)
+    found[name] = code_behind(), list(patches())
 print(json.dumps(found))
 """
+# The recogniser's imports that can't change what it hears. Its model's pin is in the key itself.
+BESIDE_THE_RECOGNISER = {"crowdtext.errors", "crowdtext.runtime.arrays", "crowdtext.runtime.models.hub"}
 
 
 def run_cell(source, namespace):
@@ -65,41 +61,49 @@ def run_cell(source, namespace):
 
 @pytest.fixture
 def session(tmp_path):
-    """What a new process notes, with `old` replaced in the toy's files."""
+    """What a new process notes. A small library stands in for ours, so that it starts quickly."""
     library = tmp_path / "crowdtext"
-    for part in ("__init__.py", "errors.py", "runtime/__init__.py"):
-        (library / part).parent.mkdir(exist_ok=True)
-        shutil.copy(Path(crowdtext.__file__).parent / part, library / part)
-    (library / "runtime/models").mkdir()
-    shutil.copytree(Path(fingerprints.__file__).parent, library / "runtime/source_code")
+    (library / "runtime").mkdir(parents=True)
+    for part in ("__init__.py", "errors.py", "runtime/__init__.py", "runtime/code_key.py"):
+        shutil.copy(code_key.LIBRARY / part, library / part)
 
-    def session(old="", new=""):
-        for name, text in TOY.items():
-            (library / name).write_text(text.replace(old, new))
+    def session(toy="def fit(): return 1", unused="WORDS = 2"):
+        (library / "toy.py").write_text(toy)
+        (library / "unused.py").write_text(unused)
         return json.loads(subprocess.check_output([sys.executable, "-B", "-c", SESSION], cwd=tmp_path))
 
     return session
 
 
-def test_an_edit_counts_in_the_files_that_are_imported_and_a_comment_does_not(session):
+def test_the_same_code_has_the_same_key_in_any_process_and_an_edit_to_any_file_counts(session):
     first = session()
-    assert session("why", "how") == first
-    assert [session(number, "9")[0] == first[0] for number in "12345"] == [False, False, False, True, True]
+    assert session() == first
+    assert first["more imports"] == first["start"]
+    assert session(toy="def fit(): return 9")["start"] != first["start"] != session(unused="")["start"]
 
 
-def test_so_does_a_new_version_of_a_package_that_they_import(session, tmp_path):
+def test_so_does_a_new_version_of_a_dependency(session, tmp_path):
     def with_installed(number):
-        (tmp_path / "toy.dist-info").mkdir(exist_ok=True)
-        (tmp_path / "toy.dist-info/METADATA").write_text(f"Name: toy\nVersion: {number}")
-        return session("return", "import toy; return")[0]
+        (tmp_path / "numpy.dist-info").mkdir(exist_ok=True)
+        (tmp_path / "numpy.dist-info/METADATA").write_text(f"Name: numpy\nVersion: {number}")
+        return session()["start"]
 
     assert with_installed(1) != with_installed(2)
 
 
-def test_an_edit_during_a_session_counts_once_it_runs_and_keeps_the_work_in_that_process(session):
-    start, unrelated, edited, reloaded, patched = session()
-    assert (start[1], unrelated, edited) == (True, start, [start[0], False])
-    assert len({start[0], reloaded[0], patched[0]}) == 3
+def test_old_code_that_outlives_an_edit_never_has_the_new_codes_key(session):
+    found, restarted = session(), session(toy="def fit(): return 0")["start"]
+    assert found["reloaded"] == restarted
+    assert len({key for key, _ in found.values()}) == len(found) - 1
+    assert [name for name, (_, patched) in found.items() if patched] == ["edited", "patched", "broken"]
+
+
+def test_neither_importing_nor_merging_counts_as_a_patch():
+    for each in walk_packages(crowdtext.__path__, "crowdtext."):
+        if each.name != "crowdtext.__main__":
+            import_module(each.name)
+    crowdtext.merge(FOLDER / "answers.csv")
+    assert list(code_key.patches()) == []
 
 
 @pytest.mark.parametrize(
@@ -119,6 +123,12 @@ def test_an_edit_during_a_session_counts_once_it_runs_and_keeps_the_work_in_that
         "from functools import cache\n@cache\ndef own(): return {}\nset(training, 'match', own)",
         "from functools import partial\nset(network, 'CrowdLayer', partial(CrowdLayer, seed={}))",
         "set(training, 'ENCODER_RATE', {})",
+        "set(training._fit, '__defaults__', ({},))",
+        "set(training, '_fit', [training.train_network, training._summed_loss][{} - 2])",
+        "import torch\nmode = [torch.no_grad, torch.enable_grad][{} - 2]\n"
+        "set(CrowdLayer, 'forward', mode()(CrowdLayer.forward))",
+        "import numpy\nset(training, 'ENCODER_RATE', numpy.r_[numpy.zeros(2000), {}, numpy.zeros(2000)])",
+        "set(Schedule, 'last_epoch', property(lambda self: {}))",
         "put(features.POOLINGS, 'max', [min, max][{} - 2])",
     ],
 )
@@ -136,6 +146,14 @@ def test_a_patch_has_a_folder_of_its_own_until_it_is_undone(patch, corpora, tmp_
     assert (folder(patch.format(2)), folder("")) == (two, plain)
 
 
+def test_a_patch_that_another_module_imported_counts_after_it_is_undone(monkeypatch):
+    with monkeypatch.context() as patching:
+        patching.setattr(network, "PREDICTION_BATCH", 3)
+        monkeypatch.setattr(training, "PREDICTION_BATCH", 3)
+        code_behind()
+    assert list(code_key.patches()) == [training.__name__]
+
+
 def test_a_patch_that_cannot_be_described_is_never_taken_for_another(monkeypatch):
     monkeypatch.setattr(training, "ENCODER_RATE", threading.Lock())
     assert code_behind(planned_run) != code_behind(planned_run)
@@ -147,9 +165,9 @@ def test_a_changed_crowd_layer_is_what_trains_even_in_a_sweep(corpora, tmp_path,
         return runs["crowd", 0].history["dev_loss"].tolist()
 
     baseline, forward = losses(), CrowdLayer.forward
-    assert [name for name in list(sys.modules) if patches_of(name)] == []  # Training itself changes no code.
+    assert list(code_key.patches()) == []  # Training itself changes no code.
     monkeypatch.setattr(CrowdLayer, "forward", lambda self, logits: 0 * forward(self, logits))
-    monkeypatch.setattr(sweeps, "on_cluster", lambda *_: pytest.fail("It went to the cluster."))
+    monkeypatch.setattr(jobs, "on_cluster", lambda *_: pytest.fail("It went to the cluster."))
     with pytest.raises(crowdtext.InputError, match="not on the workers"):
         losses(scheduler="a cluster")
     assert baseline != losses(jobs=2) == pytest.approx([1.0986], abs=1e-4)  # ln 3: all tags are alike.
@@ -165,12 +183,22 @@ def test_a_users_subclass_counts_where_it_is_handed_to_the_library(corpora, tmp_
 
 
 def test_recognised_speech_outlives_changes_to_merging_and_emphasis(monkeypatch):
-    before = code_behind(Whisper)
+    before = code_behind(within=RECOGNISER)
     monkeypatch.setattr(Fast, "fit", None)
     monkeypatch.setattr(CrowdLayer, "forward", None)
-    assert code_behind(Whisper) == before
+    assert code_behind(within=RECOGNISER) == before
     monkeypatch.setattr(Whisper, "transcribe", None)
-    assert code_behind(Whisper) != before
+    assert code_behind(within=RECOGNISER) != before
+
+
+def test_its_key_holds_all_that_the_recogniser_imports():
+    found, todo = set(), {Whisper.__module__}
+    while todo:
+        found.add(name := todo.pop())
+        nodes = ast.walk(ast.parse(Path(import_module(name).__file__).read_bytes()))
+        imports = {each.module for each in nodes if isinstance(each, ast.ImportFrom)}
+        todo |= {each for each in imports if each.startswith("crowdtext")} - found - BESIDE_THE_RECOGNISER
+    assert {name for name in found if not name.startswith(RECOGNISER)} == set()
 
 
 def test_a_notebooks_step_covers_its_cell_and_the_functions_that_it_calls(tmp_path):

@@ -16,10 +16,9 @@ from crowdtext.aggregation import Best, Fast, read_answers
 from crowdtext.emphasis.paper import sweeps
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule
-from crowdtext.merging import merger
 from crowdtext.merging.alignment import confusion_network as confusion_net
 from crowdtext.merging.scoring.recording import hearing
-from crowdtext.runtime import cluster
+from crowdtext.runtime import cluster, jobs
 from crowdtext.sample import FOLDER
 from tools.bench.loopback import loopback_cluster
 
@@ -29,6 +28,7 @@ ANSWERS = read_answers(FOLDER / "answers.csv")
 @pytest.fixture(autouse=True)
 def _many_small_parts(monkeypatch):
     monkeypatch.setattr(confusion_net, "CHARACTERS_IN_A_CHUNK", 500)
+    monkeypatch.setattr(jobs, "patches", dict)  # These tests' patches are meant for this process alone.
 
 
 @pytest.fixture(scope="module")
@@ -49,16 +49,15 @@ def address(request, monkeypatch):
     def with_a_kill(*arguments):
         results = cluster.on_cluster(*arguments)
         yield next(results)
-        jobs, held = watcher.processing(), watcher.has_what()
-        busy = max(pids, key=lambda worker: (len(jobs[worker]), len(held[worker])))
-        assert jobs[busy] or len(held[busy]) > 1
+        running, held = watcher.processing(), watcher.has_what()
+        busy = max(pids, key=lambda worker: (len(running[worker]), len(held[worker])))
+        assert running[busy] or len(held[busy]) > 1
         next(each for each in started.workers if each.pid == pids[busy]).kill()
         yield from results
 
     with loopback_cluster() as started, Client(started.address, set_as_default=False) as watcher:
         pids = watcher.run(os.getpid)
-        for module in (merger, sweeps):
-            monkeypatch.setattr(module, "on_cluster", with_a_kill)
+        monkeypatch.setattr(jobs, "on_cluster", with_a_kill)
         yield started.address
         assert sorted(worker.poll() or 0 for worker in started.workers) == [-9, 0]
 
@@ -74,7 +73,7 @@ def assert_same(one, other, **tolerance):
 
 def test_fast_gives_the_local_texts_confidences_and_skills(address, monkeypatch):
     local = Fast().fit(ANSWERS)
-    monkeypatch.setattr(merger, "in_threads", None)
+    monkeypatch.setattr(jobs, "_in_threads", None)
     assert_same(Fast(scheduler=address).fit(ANSWERS), local)
 
 
@@ -100,7 +99,7 @@ def test_best_gives_the_local_results(steady):
 
 def test_the_command_takes_an_address(steady, cli, monkeypatch):
     local = cli("aggregate", FOLDER / "answers.csv")[:2]
-    monkeypatch.setattr(merger, "in_threads", None)
+    monkeypatch.setattr(jobs, "_in_threads", None)
     assert cli("aggregate", FOLDER / "answers.csv", "--scheduler", steady.address)[:2] == local
 
 
@@ -167,8 +166,8 @@ def test_best_travels_without_its_language_models():
 def test_processes_and_small_chunks_change_no_result(ending, tmp_path, monkeypatch):
     whole, file = Fast().fit(ANSWERS), tmp_path / f"answers.{ending}"
     getattr(ANSWERS, f"to_{ending}")(file, index=False)
-    monkeypatch.setattr(merger, "ANSWERS_FOR_PROCESSES", 1)
-    monkeypatch.setattr(merger, "in_threads", None)
+    monkeypatch.setattr(jobs, "SECONDS_FOR_PROCESSES", 0)
+    monkeypatch.setattr(jobs, "_in_threads", None)
     for name in ("ROWS_IN_A_CHUNK", "TASKS_IN_A_CHUNK"):
         monkeypatch.setattr(f"crowdtext.runtime.chunks.{name}", 7)
     assert_same(Fast().fit(read_answers(file)), whole)

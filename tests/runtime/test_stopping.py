@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,12 @@ import psutil
 import pyarrow as pa
 import pytest
 import torch
+from joblib import cpu_count
 
 from crowdtext import InputError
 from crowdtext.cli import main
 from crowdtext.runtime.files import prepare_to_replace, replacing
+from crowdtext.runtime.jobs import MOST_PROCESSES
 from crowdtext.runtime.models.int8 import Graph
 from crowdtext.runtime.models.saved_model import MANIFEST, saving
 
@@ -24,25 +27,26 @@ COMMAND = """
 import os, sys, time, types
 from pathlib import Path
 from crowdtext.cli import main
-from crowdtext.runtime import files, parallel, scratch
+from crowdtext.runtime import files, jobs, scratch
 from crowdtext.runtime.models.saved_model import saving
 
 def job(_):
     os.write(1, b"%d\\n" % os.getpid())
-    time.sleep(0.2)
+    time.sleep(600)
 
 def run(options):
     model = saving(Path("model"), "kind", {})
     with files.replacing(options.output) as half, model, scratch.temporary_folder():
         half.write_text("task,te")
-        list(getattr(parallel, os.environ["POOL"])(job, range(1000)))
+        list(jobs.map_jobs(job, range(1000), seconds=getattr(jobs, "SECONDS_FOR_" + os.environ["POOL"])))
 
 sys.modules["crowdtext.cli.merge"] = types.SimpleNamespace(run=run)
+jobs.patches = dict  # That stand-in would keep the jobs from new processes.
 sys.exit(main())
 """
 POOLS = [
-    pytest.param("in_forks", marks=pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks")),
-    pytest.param("in_processes", marks=pytest.mark.skipif(os.cpu_count() < 2, reason="There is one core")),
+    pytest.param("FORKS", marks=pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks")),
+    pytest.param("PROCESSES", marks=pytest.mark.skipif(cpu_count() < 2, reason="There is one core")),
 ]
 
 
@@ -59,16 +63,17 @@ def left():
 
 @pytest.fixture(params=POOLS)
 def busy(request, tmp_path):
-    """The command, and the id of one worker."""
+    """The command, and the id of one worker. Every worker is inside a job, so nothing else is under way."""
+    workers = min(os.cpu_count() if request.param == "FORKS" else cpu_count(), MOST_PROCESSES)
     command = [sys.executable, "-c", COMMAND, "merge", "answers.csv", "-o", "out.csv"]
     environment = os.environ | {"POOL": request.param, "TMPDIR": str(tmp_path)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with psutil.Popen(command, env=environment, text=True, **pipes) as process:
-        *_, worker = (int(process.stdout.readline()) for _ in range(5))  # By now, all jobs are queued.
+        *_, worker = (int(process.stdout.readline()) for _ in range(workers))
         children = process.children(recursive=True)
         yield process, worker
         for each in (process, *children):
-            if each.is_running():
+            with suppress(psutil.NoSuchProcess):
                 each.kill()
 
 

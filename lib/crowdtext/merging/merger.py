@@ -1,4 +1,4 @@
-"""Merging a crowd chunk by chunk: in threads, in processes or on a cluster, with the same results."""
+"""Merging a crowd chunk by chunk, on this machine's cores or on a cluster, with the same results."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -7,7 +7,6 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from crowdtext.merging.alignment.confusion_network import (
     ConfusionNetwork,
@@ -32,12 +31,10 @@ from crowdtext.merging.weights import Model
 from crowdtext.merging.workers.crowd import Crowd, Setting
 from crowdtext.merging.workers.domain import Kind
 from crowdtext.runtime.arrays import Floats, Ints, Strings
-from crowdtext.runtime.cluster import on_cluster
-from crowdtext.runtime.parallel import can_fork, in_forks, in_processes, in_threads
+from crowdtext.runtime.jobs import map_jobs
 from crowdtext.text.normalising import normalise
 
-# With fewer, starting processes costs more than they save over threads.
-ANSWERS_FOR_FORKS, ANSWERS_FOR_PROCESSES = 8000, 150_000
+ANSWERS_IN_A_SECOND = 4000  # Roughly, on one core.
 
 # The vote's hypothesis or, for sentences, a confusion network and its candidates' probabilities.
 _Weighed = tuple[Hypothesis | tuple[ConfusionNetwork, Floats], Overruling]
@@ -65,20 +62,15 @@ class Merger:
     setting: Setting = Setting()  # noqa: RUF009 (a tuple)
 
     def merge(self, crowd: Crowd, scheduler: str | None = None) -> Iterator[Merged]:
-        portable = map(_with_own_counts, chunks(crowd))
-        if scheduler:
-            return chain.from_iterable(on_cluster(scheduler, self._merge_alone, portable))
-        if self.choose is likeliest_hypothesis:  # A language model already uses every core.
-            if len(crowd.answers) >= ANSWERS_FOR_PROCESSES:
-                return chain.from_iterable(in_processes(self._merge_alone, portable))
-            if len(crowd.answers) >= ANSWERS_FOR_FORKS and can_fork():
-                return chain.from_iterable(in_forks(self._merge_alone, list(chunks(crowd))))
-        return (self._finish(each) for own in in_threads(self._weigh, chunks(crowd)) for each in own)
+        if self.choose is not likeliest_hypothesis and not scheduler:  # A language model uses every core.
+            return map(self._finish, chain.from_iterable(map_jobs(self._weigh, chunks(crowd), seconds=0)))
+        portable, seconds = map(_with_own_counts, chunks(crowd)), len(crowd.answers) / ANSWERS_IN_A_SECOND
+        return chain.from_iterable(
+            map_jobs(self._merge_alone, portable, seconds=seconds, scheduler=scheduler)
+        )
 
     def _merge_alone(self, chunk: Crowd) -> list[Merged]:
-        with threadpool_limits(1, user_api="blas"):  # As in `in_threads`, so that sums round alike.
-            weighed = self._weigh(chunk)
-        return [self._finish(each) for each in weighed]
+        return list(map(self._finish, self._weigh(chunk)))
 
     def _weigh(self, chunk: Crowd) -> Sequence[_Weighed]:
         confusion_nets = [build_confusion_network(*part) for part in by_voters(chunk)]

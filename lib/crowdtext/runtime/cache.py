@@ -10,11 +10,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crowdtext.runtime.code_key import code_behind as code_behind
+from crowdtext.runtime.code_key import code_running_in
 from crowdtext.runtime.files import replacing, write_json
 from crowdtext.runtime.models.revisions import PINNED, models_in, revisions_of
 from crowdtext.runtime.scratch import remove_abandoned_scratch
-from crowdtext.runtime.source_code.fingerprints import code_behind as code_behind
-from crowdtext.runtime.source_code.fingerprints import code_running_in
 
 RECORD = "step.json"
 
@@ -52,7 +52,7 @@ class Step:
         cache_folder: Where the step's folder goes.
         name: The kind of step.
         key: Its settings, data and seed. An entry `model` or `encoder` names a pretrained model.
-        code: `code_behind` whatever fills the step. By default, the calling module or cell.
+        code: `code_behind` whatever fills the step. By default, the library and the calling cell.
     """
 
     def __init__(self, cache_folder: Path, name: str, key: dict[str, Any], code: str | None = None) -> None:

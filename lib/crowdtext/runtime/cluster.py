@@ -1,4 +1,4 @@
-"""Running jobs on a Dask cluster, given its scheduler's address."""
+"""How `map_jobs` uses a Dask cluster, given its scheduler's address."""
 
 import logging
 import operator

@@ -7,17 +7,13 @@ from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
-from joblib import delayed
 
 from crowdtext.emphasis.paper.features import Corpus
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule, TrainedRun, planned_run
-from crowdtext.errors import InputError
 from crowdtext.runtime.cache import PackedStep, Step
-from crowdtext.runtime.cluster import on_cluster
-from crowdtext.runtime.parallel import process_pool
+from crowdtext.runtime.jobs import map_jobs
 from crowdtext.runtime.progress import progress
-from crowdtext.runtime.source_code.fingerprints import can_run_elsewhere
 
 Name = TypeVar("Name", bound=Hashable)
 
@@ -40,16 +36,11 @@ def train_networks(
     }
     # Two names for one architecture must not train into the same folder at once.
     if todo := list({run.step.folder: run for run in runs.values() if not run.step.finished}.values()):
-        if scheduler:
-            if not can_run_elsewhere(planned_run):
-                raise InputError(
-                    "The library has been changed here, but not on the workers. Empty `scheduler`."
-                )
-            finished = _train_on_cluster(todo, train, dev, cache, scheduler)
-        else:
-            jobs = jobs if can_run_elsewhere(planned_run) else 1
-            parallel = process_pool(jobs, return_as="generator_unordered", batch_size=1)
-            finished = parallel(delayed(run.fit)(train, dev) for run in todo)
+        finished = (
+            _train_on_cluster(todo, train, dev, cache, scheduler)
+            if scheduler
+            else map_jobs(partial(TrainedRun.fit, train=train, dev=dev), todo, jobs)
+        )
         for _ in progress(finished, "Training runs", len(todo)):
             pass
     for run in runs.values():
@@ -62,7 +53,8 @@ def _train_on_cluster(
 ) -> Iterator[Step]:
     """The workers share no disk with this machine, so the features go out and the results come back."""
     corpora = [(corpus.words, corpus.step.packed()) for corpus in (train, dev)]
-    for packed in on_cluster(scheduler, partial(_train_packed, corpora), (run.step.packed() for run in runs)):
+    steps = (run.step.packed() for run in runs)
+    for packed in map_jobs(partial(_train_packed, corpora), steps, scheduler=scheduler):
         yield packed.unpack(cache)
 
 

@@ -1,6 +1,8 @@
 """Several taggers at once, and recipes compared by cross-validation."""
 
 from collections.abc import Mapping
+from functools import partial
+from operator import call
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 from zlib import crc32
@@ -8,12 +10,10 @@ from zlib import crc32
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
-from joblib import delayed
 
 from crowdtext.emphasis.tuned.design import Design
 from crowdtext.emphasis.tuned.tuning import TunedRun, Tuning, tune
-from crowdtext.runtime.parallel import process_pool
-from crowdtext.runtime.source_code.fingerprints import can_run_elsewhere
+from crowdtext.runtime.jobs import map_jobs
 
 FOLDS = 2  # Together they cost one run on all the sentences, and score every one of them.
 
@@ -38,16 +38,14 @@ def tune_each(
     plans: Mapping[Any, tuple[Recipe, pd.DataFrame]], select: pd.DataFrame | None, cache: Path, jobs: int = 1
 ) -> dict[Any, TunedRun]:
     """A run for each recipe and its training words, `jobs` at a time. No two plans may be the same."""
-    runs = process_pool(_usable(jobs), batch_size=1)(
-        delayed(tune)(*recipe, train, select, cache) for recipe, train in plans.values()
-    )
-    return dict(zip(plans, runs, strict=True))
+    calls = [partial(tune, *recipe, train, select, cache) for recipe, train in plans.values()]
+    return dict(zip(plans, map_jobs(call, calls, jobs), strict=True))
 
 
 def scores_of_each(
     runs: Mapping[Any, TunedRun], words: pd.DataFrame, jobs: int = 1
 ) -> dict[Any, npt.NDArray[np.float64]]:
-    scores = process_pool(_usable(jobs), batch_size=1)(delayed(run.scores)(words) for run in runs.values())
+    scores = map_jobs(call, [partial(run.scores, words) for run in runs.values()], jobs)
     return dict(zip(runs, scores, strict=True))
 
 
@@ -57,14 +55,8 @@ def cross_validate(
     """Each word's score from the last epoch of a run that didn't see its sentence, and those runs."""
     folds = (text_hashes(words) // 10 % FOLDS).to_numpy()  # The last digit picks the select sentences.
     runs = tune_each({fold: (recipe, words[folds != fold]) for fold in range(FOLDS)}, None, cache, jobs)
-    found = process_pool(_usable(jobs))(
-        delayed(run.scores)(words[folds == fold]) for fold, run in runs.items()
-    )
+    found = map_jobs(call, [partial(run.scores, words[folds == fold]) for fold, run in runs.items()], jobs)
     scores = np.empty(len(words))
     for fold, own in enumerate(found):
         scores[folds == fold] = own
     return scores, list(runs.values())
-
-
-def _usable(jobs: int) -> int:
-    return jobs if can_run_elsewhere(tune) else 1

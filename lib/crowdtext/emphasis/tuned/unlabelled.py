@@ -5,6 +5,7 @@ He and others (2022), "Generate, annotate, and learn: NLP with synthetic text".
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from joblib import delayed
 from transformers import AutoModelForCausalLM, DynamicCache
 
 from crowdtext.emphasis.pieces import as_running_text
@@ -20,9 +20,8 @@ from crowdtext.emphasis.raw_text import training_tokens, word_spans
 from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.runtime.cache import Step, fingerprint
 from crowdtext.runtime.files import read_text, write_json
+from crowdtext.runtime.jobs import map_jobs
 from crowdtext.runtime.models.pretrained import load_pretrained
-from crowdtext.runtime.parallel import process_pool
-from crowdtext.runtime.source_code.fingerprints import can_run_elsewhere
 
 WRITER = "HuggingFaceTB/SmolLM2-135M"
 HEADINGS = {
@@ -43,8 +42,7 @@ def written_lines(
         Step(cache, "written", key | {"seed": start, "count": min(LINES_A_STEP, count - start)})
         for start in range(0, count, LINES_A_STEP)
     ]
-    jobs = jobs if can_run_elsewhere(_write) else 1
-    process_pool(jobs)(delayed(_write)(step, train) for step in steps if not step.finished)
+    list(map_jobs(partial(_write, train=train), [step for step in steps if not step.finished], jobs))
     for step in steps:
         step.reread()
     return [line for step in steps for line in json.loads(read_text(step.folder / LINES))], steps

@@ -22,7 +22,7 @@ from crowdtext.merging.scoring.network import (
 )
 from crowdtext.merging.workers.crowd import Crowd
 from crowdtext.runtime.arrays import Bools, Floats, Strings, columns
-from crowdtext.runtime.parallel import in_threads
+from crowdtext.runtime.jobs import map_jobs
 from crowdtext.text.normalising import join_words
 
 
@@ -105,4 +105,4 @@ def score_crowd(
     crowd: Crowd, weights: Weights, phonetics: bool = True
 ) -> Iterator[tuple[ConfusionNetwork, Floats]]:
     """The network's view of every task, whatever its kind."""
-    return in_threads(partial(score_part, weights=weights, phonetics=phonetics), parts(crowd))
+    return map_jobs(partial(score_part, weights=weights, phonetics=phonetics), parts(crowd), seconds=0)

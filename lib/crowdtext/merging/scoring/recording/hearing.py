@@ -23,14 +23,20 @@ from crowdtext.merging.scoring.recording.sound import Samples, UnreadableError, 
 from crowdtext.merging.scoring.recording.whisper.scoring import Encoded, Transcript, Whisper
 from crowdtext.runtime.arrays import Floats
 from crowdtext.runtime.cache import Step, code_behind, fingerprint, make_private
-from crowdtext.runtime.cluster import on_cluster
 from crowdtext.runtime.files import read_text, write_text
+from crowdtext.runtime.jobs import map_jobs
 from crowdtext.runtime.models.hub import download
 from crowdtext.runtime.progress import progress
 from crowdtext.text.english import UNKNOWN, are_english, english
 from crowdtext.text.tokens import is_wording
 
 KEPT_WINDOWS = 10  # Each takes 10 MB.
+# The only code in the key of recognised speech, which takes hours to make again.
+RECOGNISER = (
+    "crowdtext.merging.scoring.recording.whisper",
+    "crowdtext.merging.scoring.recording.sound",
+    *(f"crowdtext.runtime.models.{name}" for name in ("devices", "int8", "pretrained")),
+)
 
 
 class _Heard(NamedTuple):
@@ -88,7 +94,7 @@ class _Cache:
         root = Path(os.environ.get("CROWDTEXT_CACHE") or pooch.os_cache("crowdtext")).expanduser()
         key = {"model": model, "weights": _weights_of(model)}
         try:
-            self._folder = Step(root, "heard", key, code_behind(Whisper)).folder
+            self._folder = Step(root, "heard", key, code_behind(within=RECOGNISER)).folder
             for folder in root.glob("heard-" + "[0-9a-f]" * 16):  # Those of other models and releases too.
                 make_private(folder)
         except OSError as error:
@@ -119,7 +125,7 @@ def hear(
     is_english = _are_english(answers)
 
     def run(jobs: Iterable[_Job]) -> None:
-        for name, heard in on_cluster(scheduler, listener, jobs) if scheduler else map(listener, jobs):
+        for name, heard in map_jobs(listener, jobs, scheduler=scheduler):
             cache.add(name, heard)
 
     def known(task: Any) -> list[_Heard]:

@@ -1,0 +1,165 @@
+"""One map over jobs, on this machine's cores or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from functools import partial
+from itertools import islice
+from multiprocessing.connection import wait
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+from tqdm import TMonitor
+
+from crowdtext.errors import InputError
+from crowdtext.runtime.cluster import on_cluster
+from crowdtext.runtime.code_key import code_behind, patches
+from crowdtext.runtime.process import tidying_up
+from crowdtext.runtime.scratch import is_running
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+THREADS = 2
+MOST_PROCESSES = 4  # Each holds its own tables of English.
+# With less work, starting them costs more than they save over threads.
+SECONDS_FOR_FORKS, SECONDS_FOR_PROCESSES = 2, 37.5
+SECONDS_BETWEEN_LOOKS = 0.2
+
+
+def map_jobs(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    jobs: int = 1,
+    *,
+    seconds: float | None = None,
+    scheduler: str | None = None,
+) -> Iterator[Result]:
+    """`function` of each item, lazily. A new process would lack a patch, so a patched library starts none.
+
+    Args:
+        function: One job.
+        items: Each job's input.
+        jobs: How many run at a time, each in a process of its own.
+        seconds: In place of `jobs`, for a function that is safe in threads: about how long all would take
+            on one core. That decides whether processes are worth starting.
+        scheduler: The address of a Dask cluster to use instead. Only its results come in no fixed order.
+    """
+    alone = function if seconds is None else partial(_on_one_core, function)
+    if scheduler:
+        if changed := patches():
+            raise InputError(
+                f"{min(changed)} has been changed here, but not on the workers. Empty `scheduler`."
+            )
+        return on_cluster(scheduler, alone, items)
+    if seconds is None:
+        return map(function, items) if jobs == 1 or patches() else _in_processes(function, items, jobs)
+    if seconds >= SECONDS_FOR_PROCESSES and not patches():
+        return _in_processes(alone, items)
+    if seconds >= SECONDS_FOR_FORKS and _can_fork():
+        return _in_forks(alone, list(items))
+    return _in_threads(function, iter(items))
+
+
+def _on_one_core(function: Callable[[Item], Result], item: Item) -> Result:
+    with threadpool_limits(1, user_api="blas"):  # As in `_in_threads`, so that sums round alike.
+        return function(item)
+
+
+def _in_threads(function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
+    # NumPy and rapidfuzz release the GIL. BLAS's own threads would only compete with these.
+    with ThreadPoolExecutor(THREADS) as pool:
+        while some := list(islice(items, 8 * THREADS)):
+            with threadpool_limits(1, user_api="blas"):
+                done = list(pool.map(function, some))
+            yield from done
+
+
+def _in_processes(
+    function: Callable[[Item], Result], items: Iterable[Item], count: int = 0
+) -> Iterator[Result]:
+    """New processes take seconds to start, but hold none of this one's memory."""
+    from joblib import Parallel, cpu_count, delayed
+
+    processes = Parallel(
+        count or min(cpu_count(), MOST_PROCESSES),
+        return_as="generator",
+        batch_size=1,
+        max_nbytes=None,
+        initializer=_end_with,
+        initargs=(os.getpid(), code_behind()),  # joblib keeps its workers until these change.
+    )
+    with tidying_up():  # Else joblib's helper would complain of all that it had to remove.
+        yield from processes(map(delayed(function), items))
+
+
+def _can_fork() -> bool:
+    """A fork is safe only on Linux, and where no other thread may hold a lock that it will need."""
+    threads = [each for each in threading.enumerate() if not isinstance(each, TMonitor)]
+    is_alone = len(threads) == 1 and "torch" not in sys.modules and not multiprocessing.parent_process()
+    return sys.platform == "linux" and is_alone
+
+
+def _in_forks(function: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
+    """Forks start at once, and inherit the function, the items and whatever is already loaded.
+
+    Each has its own pipe, which closes if it dies. `ProcessPoolExecutor` may hang or print a traceback then.
+    """
+    context, parent = multiprocessing.get_context("fork"), os.getpid()
+    taken = context.Value("i", 0)
+
+    def work(pipe: Any) -> None:
+        _end_with(parent)
+        while True:
+            with taken.get_lock():
+                index, taken.value = taken.value, taken.value + 1
+            if index >= len(items):
+                threading.Event().wait()  # To end now would look like a death.
+            try:
+                pipe.send((index, function(items[index]), None))
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                pipe.send((index, None, error))
+
+    forks: dict[Any, Any] = {}
+    done: dict[int, Result] = {}
+    try:
+        for _ in range(min(multiprocessing.cpu_count(), MOST_PROCESSES)):
+            ours, theirs = context.Pipe(duplex=False)
+            with theirs:
+                fork = context.Process(target=work, args=(theirs,), daemon=True)
+                fork.start()
+                forks[ours] = fork
+        for wanted in range(len(items)):
+            while wanted not in done:
+                ready: Any = wait(list(forks))[0]
+                try:
+                    index, result, error = ready.recv()
+                except (EOFError, OSError) as closed:
+                    raise BrokenExecutor("A worker process was killed.") from closed
+                if error:
+                    raise error
+                done[index] = result
+            yield done.pop(wanted)
+    finally:
+        for pipe, fork in forks.items():
+            fork.kill()
+            fork.join()
+            pipe.close()
+
+
+def _end_with(parent: int, _code: str = "") -> None:
+    """A parent that is killed can't tell its workers, and they would wait for jobs for ever."""
+
+    def watch() -> None:
+        while is_running(parent):
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the parent answers it.

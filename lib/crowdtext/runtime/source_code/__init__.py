@@ -1,1 +1,0 @@
-"""Which code is behind a cached step. Start at `fingerprints`."""

@@ -1,0 +1,44 @@
+"""`map_jobs` on this machine. Each case has a new process, since one with torch or threads never forks."""
+
+import subprocess
+import sys
+
+import pytest
+
+SCRIPT = """
+import os, time
+from crowdtext import InputError
+from crowdtext.runtime import chunks
+from crowdtext.runtime.jobs import map_jobs
+
+parent = os.getpid()
+
+def square(number):
+    time.sleep(0.05 * (number == 0))  # So that later jobs finish first.
+    if number < 0:
+        raise InputError("negative")
+    return number**2, os.getpid() != parent, bytes(10**6)
+
+def rows(_):
+    from crowdtext.runtime.chunks import ROWS_IN_A_CHUNK
+    return ROWS_IN_A_CHUNK
+
+squares, elsewhere, _ = zip(*map_jobs(square, iter(range(20)), {how}))
+assert squares == tuple(number**2 for number in range(20))
+assert list(map_jobs(square, [], {how})) == []
+try:
+    list(map_jobs(square, [1, -1, 2], {how}))
+except InputError as error:
+    print(set(elsewhere), error)
+chunks.ROWS_IN_A_CHUNK = 7
+print(list(map_jobs(rows, range(3), {how})))
+"""
+
+
+@pytest.mark.parametrize(
+    ("how", "elsewhere"),
+    [("jobs=1", False), ("jobs=2", True), ("seconds=0", False), ("seconds=10", sys.platform == "linux")],
+)
+def test_the_order_an_error_and_a_patch_are_kept_wherever_jobs_run(how, elsewhere):
+    done = subprocess.run([sys.executable, "-c", SCRIPT.format(how=how)], capture_output=True, text=True)
+    assert (done.stderr, done.stdout) == ("", f"{{{elsewhere}}} negative\n[7, 7, 7]\n")
