@@ -53,6 +53,17 @@ class Merged(NamedTuple):
 
 
 @dataclass(frozen=True)
+class _Job:
+    chunk: Crowd
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The whole file's word counts grow with the file, so a chunk travels with those of its words."""
+        words = set(chain.from_iterable(map(str.split, set(self.chunk.answers["text"].tolist()))))
+        counts = Counter({word: self.chunk.tasks_with[word] for word in words})
+        return _Job, (replace(self.chunk, tasks_with=counts),)
+
+
+@dataclass(frozen=True)
 class Merger:
     """All that another process needs. `choose` gets a confusion network and its candidates' probabilities."""
 
@@ -64,13 +75,11 @@ class Merger:
     def merge(self, crowd: Crowd, scheduler: str | None = None) -> Iterator[Merged]:
         if self.choose is not likeliest_hypothesis and not scheduler:  # A language model uses every core.
             return map(self._finish, chain.from_iterable(map_jobs(self._weigh, chunks(crowd), seconds=0)))
-        portable, seconds = map(_with_own_counts, chunks(crowd)), len(crowd.answers) / ANSWERS_IN_A_SECOND
-        return chain.from_iterable(
-            map_jobs(self._merge_alone, portable, seconds=seconds, scheduler=scheduler)
-        )
+        jobs, seconds = map(_Job, chunks(crowd)), len(crowd.answers) / ANSWERS_IN_A_SECOND
+        return chain.from_iterable(map_jobs(self._merge_alone, jobs, seconds=seconds, scheduler=scheduler))
 
-    def _merge_alone(self, chunk: Crowd) -> list[Merged]:
-        return list(map(self._finish, self._weigh(chunk)))
+    def _merge_alone(self, job: _Job) -> list[Merged]:
+        return list(map(self._finish, self._weigh(job.chunk)))
 
     def _weigh(self, chunk: Crowd) -> Sequence[_Weighed]:
         confusion_nets = [build_confusion_network(*part) for part in by_voters(chunk)]
@@ -118,9 +127,3 @@ class Merger:
         is_word, by_task = words != "", dict(zip(confusion_net.tasks, texts, strict=True))
         slots = confusion_net.slot_task[is_word], words[is_word], hypothesis.sureness[is_word]
         return Merged(by_task, confidences, errors, *slots, doubts.departures)
-
-
-def _with_own_counts(chunk: Crowd) -> Crowd:
-    """The whole file's word counts grow with the file, so a chunk travels with those of its words alone."""
-    words = set(chain.from_iterable(map(str.split, set(chunk.answers["text"].tolist()))))
-    return replace(chunk, tasks_with=Counter({word: chunk.tasks_with[word] for word in words}))
