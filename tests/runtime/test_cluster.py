@@ -18,7 +18,8 @@ from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule
 from crowdtext.merging.alignment import confusion_network as confusion_net
 from crowdtext.merging.scoring.recording import hearing
-from crowdtext.runtime import cluster, jobs
+from crowdtext.runtime import jobs
+from crowdtext.runtime.jobs import cluster
 from crowdtext.sample import FOLDER
 from tools.bench.loopback import loopback_cluster
 
@@ -73,7 +74,7 @@ def assert_same(one, other, **tolerance):
 
 def test_fast_gives_the_local_texts_confidences_and_skills(address, monkeypatch):
     local = Fast().fit(ANSWERS)
-    monkeypatch.setattr(jobs, "_in_threads", None)
+    monkeypatch.setattr(jobs, "in_threads", None)
     assert_same(Fast(scheduler=address).fit(ANSWERS), local)
 
 
@@ -99,7 +100,7 @@ def test_best_gives_the_local_results(steady):
 
 def test_the_command_takes_an_address(steady, cli, monkeypatch):
     local = cli("aggregate", FOLDER / "answers.csv")[:2]
-    monkeypatch.setattr(jobs, "_in_threads", None)
+    monkeypatch.setattr(jobs, "in_threads", None)
     assert cli("aggregate", FOLDER / "answers.csv", "--scheduler", steady.address)[:2] == local
 
 
@@ -167,7 +168,7 @@ def test_processes_and_small_chunks_change_no_result(ending, tmp_path, monkeypat
     whole, file = Fast().fit(ANSWERS), tmp_path / f"answers.{ending}"
     getattr(ANSWERS, f"to_{ending}")(file, index=False)
     monkeypatch.setattr(jobs, "SECONDS_FOR_PROCESSES", 0)
-    monkeypatch.setattr(jobs, "_in_threads", None)
+    monkeypatch.setattr(jobs, "in_threads", None)
     for name in ("ROWS_IN_A_CHUNK", "TASKS_IN_A_CHUNK"):
         monkeypatch.setattr(f"crowdtext.runtime.chunks.{name}", 7)
     assert_same(Fast().fit(read_answers(file)), whole)

@@ -17,7 +17,7 @@ from joblib import cpu_count
 from crowdtext import InputError
 from crowdtext.cli import main
 from crowdtext.runtime.files import prepare_to_replace, replacing
-from crowdtext.runtime.jobs import MOST_PROCESSES
+from crowdtext.runtime.jobs.local import MOST_PROCESSES
 from crowdtext.runtime.models.int8 import Graph
 from crowdtext.runtime.models.saved_model import MANIFEST, saving
 

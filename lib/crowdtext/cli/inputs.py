@@ -16,8 +16,8 @@ from crowdtext.errors import InputError
 from crowdtext.formats.answers.batches import Export, read_batches
 from crowdtext.formats.answers.columns import Columns
 from crowdtext.formats.answers.files import read_truths_for
-from crowdtext.runtime.cluster import connected
 from crowdtext.runtime.files import STANDARD_INPUT
+from crowdtext.runtime.jobs.cluster import connected
 
 
 def check_scheduler(options: Namespace) -> None:

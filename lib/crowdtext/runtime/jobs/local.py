@@ -1,4 +1,4 @@
-"""One map over jobs, on this machine's cores or on a Dask cluster."""
+"""How `map_jobs` uses this machine's cores. Each function maps lazily, and keeps the order."""
 
 import multiprocessing
 import os
@@ -9,7 +9,6 @@ import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from functools import partial
 from itertools import islice
 from multiprocessing.connection import wait
 from typing import Any, TypeVar
@@ -17,9 +16,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 from tqdm import TMonitor
 
-from crowdtext.errors import InputError
-from crowdtext.runtime.cluster import on_cluster
-from crowdtext.runtime.code_key import code_behind, patches
+from crowdtext.runtime.code_key import code_behind
 from crowdtext.runtime.process import tidying_up
 from crowdtext.runtime.scratch import is_running
 
@@ -27,51 +24,15 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 THREADS = 2
 MOST_PROCESSES = 4  # Each holds its own tables of English.
-# With less work, starting them costs more than they save over threads.
-SECONDS_FOR_FORKS, SECONDS_FOR_PROCESSES = 2, 37.5
 SECONDS_BETWEEN_LOOKS = 0.2
 
 
-def map_jobs(
-    function: Callable[[Item], Result],
-    items: Iterable[Item],
-    jobs: int = 1,
-    *,
-    seconds: float | None = None,
-    scheduler: str | None = None,
-) -> Iterator[Result]:
-    """`function` of each item, lazily. A new process would lack a patch, so a patched library starts none.
-
-    Args:
-        function: One job.
-        items: Each job's input.
-        jobs: How many run at a time, each in a process of its own.
-        seconds: In place of `jobs`, for a function that is safe in threads: about how long all would take
-            on one core. That decides whether processes are worth starting.
-        scheduler: The address of a Dask cluster to use instead. Only its results come in no fixed order.
-    """
-    alone = function if seconds is None else partial(_on_one_core, function)
-    if scheduler:
-        if changed := patches():
-            raise InputError(
-                f"{min(changed)} has been changed here, but not on the workers. Empty `scheduler`."
-            )
-        return on_cluster(scheduler, alone, items)
-    if seconds is None:
-        return map(function, items) if jobs == 1 or patches() else _in_processes(function, items, jobs)
-    if seconds >= SECONDS_FOR_PROCESSES and not patches():
-        return _in_processes(alone, items)
-    if seconds >= SECONDS_FOR_FORKS and _can_fork():
-        return _in_forks(alone, list(items))
-    return _in_threads(function, iter(items))
-
-
-def _on_one_core(function: Callable[[Item], Result], item: Item) -> Result:
-    with threadpool_limits(1, user_api="blas"):  # As in `_in_threads`, so that sums round alike.
+def on_one_core(function: Callable[[Item], Result], item: Item) -> Result:
+    with threadpool_limits(1, user_api="blas"):  # As in `in_threads`, so that sums round alike.
         return function(item)
 
 
-def _in_threads(function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
+def in_threads(function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
     # NumPy and rapidfuzz release the GIL. BLAS's own threads would only compete with these.
     with ThreadPoolExecutor(THREADS) as pool:
         while some := list(islice(items, 8 * THREADS)):
@@ -80,7 +41,7 @@ def _in_threads(function: Callable[[Item], Result], items: Iterator[Item]) -> It
             yield from done
 
 
-def _in_processes(
+def in_processes(
     function: Callable[[Item], Result], items: Iterable[Item], count: int = 0
 ) -> Iterator[Result]:
     """New processes take seconds to start, but hold none of this one's memory."""
@@ -98,14 +59,14 @@ def _in_processes(
         yield from processes(map(delayed(function), items))
 
 
-def _can_fork() -> bool:
+def can_fork() -> bool:
     """A fork is safe only on Linux, and where no other thread may hold a lock that it will need."""
     threads = [each for each in threading.enumerate() if not isinstance(each, TMonitor)]
     is_alone = len(threads) == 1 and "torch" not in sys.modules and not multiprocessing.parent_process()
     return sys.platform == "linux" and is_alone
 
 
-def _in_forks(function: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
+def in_forks(function: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
     """Forks start at once, and inherit the function, the items and whatever is already loaded.
 
     Each has its own pipe, which closes if it dies. `ProcessPoolExecutor` may hang or print a traceback then.
