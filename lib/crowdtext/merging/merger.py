@@ -1,4 +1,4 @@
-"""Merging a crowd chunk by chunk: in threads, in processes or on a cluster, with the same results."""
+"""Merging a crowd chunk by chunk, on this machine's cores or on a cluster, with the same results."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -7,7 +7,6 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from crowdtext.merging.alignment.confusion_network import (
     ConfusionNetwork,
@@ -32,12 +31,10 @@ from crowdtext.merging.weights import Model
 from crowdtext.merging.workers.crowd import Crowd, Setting
 from crowdtext.merging.workers.domain import Kind
 from crowdtext.runtime.arrays import Bools, Floats, Ints, Strings
-from crowdtext.runtime.cluster import on_cluster
-from crowdtext.runtime.parallel import can_fork, in_forks, in_processes, in_threads
+from crowdtext.runtime.jobs import map_jobs
 from crowdtext.text.normalising import normalise
 
-# With fewer, starting processes costs more than they save over threads.
-ANSWERS_FOR_FORKS, ANSWERS_FOR_PROCESSES = 8000, 150_000
+ANSWERS_IN_A_SECOND = 4000  # Roughly, on one core.
 
 # The vote's hypothesis or, for sentences, a confusion network and its candidates' probabilities.
 _Weighed = tuple[Hypothesis | tuple[ConfusionNetwork, Floats], Overruling]
@@ -70,6 +67,17 @@ class Choice(NamedTuple):
 
 
 @dataclass(frozen=True)
+class _Job:
+    chunk: Crowd
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The whole file's word counts grow with the file, so a chunk travels with those of its words."""
+        words = set(chain.from_iterable(map(str.split, set(self.chunk.answers["text"].tolist()))))
+        counts = Counter({word: self.chunk.tasks_with[word] for word in words})
+        return _Job, (replace(self.chunk, tasks_with=counts),)
+
+
+@dataclass(frozen=True)
 class Merger:
     """All that another process needs. `choose` gets a confusion network and its candidates' probabilities.
 
@@ -83,20 +91,13 @@ class Merger:
     waiting: frozenset[int] = frozenset()
 
     def merge(self, crowd: Crowd, scheduler: str | None = None) -> Iterator[Merged | Choice]:
-        portable = map(_with_own_counts, chunks(crowd))
-        if scheduler:
-            return chain.from_iterable(on_cluster(scheduler, self._merge_alone, portable))
-        if self.choose is likeliest_hypothesis:  # A language model already uses every core.
-            if len(crowd.answers) >= ANSWERS_FOR_PROCESSES:
-                return chain.from_iterable(in_processes(self._merge_alone, portable))
-            if len(crowd.answers) >= ANSWERS_FOR_FORKS and can_fork():
-                return chain.from_iterable(in_forks(self._merge_alone, list(chunks(crowd))))
-        return (self._finish(each) for own in in_threads(self._weigh, chunks(crowd)) for each in own)
+        if self.choose is not likeliest_hypothesis and not scheduler:  # A language model uses every core.
+            return map(self._finish, chain.from_iterable(map_jobs(self._weigh, chunks(crowd), seconds=0)))
+        jobs, seconds = map(_Job, chunks(crowd)), len(crowd.answers) / ANSWERS_IN_A_SECOND
+        return chain.from_iterable(map_jobs(self._merge_alone, jobs, seconds=seconds, scheduler=scheduler))
 
-    def _merge_alone(self, chunk: Crowd) -> list[Merged | Choice]:
-        with threadpool_limits(1, user_api="blas"):  # As in `in_threads`, so that sums round alike.
-            weighed = self._weigh(chunk)
-        return [self._finish(each) for each in weighed]
+    def _merge_alone(self, job: _Job) -> list[Merged | Choice]:
+        return list(map(self._finish, self._weigh(job.chunk)))
 
     def _weigh(self, chunk: Crowd) -> Sequence[_Weighed]:
         confusion_nets = [build_confusion_network(*part) for part in by_voters(chunk)]
@@ -148,9 +149,3 @@ class Merger:
         is_word, by_task = words != "", dict(zip(confusion_net.tasks, texts, strict=True))
         slots = confusion_net.slot_task[is_word], words[is_word], hypothesis.sureness[is_word]
         return Merged(by_task, confidences, errors, *slots, doubts.departures)
-
-
-def _with_own_counts(chunk: Crowd) -> Crowd:
-    """The whole file's word counts grow with the file, so a chunk travels with those of its words alone."""
-    words = set(chain.from_iterable(map(str.split, set(chunk.answers["text"].tolist()))))
-    return replace(chunk, tasks_with=Counter({word: chunk.tasks_with[word] for word in words}))
