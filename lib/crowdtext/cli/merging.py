@@ -7,7 +7,7 @@ from crowdtext.aggregation.fast import ear_for
 from crowdtext.aggregation.merged_table import Merged, merge_export
 from crowdtext.cli.inputs import about, review, transcriptions
 from crowdtext.merging.weights import KIND
-from crowdtext.runtime.cluster import connected
+from crowdtext.runtime.jobs.cluster import connected
 from crowdtext.runtime.models.saved_model import kind_of
 
 

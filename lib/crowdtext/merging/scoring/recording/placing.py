@@ -154,6 +154,8 @@ def _in_the_workers_case(slots: list[Slot], task: Comparison, homes: list[Slot])
                 forms[heir] = form[:1].upper() + form[1:]
     text = merged.text
     for at, form in forms.items():
-        own = lower(form) if text.islower() else form.upper() if text.isupper() and len(homes) > 1 else form
-        slots[at] = slots[at]._replace(suggestion=(slots[at].suggestion or Suggestion(""))._replace(form=own))
+        cased = lower(form) if text.islower() else form.upper() if text.isupper() and len(homes) > 1 else form
+        slots[at] = slots[at]._replace(
+            suggestion=(slots[at].suggestion or Suggestion(""))._replace(form=cased)
+        )
     return slots
