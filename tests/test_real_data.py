@@ -73,7 +73,7 @@ def test_the_shipped_mergers_give_the_recorded_errors_task_by_task(run, method, 
     records = read_record(published_record("06_better_aggregation", "tasks"))
     recorded = records.query("data == 'VLDB' and run == @run").set_index("task").head(tasks)
     truths = load_split("compact", locate).report.truths[recorded.index]
-    found = merged(method()._merger, read_answers(locate("vldb2021/test/responses.csv")), truths.index)
+    found = merged(method().merger, read_answers(locate("vldb2021/test/responses.csv")), truths.index)
     # Other hardware rounds differently, which can turn a near tie.
     assert (error_records(truths, found["text"])["errors"] == recorded["errors"]).mean() >= share
     assert (found["confidence"] - recorded["confidence"]).abs().median() < 0.01

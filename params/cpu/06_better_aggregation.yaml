@@ -12,6 +12,7 @@ rescored_thin_tasks: 400
 rescored_clips: 800
 misspelt_tasks: 60
 phrase_steps: 1200
+score_shipped: true
 sequence_model: facebook/bart-base
 sequence_epochs: 0
 thresholds: [0.3, 0.5, 0.7, 0.85]

@@ -12,6 +12,7 @@ rescored_thin_tasks: 4
 rescored_clips: 4
 misspelt_tasks: 2
 phrase_steps: 100
+score_shipped: false
 sequence_model: google-t5/t5-small
 sequence_epochs: 0
 thresholds: [0.5, 0.8]

@@ -12,6 +12,7 @@ rescored_thin_tasks: 2000
 rescored_clips: 2000
 misspelt_tasks: 60
 phrase_steps: 2000
+score_shipped: false
 sequence_model: facebook/bart-large
 sequence_epochs: 3
 thresholds: [0.3, 0.5, 0.7, 0.85]

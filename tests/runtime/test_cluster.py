@@ -160,7 +160,7 @@ def test_a_run_that_loses_every_worker_says_so_and_waits(monkeypatch, caplog):
 
 def test_best_travels_without_its_language_models():
     best = Best().fit(pd.DataFrame({"task": 1, "text": ["we saw the cat there", "we saw the hat there"]}))
-    assert len(pickle.dumps(best._merger)) < 500_000
+    assert len(pickle.dumps(best.merger)) < 500_000
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])

@@ -87,5 +87,5 @@ class Best(Fast):
         wants_bfloat16(precision)  # A wrong precision or device is refused now, not midway.
         self.precision, self.large = precision, large
         networks = {name: each for name, each in load_model(WEIGHTS).items() if name not in LANGUAGE_MODELS}
-        weights = self._merger.model | {"tasks": networks["large tasks" if large else "tasks"]}
-        self._merger = replace(self._merger, model=weights, choose=_Rescorer(networks, precision, large))
+        weights = self.merger.model | {"tasks": networks["large tasks" if large else "tasks"]}
+        self.merger = replace(self.merger, model=weights, choose=_Rescorer(networks, precision, large))

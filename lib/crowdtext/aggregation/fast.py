@@ -72,7 +72,7 @@ class Fast(Aggregator):
             raise InputError("as_typed keeps the workers' spelling. Leave out one of the two.")
         self.model, self.scheduler, self.as_typed = model, scheduler, as_typed
         weights = load_model(SHIPPED / WEIGHTS) if model is None else load_fast(Path(model))
-        self._merger = Merger(weights, as_typed=as_typed, setting=Setting(own_model=model is not None))
+        self.merger = Merger(weights, as_typed=as_typed, setting=Setting(own_model=model is not None))
         self.audio, self.recogniser = audio, recogniser
         self._ear = ear_for(audio, recogniser, scheduler)
         self._recordings: dict[Any, Path] = {}
@@ -93,9 +93,7 @@ class Fast(Aggregator):
         self._colluders = _colluders(answers, self._truths)
         # Before the merge, so that the wrong folder is refused at once.
         self._recordings = self._ear.recordings(data, answers["task"].unique().tolist()) if self._ear else {}
-        merger = replace(
-            self._merger, setting=self._merger.setting._replace(recognisers=are_recognisers(data))
-        )
+        merger = replace(self.merger, setting=self.merger.setting._replace(recognisers=are_recognisers(data)))
         scorer = self._ear.scorer(self._recordings) if self._ear else None
         self._result = merge_answers(given, merger, self.scheduler, self._colluders, scorer=scorer)
         texts = self._result.tasks["text"].to_dict()

@@ -37,4 +37,4 @@ class Vote(Fast):
                 "The method vote follows the workers alone. Use fast, or leave out --model and --audio."
             )
         super().__init__(keep_case=keep_case, spelling=spelling, scheduler=scheduler, as_typed=as_typed)
-        self._merger = replace(self._merger, model={}, setting=Setting(by_heads=True))
+        self.merger = replace(self.merger, model={}, setting=Setting(by_heads=True))

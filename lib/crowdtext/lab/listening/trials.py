@@ -60,7 +60,7 @@ def examples_from(
         tasks.update(ear.compare(recordings, slots_by_task(choices, owners), honest))
         return choices
 
-    merge_answers(clean, Fast()._merger, scorer=Scorer(recordings, compare))
+    merge_answers(clean, Fast().merger, scorer=Scorer(recordings, compare))
     error = recogniser_error(tasks.values())
     return {task: Example(each, error, words_of(truths[task]).keys) for task, each in tasks.items()}
 
