@@ -243,6 +243,7 @@ MEANINGS = [
     ("I will come {} if I can", "to-morrow", "tomorrow"),
     ("we spoke to mister {} about it", "white", "wright"),
     ("he lost nine {} that year", "stone", "stones"),
+    ("and so {} went to the shop", "we we", "we"),
     ("what {} is the new door", "colour", "color"),
     ("and then {} we went to the shop", "um", ""),
 ]

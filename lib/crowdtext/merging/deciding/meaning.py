@@ -7,6 +7,7 @@ from itertools import compress, product
 from num2words import num2words
 
 from crowdtext.text.english import UNKNOWN, are_homophones, english
+from crowdtext.text.spoken import FILLER, said
 from crowdtext.text.tokens import is_wording
 
 # By rank. On the train tasks, the network gains next to nothing by overruling a rarer word.
@@ -41,12 +42,12 @@ _WEIGHTY = frozenset(
 _OPPOSING = "un in im il ir non dis mis anti de ex en a ab over under hyper hypo up down pre post"
 
 
-def turns_meaning(typed: list[str], other: list[str], before: str = "") -> bool:
+def turns_meaning(typed: list[str], other: list[str], before: str = "", after: str = "") -> bool:
     """Whether writing the `other` words in place of the `typed` ones is more than a mended mishearing.
 
-    It is if a word goes, or a negation, number, sign or unit comes or goes. It is if a typed word gives way
-    to its opposite or to another spelling of its sound, or a rare one to more than another ending.
-    And the word after a number or a title, which comes `before`, is a unit or a name.
+    It is if a negation, number, sign or unit comes or goes, or a hesitation goes. It is if a typed word gives
+    way to its opposite or to another spelling of its sound, or a rare one to more than another ending. And
+    the word after a number or a title is a unit or a name. `before` and `after` are the words around them.
 
     >>> turns_meaning(["this"], ["the"]), turns_meaning(["able"], ["unable"]), turns_meaning([], ["not"])
     (False, True, True)
@@ -55,9 +56,11 @@ def turns_meaning(typed: list[str], other: list[str], before: str = "") -> bool:
         return True
     if typed and (before in _COUNTING or before[-1:].isdigit()):
         return True
-    if len(other) < len(typed):
-        return not (len(other) == 1 and is_compound(typed, other[0]))
+    if len(other) == 1 and is_compound(typed, other[0]):
+        return False
     lost, new = set(typed) - set(other), set(other) - set(typed)
+    if len(other) < len(typed) and (lost & {before, after} or (FILLER,) in map(said, lost) or not lost):
+        return True
     if any(are_homophones(*pair) for pair in [*product(lost, new), (" ".join(typed), " ".join(other))]):
         return True
     is_rare = (not 0 <= rank < COMMON_WORDS for rank in english().look_up(lost))

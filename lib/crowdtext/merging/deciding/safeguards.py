@@ -30,7 +30,7 @@ from crowdtext.text.tokens import is_doubted
 
 # The share of the weights that shows a minority's records to be clearly the better ones.
 PROVEN = 0.85
-LEFT_OUT_WORDS = 6
+MOST_DROPPED, LEFT_OUT_WORDS = 1, 6
 _NAME = re.compile(r'(?<=[^\s.!?"“])\s+([A-Z][\w\']*)')
 
 
@@ -112,14 +112,15 @@ class Majorities:
         typed, other = (" ".join(each).split() for each in (self.word[slots], words))
         return (
             overruling == Overruling.MISHEARINGS
-            and len(other) - len(typed) < PASSAGE_WORDS
-            and not turns_meaning(typed, other, self._word_before(slots[0]))
+            and -MOST_DROPPED <= len(other) - len(typed) < PASSAGE_WORDS
+            and not turns_meaning(typed, other, *self._words_around(slots))
             and not any(self._is_deliberate(slot) for slot in slots if self.word[slot])
         )
 
-    def _word_before(self, slot: int) -> str:
-        start = self._net.task_starts[self._net.slot_task[slot]]
-        return str(next(filter(None, self.word[start:slot][::-1]), ""))
+    def _words_around(self, slots: Ints) -> tuple[str, str]:
+        task = self._net.task_slots[self._net.slot_task[slots[0]]]
+        before, after = self.word[task.start : slots[0]][::-1], self.word[slots[-1] + 1 : task.stop]
+        return next(filter(None, before), ""), next(filter(None, after), "")
 
     def _is_deliberate(self, slot: int) -> bool:
         """Whether most of its typists gave the word a capital within a sentence, or a hyphen."""
