@@ -64,17 +64,19 @@ def test_a_damaged_model_gets_one_message(trained, cli, name):
 
 @pytest.mark.parametrize("command", [["train", "aggregation", "--gold", TRUTHS], ["aggregate"], ["report"]])
 def test_an_output_survives_an_interrupt_while_it_is_written(cli, tmp_path, monkeypatch, command):
-    def stop_midway(path, text, **_):
-        path.write_bytes(text.encode()[:5])
+    def stop_midway(path, content):
+        with path.open("wb") as file:
+            file.write(content[:5])
         raise KeyboardInterrupt
 
     def contents():
         return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
-    assert cli(*command, ANSWERS, "-o", tmp_path / "output")[0] == 0
+    output = tmp_path / ("output.html" if command == ["report"] else "output")
+    assert cli(*command, ANSWERS, "-o", output)[0] == 0
     before = contents()
-    monkeypatch.setattr(files.Path, "write_text", stop_midway)
-    assert cli(*command, ANSWERS, "-o", tmp_path / "output")[0] == 130
+    monkeypatch.setattr(files.Path, "write_bytes", stop_midway)
+    assert cli(*command, ANSWERS, "-o", output)[0] == 130
     assert contents() == before
 
 
@@ -89,8 +91,10 @@ def test_too_few_true_texts_and_a_foreign_folder_are_refused(cli, write, tmp_pat
 def test_a_fast_model_stored_in_format_1_still_gives_its_results():
     expected = json.loads((STORED / "fast_aggregation_v1/expected.json").read_text())
     fast = Fast(model=STORED / "fast_aggregation_v1").fit(pd.DataFrame(expected["answers"]))
-    assert fast.texts_.to_dict() == expected["texts"]
-    assert fast.confidences_.to_dict() == pytest.approx(expected["confidences"], abs=1e-3)
+    # In the first task it overruled a majority's spelling, which no model may now do.
+    assert fast.texts_.to_dict() == expected["texts"] | {"a": "her twenty one songwriters met"}
+    del expected["confidences"]["a"]
+    assert fast.confidences_.drop("a").to_dict() == pytest.approx(expected["confidences"], abs=1e-3)
 
 
 @pytest.fixture

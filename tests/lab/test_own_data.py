@@ -152,7 +152,7 @@ def test_advice_names_parameters(run, write):
     wide = write("task,first,second,third\n1,a cat sat,a cat sat,a hat sat\n2,it rains,it rains,it reigns\n")
     for done in run(file=wide), run(file=write("task,text\n1,a\n1,a\n", "bare.csv")):
         said = "".join([*done.errors, done.printed, *done.html[:-1]])
-        assert not re.search(r"(?<!var\()--[a-z]", said)
+        assert not re.search(r"--[a-z]", re.sub("(?s)<style.*?</style>", "", said))
         assert re.search("wide_columns|worker_column", said)
 
 

@@ -98,11 +98,11 @@ def test_old_code_that_outlives_an_edit_never_has_the_new_codes_key(session):
     assert [name for name, (_, patched) in found.items() if patched] == ["edited", "patched", "broken"]
 
 
-def test_neither_importing_nor_merging_counts_as_a_patch():
+def test_neither_importing_nor_merging_counts_as_a_patch(cli):
     for each in walk_packages(crowdtext.__path__, "crowdtext."):
         if each.name != "crowdtext.__main__":
             import_module(each.name)
-    crowdtext.merge(FOLDER / "answers.csv")
+    assert cli("report", FOLDER / "answers.csv")[0] == 0
     assert list(code_key.patches()) == []
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-_TEMPLATES = Environment(
+_templates = Environment(
     loader=PackageLoader("crowdtext.report"),
     autoescape=True,
     undefined=StrictUndefined,
@@ -28,8 +28,8 @@ def _script_hash(script: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
-_TEMPLATES.filters["figure"] = lambda value, form=".2f": "–" if pd.isna(value) else format(value, form)
-_TEMPLATES.filters |= {"json": _as_json, "script_hash": _script_hash}
+_templates.filters["figure"] = lambda value, form=".2f": "–" if pd.isna(value) else format(value, form)
+_templates.filters |= {"json": _as_json, "script_hash": _script_hash}
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +41,7 @@ class Section:
         return f"<The report's section {self.name!r}>"
 
     def _repr_html_(self) -> str:
-        return _TEMPLATES.get_template("fragment.html").render(body=self.html)
+        return _templates.get_template("fragment.html").render(body=self.html)
 
 
 class Report:
@@ -52,9 +52,9 @@ class Report:
     layout: ClassVar[str] = "page.html"
 
     def section(self, name: str) -> Section:
-        macros: Any = _TEMPLATES.get_template(self.template).module
+        macros: Any = _templates.get_template(self.template).module
         return Section(name, getattr(macros, name)(self))
 
     def page(self, title: str, notes: list[str]) -> str:
         """`notes` are what the readers had to say about the file."""
-        return _TEMPLATES.get_template(self.layout).render(title=title, notes=notes, report=self) + "\n"
+        return _templates.get_template(self.layout).render(title=title, notes=notes, report=self) + "\n"

@@ -19,7 +19,8 @@ MOST_RIVALS = 20
 _NOTHING = (
     r"(there is |there's |it is |it's |just |only )*"
     r"(no (speech|audio|sound|voices?|words?|text|writing|talking)|n a|silen(ce|t)|blank( page| audio)?"
-    r"|empty( page| audio| file)?|(background )?noise|nothing( is)? (said|spoken|written|here))( here| only)?"
+    r"|empty( page| audio| file)?|(background )?noise|(only|just) (music|wind|rain|static|laughter)"
+    r"|nothing( is)? (said|spoken|written|here))( here| only)?"
 )
 _SUBJECT = r"(sorry )?((i|am|i'm|it|it's|this|the|audio|file|recording|clip|image|link|text|is|was) )*"
 _CANNOT = r"(can ?not|can'?t|could ?not|couldn'?t|unable to|impossible to|hard to|do(es)? ?no?'?t|won'?t)"
