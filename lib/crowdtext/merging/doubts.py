@@ -59,7 +59,7 @@ class Doubts:
 
 def left_out_doubt(typists: float | Ints, deniers: float | Ints) -> Floats:
     """How far each word of a left-out passage counts as an error: wholly, from a third of the vote."""
-    return np.asarray(np.minimum(1, 2 * typists / np.maximum(deniers, 1)))
+    return np.asarray(np.minimum(1, 2 * typists / np.maximum(deniers, 1)) ** 2)
 
 
 def despite_abstainers(readers: float | Ints, abstainers: float | Ints) -> Floats:
