@@ -16,6 +16,7 @@ from crowdtext.runtime.arrays import Bools, Floats, Ints, Strings
 # A text counts as English when this share of its words are.
 ENGLISH_SHARE = 0.75
 MOST_LETTERS = 200  # Of a word, for comparing it. That takes the square of the length.
+LONGEST_SECTION = 400_000  # Characters. The words in S take the most.
 UNKNOWN = -1
 RARE_PAIR = 17  # A log count, a little above the least that is listed.
 UNKNOWN_LOG_COUNT = 8.0
@@ -120,7 +121,10 @@ def sound(text: str) -> str:
 
 
 @cache
-def _pronunciations() -> str:
+def _pronunciations(initial: str = "") -> str:
+    """The dictionary's lines, or those from the first that begins with this letter."""
+    if initial:
+        return _pronunciations()[max(_pronunciations().find(f"\n{initial}"), 0) :][:LONGEST_SECTION]
     return "\n" + Path(get_model_path("en-us/cmudict-en-us.dict")).read_text(encoding="utf-8")
 
 
@@ -138,8 +142,9 @@ def are_homophones(one: str, other: str) -> bool:
 
 def _ways_to_say(word: str) -> set[str]:
     """A word's further pronunciations follow its first, as "read(2)"."""
-    at = _pronunciations().find(f"\n{word} ")
-    entries = (line.partition(" ") for line in _pronunciations()[at : at + 500].splitlines() if at >= 0)
+    lines = _pronunciations(word[:1])
+    at = lines.find(f"\n{word} ")
+    entries = (line.partition(" ") for line in lines[at : at + 500].splitlines() if at >= 0)
     return {phones for entry, _, phones in entries if entry.partition("(")[0] == word}
 
 
