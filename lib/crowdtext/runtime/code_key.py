@@ -102,7 +102,7 @@ def _parts(value: Any, home: str) -> Any:
         case ModuleType():
             return value.__name__, (value.__name__ == home or _is_users(value)) and _members(vars(value))
         case type() if value.__module__ == home or _is_users(value):
-            is_added = re.compile("_.*_|_abc_impl").fullmatch  # By Python, some of them on first use.
+            is_added = re.compile("_.*_|_abc_impl|model_config").fullmatch  # By Python or pydantic, on use.
             return value.__bases__, {k: v for k, v in vars(value).items() if callable(v) or not is_added(k)}
         case type():
             return value.__module__, value.__qualname__

@@ -10,7 +10,7 @@ _MONTHS = "January February March April May June July August September October N
 _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 # Each computer shows these in its own way: the short date, and the system's long date and time.
 _BY_LOCALE = re.compile(r"mm-dd-yy$|m/d/yy h:mm$|\[\$-(F[48]00|x-sys)")
-_EXACT = Context(prec=700, rounding=ROUND_HALF_UP)
+_exact = Context(prec=700, rounding=ROUND_HALF_UP)
 
 Moment = datetime | date | time | timedelta
 
@@ -63,7 +63,7 @@ def _number(value: float, tokens: list[str]) -> str | None:
     point = tokens.index(".") if "." in tokens else len(tokens)
     whole_places, decimals = [at for at in places if at < point], [at for at in places if at > point]
     exact = Decimal(plain(value)) * 100 ** tokens.count("%")
-    whole, _, fraction = f"{_EXACT.quantize(exact, Decimal(10) ** -len(decimals)):f}".partition(".")
+    whole, _, fraction = f"{_exact.quantize(exact, Decimal(10) ** -len(decimals)):f}".partition(".")
     whole = whole.lstrip("0").zfill(sum(tokens[at] == "0" for at in whole_places))
     fraction = fraction.rstrip("0").ljust(sum(tokens[at] == "0" for at in decimals), "0")
     parts = ["" if token in _DIGITS else _literal(token) for token in tokens]
