@@ -4,8 +4,8 @@ import pytest
 from crowdtext import InputError
 from crowdtext.aggregation import Fast, Vote, wer
 from crowdtext.formats.answers.recognisers import read_systems
-from crowdtext.formats.transcripts.files import format_timed
 from crowdtext.formats.transcripts.transcript import Cue
+from crowdtext.formats.transcripts.writing import format_timed
 from crowdtext.runtime.files import read_text
 from crowdtext.sample import FOLDER
 

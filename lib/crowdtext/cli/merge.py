@@ -4,7 +4,6 @@ from argparse import Namespace
 
 import pandas as pd
 
-from crowdtext.aggregation.review.corrections import corrected_words
 from crowdtext.aggregation.review.delivery import check_holds_tasks, check_holds_workers
 from crowdtext.aggregation.review.workers import worker_table
 from crowdtext.cli.inputs import (
@@ -13,9 +12,10 @@ from crowdtext.cli.inputs import (
 )
 from crowdtext.cli.merging import Run
 from crowdtext.cli.outputs import check_ending
+from crowdtext.cli.timed import timed_output
 from crowdtext.formats.answers.fields import by_field
 from crowdtext.formats.tables.writers import WRITERS, write_table
-from crowdtext.formats.transcripts.files import TIMED_ENDINGS, format_timed
+from crowdtext.formats.transcripts.writing import TIMED_ENDINGS
 
 
 def run(options: Namespace) -> str | pd.DataFrame:
@@ -33,8 +33,5 @@ def run(options: Namespace) -> str | pd.DataFrame:
         write_table(worker_table(by_field(job.export.answers), merged.fitted, merged.truths), options.workers)
     if options.output and (ending := options.output.suffix.lower()) in TIMED_ENDINGS:
         with about([options.output]):
-            texts, words = merged.fitted.texts_, merged.fitted.words_
-            if merged.corrections is not None:
-                texts, words = corrected_words(merged.fitted, merged.corrections)
-            return format_timed(texts, words, merged.answers, ending)
+            return timed_output(merged, ending)
     return merged.table

@@ -7,7 +7,7 @@ import pandas as pd
 from crowdtext.errors import InputError
 from crowdtext.formats.answers.batches import Export
 from crowdtext.formats.tables.writers import check_fits
-from crowdtext.formats.transcripts.files import TIMED_ENDINGS, check_timed
+from crowdtext.formats.transcripts.writing import TIMED_ENDINGS, check_timed
 
 
 def check_holds_tasks(output: Path, export: Export) -> None:

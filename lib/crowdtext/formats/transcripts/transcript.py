@@ -10,11 +10,12 @@ from crowdtext.text.normalising import join_words
 
 
 class Cue(NamedTuple):
-    """A word or a phrase, and when it was said, in seconds."""
+    """A word or a phrase, when it was said, in seconds, and by whom, as the file names them."""
 
     text: str
     start: float
     end: float
+    speaker: str = ""
 
 
 class Transcript(NamedTuple):
