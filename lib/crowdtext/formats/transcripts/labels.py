@@ -1,0 +1,78 @@
+"""Speakers' labels, as tools write them before a line's words."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import regex
+
+_ROLE = (
+    r"speaker|spkr?|participant|guest|sprecher(?:in)?|locuteur|intervenant|hablante|orador|falante"
+    r"|спикер|说话人|发言人|話者|화자"
+)
+_NUMBERED = rf"(?i:(?:{_ROLE})[ _\-#]{{0,2}}(?:\d+|(?<=[ _\-])[a-z?])|(?:unknown|unidentified) speaker)"
+_HEADING = (
+    r"(?i:note|warning|caution|remember|example|tip|step|chapter|part|rule|number|item|first|second|third)"
+    r"(?: \w+)?:"
+)
+_WORD = r"[\p{L}\p{M}\d.'’_@#&/\-]{1,30}"
+_PARTICLE = r"v[ao]n|de[lnr]?|d[aiou]s?|l[ae]|bin|al|[|\-]"
+# Several words make a name only with capitals, or else every clause before a colon would.
+_NAME = rf"(?=\p{{L}}){_WORD}(?:,? (?:(?:{_PARTICLE}) )*(?!\p{{Ll}}){_WORD}){{0,4}}(?: ?\([^()]{{1,30}}\))?"
+_OPENING, _COLON = r"\s*(?:>>+\s*|-\s*)?", r"(?: ?:(?:\s+|$)|：\s*)"
+_CERTAIN = regex.compile(
+    rf"{_OPENING}(?:[\[(](?P<name>{_NUMBERED})[\])]\s*[:：]?|(?P<name>{_NUMBERED})\s*(?:[:：]|$)"
+    rf"|\[(?P<name>[^\[\]]{{1,60}})\]:)\s*"
+)
+_LIKELY = regex.compile(rf"{_OPENING}(?!{_HEADING})(?P<name>{_NAME}){_COLON}")
+_LOOSE = regex.compile(rf"{_OPENING}(?!{_HEADING})(?P<name>[^:：!?\n]{{1,60}}){_COLON}")
+_ANONYMOUS = regex.compile(rf"{_NUMBERED}|(?i:{_ROLE}|unknown|(?:s|ch|channel)?[ _\-]?\d+|[a-z?]|uu)")
+
+
+def is_anonymous(speaker: str) -> bool:
+    """Whether this label only numbers a speaker.
+
+    >>> [is_anonymous(each) for each in ("SPEAKER_00", "spk_1", "A", "2", "Priya Nair")]
+    [True, True, True, True, False]
+    """
+    return bool(_ANONYMOUS.fullmatch(speaker))
+
+
+def split_speakers(lines: Sequence[str]) -> list[tuple[str, str]]:
+    """The speaker and the words of each of a file's lines. A speaker goes on until the next label.
+
+    >>> split_speakers(["Ann: Ready?", "Bo Li: Yes.", "Quite ready."])
+    [('Ann', 'Ready?'), ('Bo Li', 'Yes.'), ('Bo Li', 'Quite ready.')]
+    >>> split_speakers(["Listen: bring tea.", "And cups."])
+    [('', 'Listen: bring tea.'), ('', 'And cups.')]
+    """
+    speaker, pairs = "", []
+    for line, label in zip(lines, _labels(lines), strict=True):
+        speaker = label["name"].strip() if label else speaker
+        pairs.append((speaker, line[label.end() :] if label else line))
+    return pairs
+
+
+def _labels(lines: Sequence[str]) -> list["regex.Match[str] | None"]:
+    """Only the whole file tells "Ann:" from "Listen:". It labels every line, or each turn from its start."""
+    certain = [_CERTAIN.match(line) for line in lines]
+    loose = [own or _LOOSE.match(line) for own, line in zip(certain, lines, strict=True)]
+    likely = [own or _LIKELY.match(line) for own, line in zip(certain, lines, strict=True)]
+    spoken = [at for at, line in enumerate(lines) if line.strip()]
+    names = [label["name"] for label in loose if label]
+    if len(names) > 0.9 * len(spoken) and len(set(names)) < len(names):
+        return loose
+    counts, opening = Counter(label["name"] for label in likely if label), [likely[at] for at in spoken[:3]]
+    if len(counts) < 2 or not (opening[0] or (any(opening) and max(counts.values()) > 1)):
+        return certain
+
+    def is_name(label: "regex.Match[str]") -> bool:
+        """A turn starts a sentence, and what follows a colon within one seldom has a capital."""
+        if label["name"][0].islower():
+            return bool(opening[0] and opening[0]["name"][0].islower())
+        is_alone = counts[label["name"]] == 1 and len(names) < len(spoken)
+        return not (is_alone and label.string[label.end() :][:1].islower())
+
+    return [
+        own or (label if label and is_name(label) else None)
+        for own, label in zip(certain, likely, strict=True)
+    ]

@@ -1,0 +1,39 @@
+"""SegLST, of CHiME and MeetEval: a JSON list of segments, with their recordings, speakers and times."""
+
+import math
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from crowdtext.errors import InputError
+from crowdtext.formats.transcripts.transcript import Cue, Transcript, seconds_in, timed_transcript
+
+
+def is_seglst(records: list[Any]) -> bool:
+    return bool(records) and isinstance(records[0], dict) and {"session_id", "words"} <= records[0].keys()
+
+
+def read_seglst(path: Path, records: list[Any]) -> list[Transcript]:
+    cues: dict[str, list[Cue]] = defaultdict(list)
+    for number, record in enumerate(records, start=1):
+        place = f"{path}, segment {number}"
+        words = record["words"] if is_seglst([record]) else None
+        words = words if isinstance(words, list) else [words]
+        if not all(isinstance(word, str) for word in words):
+            raise InputError(f"{place}: needs a session_id, and its text under 'words'.")
+        start, end = (_seconds(record.get(name), place) for name in ("start_time", "end_time"))
+        speaker = "" if record.get("speaker") is None else str(record["speaker"])
+        cues[str(record["session_id"])].append(Cue(" ".join(words).strip(), start, end, speaker))
+    for own in cues.values():
+        if not any(math.isnan(cue.start) for cue in own):
+            own.sort(key=lambda cue: cue.start)
+    return [timed_transcript(recording, own) for recording, own in cues.items()]
+
+
+def _seconds(value: Any, place: str) -> float:
+    if isinstance(value, dict):  # CHiME-5 has a time for each microphone.
+        value = value.get("original", value)
+    if clock := re.fullmatch(r"(\d+):(\d\d):(\d\d(?:\.\d+)?)", str(value)):
+        return 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3])
+    return math.nan if value is None else seconds_in(value, place)
