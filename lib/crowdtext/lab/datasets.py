@@ -20,6 +20,8 @@ _CROWDSPEECH = "Toloka/CrowdSpeech/7a43b79ef02bd91790b9d499136e3b9697e1123d/data
 _CROWDWSA = "garfieldpigljy/CrowdWSA2019/2cb655639c9ffbf16b328c34a04b60c6d3920f95/data"
 _PRIMOCK = "Omi-Health/medical-STT-eval/c0e6c11528ec150f5ff98627f8e86c2d6e731c33"
 _EARNINGS = "revdotcom/speech-datasets/2f1a8f00bc2bd72e57a459c7ac8dae4041e3e078"
+_SEQCROWD = "thanhan/seqcrowd-acl17/2a8a86f9ab4121d16b5abe5437bc764d306b87ae"
+_CROWD_NER = "izhx/crowd-NER/50de5ca1073ed55214b29c0a945eeff52237f07d"
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,12 @@ FILES = {
     "crowdwsa2019/CrowdWSA2019_T1_label_anonymous.tsv": DataFile(
         f"{_CROWDWSA}/CrowdWSA2019_T1_label_anonymous.tsv",
         ("127c5a2d9e3e16acbbe752dc82cabb78c8d736c70cd5f6ede7c858924ae7f583",),
+    ),
+    "conll-mturk/task1.zip": DataFile(
+        f"{_SEQCROWD}/task1.zip", ("bee337089cd5ee776f475b50aef7fd670155909c02d0cd360db602ec9e82e10d",)
+    ),
+    "conll-mturk/data/test.bio": DataFile(
+        f"{_CROWD_NER}/data/test.bio", ("bc57d1b91b1847af195e4e9f21fd78c25a268a006d2e225de6dbaf4ec6d54037",)
     ),
 }
 

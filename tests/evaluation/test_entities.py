@@ -1,0 +1,16 @@
+import pandas as pd
+import pytest
+
+from crowdtext.evaluation.entities import entities, entity_counts, entity_f1
+
+
+def test_an_entity_begins_at_b_or_where_the_type_changes():
+    tags = ["I-PER", "I-PER", "B-PER", "I-LOC", "O", "I-LOC"]
+    assert entities(tags) == {(0, 2, "PER"), (2, 3, "PER"), (3, 4, "LOC"), (5, 6, "LOC")}
+
+
+def test_only_whole_entities_count_and_none_crosses_sentences():
+    words = pd.DataFrame({"sentence": [0, 0, 0, 1, 1], "tag": ["B-ORG", "I-ORG", "B-PER", "B-PER", "O"]})
+    counts = entity_counts(words, ["B-ORG", "O", "B-PER", "I-PER", "B-LOC"])
+    assert counts.to_dict("list") == {"true": [2, 1], "found": [2, 2], "right": [1, 1]}
+    assert entity_f1(counts) == pytest.approx(100 * 4 / 7)
