@@ -33,10 +33,13 @@ def _add_output(command: Parser, what: str = "default: standard output") -> None
     command.add_argument("-o", "--output", type=Path, metavar="OUT", help=what)
 
 
-def _add_review(group: Any) -> None:
+def _add_corrections(group: Any) -> None:
     group.add_argument(
         "--corrections", type=Path, metavar="FILE", help="final texts, as a table with task and text"
     )
+
+
+def _add_exclude(group: Any) -> None:
     group.add_argument("--exclude", type=Path, metavar="FILE", help="workers to leave out, one id a line")
 
 
@@ -62,6 +65,12 @@ def _add_export(
     if transcriptions:
         group.add_argument("--task-column", metavar="NAME", help="what names the recording")
         group.add_argument("--worker-column", metavar="NAME", help="what names the worker")
+    if transcriptions and spans:
+        group.add_argument(
+            "--label-column",
+            metavar="NAME",
+            help="the labels to vote on; default: Label Studio's choices, or a column called label",
+        )
     if spans:
         group.add_argument(
             "--offsets",
@@ -77,17 +86,22 @@ def _add_export(
 
 
 def _add_merge(commands: Any) -> None:
-    merge = commands.add_parser("merge", help="merge each task's transcriptions into one, written as typed")
-    _add_export(merge, BATCHES, transcriptions=True, spans=False, several=True)
+    merge = commands.add_parser(
+        "merge", help="merge each task's transcriptions, labels or marked spans into one"
+    )
+    _add_export(merge, BATCHES, transcriptions=True, spans=True, several=True)
     merge.add_argument("--method", choices=OUR_METHODS, default="fast", help="default: fast")
     merge.add_argument("--model", type=Path, metavar="DIR", help="from crowdtext train aggregation")
     merge.add_argument("--scheduler", metavar="ADDRESS", help="merge on this Dask scheduler's workers")
     _add_output(
-        merge, f"{TABLES}; from timed inputs also .ctm, .srt or .vtt; default: CSV on standard output"
+        merge,
+        f"{TABLES}; from timed inputs also .ctm, .srt or .vtt; from marked spans also .conll; "
+        "default: CSV on standard output, or JSON lines for spans",
     )
     _add_audio(merge)
     group = merge.add_argument_group("with a review (see crowdtext report)")
-    _add_review(group)
+    _add_corrections(group)
+    _add_exclude(group)
     group.add_argument(
         "--workers", type=Path, metavar="FILE", help="write each worker's reliability and flags here"
     )
@@ -144,17 +158,18 @@ def _add_report(commands: Any) -> None:
     report = commands.add_parser("report", help="write a page in which to review the texts and the workers")
     _add_export(
         report,
-        "transcriptions as for merge, or one export of marked spans",
+        "transcriptions, labels or marked spans, as for merge",
         transcriptions=True,
         spans=True,
         several=True,
     )
+    report.add_argument("--method", choices=OUR_METHODS, help="default: fast")
+    _add_exclude(report)
     _add_output(report)
     _add_audio(report)
     group = report.add_argument_group("for transcriptions")
     group.add_argument("--gold", type=Path, metavar="FILE", help=GOLD)
-    _add_review(group)
-    group.add_argument("--method", choices=OUR_METHODS, help="default: fast")
+    _add_corrections(group)
     group.add_argument("--model", type=Path, metavar="DIR", help="from crowdtext train aggregation")
     group.add_argument(
         "--review-below",
