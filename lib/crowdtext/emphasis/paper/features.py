@@ -3,15 +3,18 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
+import numpy as np
+import numpy.typing as npt
 import pandas as pd
 import torch
 from safetensors.torch import load_file
 
+from crowdtext.emphasis.metrics import match
 from crowdtext.emphasis.pieces import WordPieces, piece_counts
 from crowdtext.errors import InputError
-from crowdtext.formats.spans.semeval import sentences_of
+from crowdtext.formats.spans.semeval import TAGS, sentences_of, tag_matrix
 from crowdtext.runtime.batching import sorted_batches
 from crowdtext.runtime.cache import Step, fingerprint
 from crowdtext.runtime.models.checkpoint import save_tensors
@@ -70,6 +73,7 @@ class Corpus:
 
     words: pd.DataFrame
     step: Step
+    tags: ClassVar[tuple[str, ...]] = TAGS
 
     @classmethod
     def encode(cls, words: pd.DataFrame, encoder: str, pooling: str, cache: Path, layers: int = 1) -> Self:
@@ -81,6 +85,14 @@ class Corpus:
             save_tensors(step.folder / "vectors.safetensors", {"vectors": vectors})
             step.finish()
         return cls(words, step)
+
+    def labels(self) -> npt.NDArray[np.int64]:
+        """Shape (words, annotators): each tag's position in `tags`."""
+        return tag_matrix(self.words)
+
+    def scores(self, predictions: pd.DataFrame) -> dict[str, float]:
+        """What a run's history keeps of a network's `read_out`."""
+        return {"dev_match": match(self.words, predictions["emphasis"])}
 
     def by_sentence(self, per_word: torch.Tensor) -> list[torch.Tensor]:
         return list(per_word.split(self.words.groupby("sentence").size().tolist()))

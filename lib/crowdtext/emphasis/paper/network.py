@@ -5,6 +5,7 @@ crowd layers", section 3.
 """
 
 import warnings
+from collections.abc import Sequence
 from typing import Literal
 
 import pandas as pd
@@ -16,13 +17,14 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_se
 
 from crowdtext.emphasis.crowd_layer import ActsOn, CrowdLayer
 from crowdtext.emphasis.paper.cpu_gru import run_gru
-from crowdtext.formats.spans.semeval import OUTSIDE, TAGS
+from crowdtext.formats.spans.semeval import MISSING, TAGS
 from crowdtext.runtime.batching import sorted_batches
 from crowdtext.runtime.models.devices import batch_scale, mixed_precision
 from crowdtext.runtime.settings import Settings
 
 GRU_LAYERS = 2
 PREDICTION_BATCH = 64
+OUTSIDE = -1  # O is the last of any set of tags.
 
 
 class Architecture(Settings):
@@ -30,9 +32,10 @@ class Architecture(Settings):
 
     `centred_noise` shifts the draws so that they cancel over annotators. With `majority_of="emphasis"`, the
     votes for B and for I count together against those for O. Without `learned_start`, the first state is 0.
+    The `soft` head learns from every annotator's tag, through matrices that stay as they start.
     """
 
-    head: Literal["majority", "crowd"] = "crowd"
+    head: Literal["majority", "crowd", "soft"] = "crowd"
     attention: bool = False
     sigma: float = Field(default=0.0, ge=0)
     shared_noise: bool = False
@@ -65,9 +68,17 @@ class Attention(nn.Module):
 
 
 class EmphasisNetwork(nn.Module):
-    def __init__(self, architecture: Architecture, input_size: int, annotators: int, seed: int = 0) -> None:
+    def __init__(
+        self,
+        architecture: Architecture,
+        input_size: int,
+        annotators: int,
+        seed: int = 0,
+        tags: Sequence[str] = TAGS,
+    ) -> None:
         super().__init__()
         self.architecture, self.input_size, self.annotators = architecture, input_size, annotators
+        self.tags = list(tags)
         hidden, size, dropout = architecture.gru_size, architecture.feed_forward_size, architecture.dropout
 
         def block(inputs: int) -> list[nn.Module]:
@@ -81,14 +92,16 @@ class EmphasisNetwork(nn.Module):
         self.feed_forward = nn.Sequential(
             *block(2 * hidden), *block(size), nn.LayerNorm(size), nn.Dropout(dropout), nn.ReLU()
         )
-        self.projection = nn.Linear(size, len(TAGS))
+        self.projection = nn.Linear(size, len(tags))
         self.attention = Attention(size) if architecture.attention else None
         self.crowd_layer = (
-            _crowd_layer(architecture, annotators, seed) if architecture.head == "crowd" else None
+            None
+            if architecture.head == "majority"
+            else _crowd_layer(architecture, annotators, len(tags), seed)
         )
 
     def forward(self, sentences: list[torch.Tensor]) -> torch.Tensor:
-        """Sentences of shape (words, input size) to shared logits (all their words, 3)."""
+        """Sentences of shape (words, input size) to shared logits (all their words, tags)."""
         device = self.initial_state.device
         lengths = torch.tensor([len(sentence) for sentence in sentences])
         packed = pack_padded_sequence(pad_sequence(sentences).to(device), lengths, enforce_sorted=False)
@@ -110,11 +123,12 @@ class EmphasisNetwork(nn.Module):
         """Cross-entropy against `tags` (words, annotators): summed over words, averaged over annotators."""
         if self.crowd_layer is None:
             return self.majority_loss(logits, tags)
-        return self.crowd_layer.summed_loss(logits, tags.to(logits.device)) / tags.shape[1]
+        tags_a_word = (tags != MISSING).sum() / len(tags)
+        return self.crowd_layer.summed_loss(logits, tags.to(logits.device)) / tags_a_word
 
     def majority_loss(self, logits: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
         """The loss of the shared logits alone, which leaves a crowd layer as it is."""
-        winners = majority_tags(tags.to(logits.device), self.architecture.majority_of)
+        winners = majority_tags(tags.to(logits.device), self.architecture.majority_of, len(self.tags))
         return cross_entropy(logits, winners, reduction="sum")
 
     @torch.no_grad()
@@ -130,12 +144,12 @@ class EmphasisNetwork(nn.Module):
 
     @torch.no_grad()
     def read_out(self, logits: torch.Tensor) -> pd.DataFrame:
-        """One row a word: the shared probabilities of `B`, `I` and `O`, and `emphasis`, which is B + I.
+        """One row a word: the shared probability of each tag, and `emphasis`, which is that of all but O.
 
-        A crowd layer adds `annotator_emphasis`: B + I after each annotator's matrix, averaged over them.
+        A crowd layer adds `annotator_emphasis`: the same after each annotator's matrix, averaged over them.
         """
-        table = pd.DataFrame(logits.cpu().double().softmax(-1).numpy(), columns=list(TAGS))
-        table["emphasis"] = table["B"] + table["I"]
+        table = pd.DataFrame(logits.cpu().double().softmax(-1).numpy(), columns=self.tags)
+        table["emphasis"] = table[self.tags[:OUTSIDE]].sum(axis="columns", skipna=False)
         if self.crowd_layer is not None:
             by_annotator = self.crowd_layer(logits).cpu().double().softmax(-1)
             table["annotator_emphasis"] = 1 - by_annotator[..., OUTSIDE].mean(1).numpy()
@@ -149,22 +163,24 @@ def recurrent_layers(architecture: Architecture, input_size: int) -> nn.GRU | nn
     )
 
 
-def _crowd_layer(architecture: Architecture, annotators: int, seed: int) -> CrowdLayer:
+def _crowd_layer(architecture: Architecture, annotators: int, classes: int, seed: int) -> CrowdLayer:
     options = architecture.model_dump(include={"sigma", "shared_noise", "acts_on"})
     with warnings.catch_warnings(action="ignore"):  # Here the noise is what is being studied.
-        layer = CrowdLayer(annotators, len(TAGS), seed=seed, **options)
+        layer = CrowdLayer(annotators, classes, seed=seed, **options)
     if architecture.centred_noise:
         with torch.no_grad():
-            layer.matrices.add_(torch.eye(len(TAGS)) - layer.matrices.mean(0))
-    return layer
+            layer.matrices.add_(torch.eye(classes) - layer.matrices.mean(0))
+    return layer.requires_grad_(architecture.head == "crowd")
 
 
-def majority_tags(tags: torch.Tensor, of: Literal["tags", "emphasis"] = "tags") -> torch.Tensor:
+def majority_tags(
+    tags: torch.Tensor, of: Literal["tags", "emphasis"] = "tags", classes: int = len(TAGS)
+) -> torch.Tensor:
     """Each word's most frequent tag. A tie goes to the first of B, I and O.
 
     In a majority `of` emphasis, O needs more votes than B and I together.
     """
-    votes = torch.stack([(tags == tag).sum(1) for tag in range(len(TAGS))], dim=1)
+    votes = torch.stack([(tags == tag).sum(1) for tag in range(classes)], dim=1)
     if of == "emphasis":
         votes[:, OUTSIDE] *= 2 * votes[:, OUTSIDE] > votes.sum(1)
     return votes.argmax(1)

@@ -52,14 +52,16 @@ def _train_on_cluster(
     runs: list[TrainedRun], train: Corpus, dev: Corpus, cache: Path, scheduler: str
 ) -> Iterator[Step]:
     """The workers share no disk with this machine, so the features go out and the results come back."""
-    corpora = [(corpus.words, corpus.step.packed()) for corpus in (train, dev)]
+    corpora = [(type(corpus), corpus.words, corpus.step.packed()) for corpus in (train, dev)]
     steps = (run.step.packed() for run in runs)
     for packed in map_jobs(partial(_train_packed, corpora), steps, scheduler=scheduler):
         yield packed.unpack(cache)
 
 
-def _train_packed(corpora: list[tuple[pd.DataFrame, PackedStep]], packed: PackedStep) -> PackedStep:
+def _train_packed(
+    corpora: list[tuple[type[Corpus], pd.DataFrame, PackedStep]], packed: PackedStep
+) -> PackedStep:
     with tempfile.TemporaryDirectory() as scratch:
         run = TrainedRun(packed.unpack(Path(scratch)))
-        run.fit(*(Corpus(words, features.unpack(Path(scratch))) for words, features in corpora))
+        run.fit(*(kind(words, features.unpack(Path(scratch))) for kind, words, features in corpora))
         return run.step.packed()

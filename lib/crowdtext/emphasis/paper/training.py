@@ -13,12 +13,10 @@ from pydantic import Field
 from safetensors.torch import load_file
 from torch import nn
 
-from crowdtext.emphasis.metrics import match
 from crowdtext.emphasis.paper.features import Corpus
 from crowdtext.emphasis.paper.network import PREDICTION_BATCH, Architecture, EmphasisNetwork
 from crowdtext.emphasis.paper.top_layers import TopLayers
 from crowdtext.errors import InputError
-from crowdtext.formats.spans.semeval import tag_matrix
 from crowdtext.runtime.batching import shuffled_batches
 from crowdtext.runtime.cache import Step, fingerprint
 from crowdtext.runtime.files import write_text
@@ -70,7 +68,7 @@ class TrainedRun:
 
     @property
     def history(self) -> pd.DataFrame:
-        """By epoch: `train_loss`, `dev_loss` and `dev_match`."""
+        """By epoch: `train_loss`, `dev_loss` and the dev corpus's `scores`, such as `dev_match`."""
         return history_of(self.step).set_index("epoch")
 
     @property
@@ -94,7 +92,7 @@ class TrainedRun:
         key = self.step.record["key"]
         torch.manual_seed(key["seed"])
         architecture = Architecture(**key["architecture"])
-        return EmphasisNetwork(architecture, key["input_size"], key["annotators"], key["seed"])
+        return EmphasisNetwork(architecture, key["input_size"], key["annotators"], key["seed"], key["tags"])
 
     def network(self) -> EmphasisNetwork:
         if self.schedule.tuned_layers:
@@ -119,7 +117,8 @@ def planned_run(
         "seed": seed,
         "data": [[part.step.folder.name, fingerprint(part.words["tags"].tolist())] for part in (train, dev)],
         "input_size": dev.vectors()[0].shape[1],
-        "annotators": tag_matrix(train.words.head(1)).shape[1],
+        "annotators": train.words["tags"].iloc[0].count("|") + 1,
+        "tags": list(train.tags),
     }
     if wants_bfloat16(schedule.precision):
         key["bfloat16"] = True
@@ -163,9 +162,7 @@ def _fit(run: TrainedRun, train: Corpus, dev: Corpus) -> None:
     ]
     optimizer = torch.optim.Adam(groups, schedule.learning_rate, fused=True)
     history = resume(step, trained, optimizer)
-    tags, dev_tags = (
-        part.by_sentence(torch.from_numpy(tag_matrix(part.words)).to(device)) for part in (train, dev)
-    )
+    tags, dev_tags = (part.by_sentence(torch.from_numpy(part.labels()).to(device)) for part in (train, dev))
     lengths = [len(sentence) for sentence in tags]
     items, dev_items = (
         sum(map(len, part)) if schedule.loss_over == "words" else len(part) for part in (tags, dev_tags)
@@ -201,7 +198,7 @@ def _fit(run: TrainedRun, train: Corpus, dev: Corpus) -> None:
                 "epoch": epoch,
                 "train_loss": sum(torch.stack(losses).tolist()) / items,
                 "dev_loss": _summed_loss(objective, logits, dev_tags, schedule.loss_over).item() / dev_items,
-                "dev_match": match(dev.words, predictions["emphasis"]),
+                **dev.scores(predictions),
             }
         )
         save_tensors(
