@@ -99,11 +99,15 @@ def test_aggregate_keeps_its_columns_and_gives_other_endings_csv(cli, ending):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("merge answers.csv -o out.docx", "Make it .csv, .tsv, .xlsx, .jsonl, .parquet, .ctm, .srt or .vtt."),
+        (
+            "merge answers.csv -o out.docx",
+            "Make it .csv, .tsv, .xlsx, .jsonl, .parquet, .ctm, .srt, .vtt, .stm, ",
+        ),
         ("merge answers.csv -o out", "the ending chooses the format"),
         ("merge answers.csv -o out.csv.gz", "the ending chooses the format"),
         ("merge answers.csv --workers out.srt", ".jsonl or .parquet."),
         ("merge answers.csv -o out.srt", "needs times"),
+        ("merge answers.csv -o out.json", "SegLST is written from recognisers' files"),
         ("merge answers.csv -o absent/out.csv", "folder that exists"),
         ("merge answers.csv --workers whisper", "folder that exists"),
         (f"merge answers.csv -o {'a' * 300}.csv", "can't write here"),

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from crowdtext.errors import InputError
-from crowdtext.formats.transcripts.timing import Token, times_of, tokens_of
+from crowdtext.formats.transcripts.timeline.words import Timeline
 from crowdtext.formats.transcripts.transcript import (
     Cue,
     Transcript,
@@ -16,6 +17,7 @@ from crowdtext.formats.transcripts.transcript import (
     seconds_in,
     timed_transcript,
 )
+from crowdtext.text.tokens import to_keys
 
 _SILENCE = ("<eps>", "<sil>", "<s>", "</s>", "!sil", "@")
 
@@ -34,14 +36,29 @@ def read_ctm(path: Path, content: str) -> list[Transcript]:
     ]
 
 
-def ctm_lines(words: pd.DataFrame, answers: pd.DataFrame) -> Iterator[str]:
-    by_task = dict(iter(answers.groupby("task")))
-    for task, own in words.groupby("task"):
-        channel = next(filter(None, by_task[task].get("channel", ())), "1")
-        recording = re.sub(r"\s", "_", next(filter(None, by_task[task].get("recording", ())), str(task)))
-        spoken = [tuple(word for token in tokens_of(form) for word in token.words) for form in own["word"]]
-        times = times_of(
-            [Token("", "", "", each or ("",)) for each in spoken], by_task[task]["times"].tolist()
-        )
-        for word, confidence, (start, end) in zip(own["word"], own["confidence"], times, strict=True):
-            yield f"{recording} {channel} {start:.3f} {end - start:.3f} {word} {confidence:.3f}\n"
+def format_ctm(timeline: Timeline, confidences: Iterable[tuple[str, float]]) -> str:
+    """`confidences` has the merged words, each with its own."""
+    recording, channel = re.sub(r"\s", "_", timeline.recording), timeline.channel or "1"
+    return "".join(
+        f"{recording} {channel} {start:.3f} {end - start:.3f} {word} {confidence:.3f}\n"
+        for start, end, word, confidence in sorted(_words(timeline, confidences), key=lambda row: row[0])
+    )
+
+
+def _words(
+    timeline: Timeline, confidences: Iterable[tuple[str, float]]
+) -> Iterator[tuple[float, float, str, float]]:
+    """A token may hold spaces, as a date does, and a line's word can't."""
+    given = [(key, confidence) for word, confidence in confidences for key in to_keys(word).split()]
+    values = np.array([*(confidence for _, confidence in given), 1.0])
+    own = np.ones(len(timeline.tokens))
+    for step in Levenshtein.opcodes(to_keys(timeline.text).split(), [key for key, _ in given]):
+        theirs = values[step.dest_start : max(step.dest_end, step.dest_start + 1)]
+        own[step.src_start : step.src_end] = theirs if step.tag == "equal" else theirs.min()
+    for token, confidence in zip(timeline.tokens, own.tolist(), strict=True):
+        parts = timeline.text[token.first : token.last].split()
+        edges = [
+            round(token.start + (token.end - token.start) * at / len(parts), 3)
+            for at in range(len(parts) + 1)
+        ]
+        yield from ((edges[at], edges[at + 1], part, confidence) for at, part in enumerate(parts))

@@ -37,6 +37,13 @@ def is_anonymous(speaker: str) -> bool:
     return bool(_ANONYMOUS.fullmatch(speaker))
 
 
+def to_display(speaker: str) -> str:
+    """A bare number or letter would not be taken for a speaker."""
+    return (
+        f"Speaker {speaker}" if speaker.isdecimal() or (len(speaker) == 1 and speaker.isascii()) else speaker
+    )
+
+
 def split_speakers(lines: Sequence[str]) -> list[tuple[str, str]]:
     """The speaker and the words of each of a file's lines. A speaker goes on until the next label.
 

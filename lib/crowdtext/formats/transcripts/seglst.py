@@ -1,5 +1,6 @@
 """SegLST, of CHiME and MeetEval: a JSON list of segments, with their recordings, speakers and times."""
 
+import json
 import math
 import re
 from collections import defaultdict
@@ -7,6 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from crowdtext.errors import InputError
+from crowdtext.formats.transcripts.stm import NOBODY
+from crowdtext.formats.transcripts.timeline.cues import segments_of
+from crowdtext.formats.transcripts.timeline.words import Timeline
 from crowdtext.formats.transcripts.transcript import Cue, Transcript, seconds_in, timed_transcript
 
 
@@ -23,7 +27,7 @@ def read_seglst(path: Path, records: list[Any]) -> list[Transcript]:
         if not all(isinstance(word, str) for word in words):
             raise InputError(f"{place}: needs a session_id, and its text under 'words'.")
         start, end = (_seconds(record.get(name), place) for name in ("start_time", "end_time"))
-        speaker = "" if record.get("speaker") is None else str(record["speaker"])
+        speaker = "" if record.get("speaker") in (None, NOBODY) else str(record["speaker"])
         cues[str(record["session_id"])].append(Cue(" ".join(words).strip(), start, end, speaker))
     for own in cues.values():
         if not any(math.isnan(cue.start) for cue in own):
@@ -37,3 +41,15 @@ def _seconds(value: Any, place: str) -> float:
     if clock := re.fullmatch(r"(\d+):(\d\d):(\d\d(?:\.\d+)?)", str(value)):
         return 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3])
     return math.nan if value is None else seconds_in(value, place)
+
+
+def format_seglst(timelines: dict[str, Timeline]) -> str:
+    """By their tasks. A silent recording gets an empty segment, so that a scorer still finds it."""
+    records = [
+        {"session_id": task, "speaker": cue.speaker or NOBODY}
+        | ({} if math.isnan(cue.start) else {"start_time": cue.start, "end_time": cue.end})
+        | {"words": cue.text}
+        for task, timeline in timelines.items()
+        for cue in segments_of(timeline) or [Cue("", 0, 0)]
+    ]
+    return json.dumps(records, ensure_ascii=False, indent=2) + "\n"

@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crowdtext.errors import InputError
+from crowdtext.formats.transcripts.alternations import first_alternatives
+from crowdtext.formats.transcripts.timeline.cues import segments_of
+from crowdtext.formats.transcripts.timeline.words import Timeline
 from crowdtext.formats.transcripts.transcript import (
     Cue,
     Transcript,
@@ -16,7 +19,7 @@ from crowdtext.formats.transcripts.transcript import (
 
 # Such as <o,f0,male>. A tag that stands for a sound, such as <unk>, is no label.
 _LABEL = re.compile(r"<(?:[^<>\s]*,[^<>\s]*|\w{0,2}|none)>(?:\s+|$)", re.IGNORECASE)
-_INNERMOST_ALTERNATION = re.compile(r"\{([^{}/]*)/[^{}]*\}")
+NOBODY = "unknown"  # The speaker can't be left out.
 
 
 class Segment(NamedTuple):
@@ -52,17 +55,20 @@ def read_segments(path: Path, content: str) -> list[Segment]:
 def read_stm(path: Path, content: str) -> list[Transcript]:
     cues: dict[tuple[str, str], list[Cue]] = defaultdict(list)
     for each in sorted(read_segments(path, content), key=lambda segment: segment.start):
-        text = "" if each.is_ignored else _first_alternatives(each.text)
-        cues[each.recording, each.channel].append(Cue(text, each.start, each.end, each.speaker))
+        text = "" if each.is_ignored else first_alternatives(each.text)
+        cues[each.recording, each.channel].append(
+            Cue(text, each.start, each.end, "" if each.speaker == NOBODY else each.speaker)
+        )
     return [timed_transcript(recording, own, channel) for (recording, channel), own in cues.items()]
 
 
-def _first_alternatives(text: str) -> str:
-    """
-    >>> _first_alternatives("we { can not / can't } stay { @ / uh } long")
-    'we can not stay long'
-    """
-    count = 1
-    while count:
-        text, count = _INNERMOST_ALTERNATION.subn(r" \1 ", text)
-    return " ".join(word for word in text.split() if word != "@")
+def format_stm(timeline: Timeline) -> str:
+    """A silent recording gets an empty segment, so that a scorer still finds it."""
+    lines = []
+    for cue in segments_of(timeline) or [Cue("", 0, 0)]:
+        names = (timeline.recording, timeline.channel or "1", cue.speaker or NOBODY)
+        # sclite would take a leading tag for the label, and braces for alternatives.
+        text = "<> " * cue.text.startswith("<") + cue.text.replace("{", "[").replace("}", "]")
+        fields = [*("_".join(name.split()) for name in names), f"{cue.start:.3f}", f"{cue.end:.3f}", text]
+        lines.append(" ".join(fields).rstrip() + "\n")
+    return "".join(lines)

@@ -1,50 +1,95 @@
 """Which writer an output's ending calls for, and what it needs of the inputs."""
 
+import math
+
 import pandas as pd
 
 from crowdtext.errors import InputError
-from crowdtext.formats.transcripts.ctm import ctm_lines
-from crowdtext.formats.transcripts.subtitles import format_subtitles
+from crowdtext.formats.transcripts.ctm import format_ctm
+from crowdtext.formats.transcripts.labels import to_display
+from crowdtext.formats.transcripts.seglst import format_seglst
+from crowdtext.formats.transcripts.stm import format_stm
+from crowdtext.formats.transcripts.subtitles import format_srt, format_vtt
+from crowdtext.formats.transcripts.timeline.cues import paragraphs_of
+from crowdtext.formats.transcripts.timeline.words import Timeline, timeline_of
+from crowdtext.formats.transcripts.transcript import Cue
 
-TIMED_ENDINGS = (".ctm", ".srt", ".vtt")
+TIMED_ENDINGS = (".ctm", ".srt", ".vtt", ".stm", ".json", ".seglst", ".txt")
+_SUBTITLES = {".srt": format_srt, ".vtt": format_vtt}
+_NEED_NO_TIMES = {".json": "SegLST", ".seglst": "SegLST", ".txt": "A text file"}
 
 
 def check_timed(answers: pd.DataFrame, ending: str) -> None:
     """Raise InputError unless these answers can give a file with this ending. It needs no merging."""
     kind, tasks = ending[1:].upper(), answers["task"].unique()
-    if "times" not in answers:
+    if ending in _NEED_NO_TIMES:
+        if "recogniser" not in answers:
+            raise InputError(
+                f"{_NEED_NO_TIMES[ending]} is written from recognisers' files. Write these answers as a "
+                "table, such as .csv or .jsonl."
+            )
+        return
+    has_times = answers["times"].map(_has_times) if "times" in answers else pd.Series(False, answers.index)
+    has_text = answers["text"].str.contains(r"\w")
+    if not has_times.any() and (has_text.any() or "recogniser" not in answers):
         raise InputError(
             f"{kind} needs times, and the inputs have none. Write a table such as .csv, or give a "
-            "recogniser's CTM, SRT, VTT or Whisper JSON."
+            "recogniser's JSON, CTM, SRT or VTT."
         )
-    has_times, has_text = answers["times"].map(len) > 0, answers["text"].str.contains(r"\w")
     if untimed := set(answers["task"][has_text]) - set(answers["task"][has_times]):
         raise InputError(
             f"{kind} needs times, and no system has any for {min(untimed)!r}. Write .csv instead."
         )
-    if ending != ".ctm" and len(tasks) > 1:
+    if ending in _SUBTITLES and len(tasks) > 1:
         raise InputError(
-            f"An {kind} file holds one recording, and there are {len(tasks)}. Write .ctm, or give each "
+            f"{kind} holds one recording, and there are {len(tasks)}. Write .stm or .ctm, or give each "
             "system's file of one recording."
         )
 
 
+def _has_times(cues: tuple[Cue, ...]) -> bool:
+    return any(not (math.isnan(cue.start) and math.isnan(cue.end)) for cue in cues)
+
+
 def format_timed(texts: "pd.Series[str]", words: pd.DataFrame, answers: pd.DataFrame, ending: str) -> str:
-    """The content of a CTM, SRT or VTT file.
+    """The content of a transcript's file.
 
     Args:
-        texts: The merged texts by task, for subtitles.
+        texts: The merged texts by task.
         words: Their `task`, `word` and `confidence`, for CTM.
-        answers: From `read_systems`, with `times`.
-        ending: ".ctm", ".srt" or ".vtt".
+        answers: From `read_systems`, with any `times`.
+        ending: One of `TIMED_ENDINGS`.
 
-    >>> from crowdtext.formats.transcripts.transcript import Cue
-    >>> answers = pd.DataFrame({"task": ["call"], "text": ["Hello."], "times": [(Cue("Hello.", 1, 1.5),)]})
+    >>> cues = (Cue("Hello.", 1, 1.5, "Ann"),)
+    >>> answers = pd.DataFrame({"task": ["call"], "text": ["Hello."], "times": [cues]})
     >>> words = pd.DataFrame({"task": ["call"], "word": ["Hello"], "confidence": [1.0]})
     >>> format_timed(pd.Series({"call": "Hello."}), words, answers, ".srt").splitlines()
-    ['1', '00:00:01,000 --> 00:00:01,500', 'Hello.', '']
+    ['1', '00:00:01,000 --> 00:00:01,500', 'Ann: Hello.', '']
     """
     check_timed(answers, ending)
+    timelines = {task: timeline_of(task, texts[task], own) for task, own in answers.groupby("task")}  # type: ignore[call-overload]
     if ending == ".ctm":
-        return "".join(ctm_lines(words, answers))
-    return format_subtitles(texts.iloc[0], answers["times"].tolist(), ending)
+        rows = words.groupby("task")[["word", "confidence"]]
+        confidences = {task: own.itertuples(index=False) for task, own in rows}
+        return "".join(format_ctm(each, confidences.get(task, ())) for task, each in timelines.items())
+    if ending == ".stm":
+        return "".join(map(format_stm, timelines.values()))
+    if ending in _SUBTITLES:
+        return _SUBTITLES[ending](*timelines.values())
+    named = {str(task): timeline for task, timeline in timelines.items()}
+    return _format_text(named) if ending == ".txt" else format_seglst(named)
+
+
+def _format_text(timelines: dict[str, Timeline]) -> str:
+    paragraphs = []
+    for task, timeline in timelines.items():
+        paragraphs += [f"== {task} =="] * (len(timelines) > 1)
+        for cue in paragraphs_of(timeline):
+            clock = "" if math.isnan(cue.start) else f"[{to_clock(cue.start)}] "
+            paragraphs.append(clock + f"{to_display(cue.speaker)}: " * bool(cue.speaker) + cue.text)
+    return "\n".join(f"{paragraph}\n" for paragraph in paragraphs)
+
+
+def to_clock(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{rest:02}"
