@@ -73,8 +73,8 @@ def read_batches(paths: Sequence[Path], columns: Columns, *, verbatim: bool) -> 
     if "field" in answers and answers["field"].nunique() == 1:
         answers = answers.drop(columns="field")
     truths = _truths_in(answers, source)
-    answers = answers.filter(["task", "text", "worker", "field", "assignment"]).reset_index(drop=True)
-    return Export(answers, truths, batch.task_columns)
+    answers = answers.filter(["task", "text", "worker", "field", "assignment", "is_label"])
+    return Export(answers.reset_index(drop=True), truths, batch.task_columns)
 
 
 def _each_once(paths: Sequence[Path]) -> list[Path]:

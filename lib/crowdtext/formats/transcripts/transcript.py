@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from crowdtext.errors import InputError
 from crowdtext.text.normalising import join_words
@@ -19,13 +19,21 @@ class Cue(NamedTuple):
 
 
 class Transcript(NamedTuple):
-    """One system's text of one recording. `recording` is empty where the file names none."""
+    """One system's text of one recording, or of one page.
+
+    Attributes:
+        recording: Empty where the file names none.
+        segments: A reference's text as written, with its alternatives, for scoring.
+        kind: An OCR engine reads print. A plain file alone doesn't say which it holds.
+    """
 
     recording: str
     text: str
     times: tuple[Cue, ...] = ()
     channel: str = ""
     truth: str | None = None
+    segments: tuple[Cue, ...] = ()
+    kind: Literal["speech", "print", "plain"] = "speech"
 
 
 def timed_transcript(recording: str, cues: list[Cue], channel: str = "") -> Transcript:
