@@ -6,7 +6,9 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - pip
+  - beautifulsoup4>=4.13
   - dask-core>=2025.1
+  - defusedxml>=0.7.1
   - distributed>=2025.1
   - huggingface_hub>=1
   - jinja2>=3.1
