@@ -29,7 +29,7 @@ ANSWERS = read_answers(FOLDER / "answers.csv")
 @pytest.fixture(autouse=True)
 def _many_small_parts(monkeypatch):
     monkeypatch.setattr(confusion_net, "CHARACTERS_IN_A_CHUNK", 500)
-    monkeypatch.setattr(jobs, "patches", dict)  # These tests' patches are meant for this process alone.
+    monkeypatch.setattr(jobs, "patches_in_keys", set)  # These tests' patches are for this process alone.
 
 
 @pytest.fixture(scope="module")

@@ -42,3 +42,30 @@ print(list(map_jobs(rows, range(3), {how})))
 def test_the_order_an_error_and_a_patch_are_kept_wherever_jobs_run(how, elsewhere):
     done = subprocess.run([sys.executable, "-c", SCRIPT.format(how=how)], capture_output=True, text=True)
     assert (done.stderr, done.stdout) == ("", f"{{{elsewhere}}} negative\n[7, 7, 7]\n")
+
+
+MERGES = """
+import pytest
+from crowdtext import InputError
+from crowdtext.runtime import chunks, code_key, jobs
+
+jobs.in_processes = lambda *_: "new processes"
+jobs.on_cluster = lambda *_: "cluster"
+jobs.in_forks = jobs.in_threads = lambda *_: "here"
+chunks.ROWS_IN_A_CHUNK = 7
+
+with pytest.MonkeyPatch.context() as patch:
+    patch.setattr(code_key, "patches", None)
+    print(jobs.map_jobs(str, [], seconds=99), jobs.map_jobs(str, [], seconds=1, scheduler="address"))
+code_key.code_behind(within=(chunks.__name__,))
+print(jobs.map_jobs(str, [], seconds=99))
+with pytest.raises(InputError, match="chunks has been changed here"):
+    jobs.map_jobs(str, [], seconds=1, scheduler="address")
+chunks.ROWS_IN_A_CHUNK = 20_000
+print(jobs.map_jobs(str, [], seconds=99))
+"""
+
+
+def test_a_merge_looks_for_patches_only_once_a_cached_step_has_one_in_its_key():
+    done = subprocess.run([sys.executable, "-c", MERGES], capture_output=True, text=True)
+    assert (done.stderr, done.stdout) == ("", "new processes cluster\nhere\nnew processes\n")

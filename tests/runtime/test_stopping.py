@@ -41,7 +41,6 @@ def run(options):
         list(jobs.map_jobs(job, range(1000), seconds=getattr(jobs, "SECONDS_FOR_" + os.environ["POOL"])))
 
 sys.modules["crowdtext.cli.merge"] = types.SimpleNamespace(run=run)
-jobs.patches = dict  # That stand-in would keep the jobs from new processes.
 sys.exit(main())
 """
 POOLS = [

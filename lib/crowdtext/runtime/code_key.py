@@ -18,12 +18,14 @@ from uuid import uuid4
 
 LIBRARY, EVERY_MODULE = Path(__file__).parents[1], ("crowdtext",)
 _known_to_be_unpatched: set[tuple[str, str, str]] = set()
+_patched_in_a_key: set[str] = set()
 
 
 def code_behind(*things: Any, within: tuple[str, ...] = EVERY_MODULE) -> str:
     """A hash of the modules whose names start with one of `within`, and of any `things` that a user wrote."""
     own = [each for each in things if _is_users(each)]
-    return _hash(repr([_files(within), _versions(), patches(within), _describe(own)]))
+    _patched_in_a_key.update(changed := patches(within))
+    return _hash(repr([files_hash(within), _versions(), changed, _describe(own)]))
 
 
 def code_running_in(frame: FrameType) -> str:
@@ -40,12 +42,18 @@ def code_running_in(frame: FrameType) -> str:
 
 def patches(within: tuple[str, ...] = EVERY_MODULE) -> dict[str, str]:
     """A description of each loaded module that isn't what its file makes: it was patched, or edited since."""
-    files, names = _files(within), [name for name in sorted(sys.modules) if name.startswith(within)]
+    files = files_hash(within)
+    names = [name for name in sorted(sys.modules) if name.startswith(within)]
     live = {(files, name, _describe(sys.modules[name], name)) for name in names}
     found = {name: text for _, name, text in sorted(live - _known_to_be_unpatched) if text != _afresh(name)}
     if not found:  # Otherwise a module and its fresh copy may both have imported a patch.
         _known_to_be_unpatched.update(live)
     return found
+
+
+def patches_in_keys() -> set[str]:
+    """The modules whose patch a key has vouched for, and that still have one. Usually that costs nothing."""
+    return _patched_in_a_key & patches().keys() if _patched_in_a_key else set()
 
 
 def _afresh(name: str) -> str:
@@ -57,7 +65,7 @@ def _afresh(name: str) -> str:
     return ""
 
 
-def _files(within: tuple[str, ...]) -> str:
+def files_hash(within: tuple[str, ...] = EVERY_MODULE) -> str:
     paths = {".".join(path.parts[len(LIBRARY.parts) - 1 :]): path for path in LIBRARY.rglob("[!.]*.py")}
     files = [(name, paths[name].read_bytes()) for name in sorted(paths) if name.startswith(within)]
     return _hash(_describe(files))

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from crowdtext.errors import InputError
-from crowdtext.runtime.code_key import patches
+from crowdtext.runtime.code_key import patches, patches_in_keys
 from crowdtext.runtime.jobs.cluster import on_cluster
 from crowdtext.runtime.jobs.local import can_fork, in_forks, in_processes, in_threads, on_one_core
 
@@ -23,7 +23,10 @@ def map_jobs(
     seconds: float | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Result]:
-    """`function` of each item, lazily. A new process would lack a patch, so a patched library starts none.
+    """`function` of each item, lazily.
+
+    A new process lacks this one's patches. So none starts if a cached step's key holds a patch, nor for
+    `jobs` if there is any: those are trainings, which may make their steps where they run.
 
     Args:
         function: One job.
@@ -35,14 +38,14 @@ def map_jobs(
     """
     alone = function if seconds is None else partial(on_one_core, function)
     if scheduler:
-        if changed := patches():
+        if changed := patches_in_keys():
             raise InputError(
                 f"{min(changed)} has been changed here, but not on the workers. Empty `scheduler`."
             )
         return on_cluster(scheduler, alone, items)
     if seconds is None:
         return map(function, items) if jobs == 1 or patches() else in_processes(function, items, jobs)
-    if seconds >= SECONDS_FOR_PROCESSES and not patches():
+    if seconds >= SECONDS_FOR_PROCESSES and not patches_in_keys():
         return in_processes(alone, items)
     if seconds >= SECONDS_FOR_FORKS and can_fork():
         return in_forks(alone, list(items))

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 from tqdm import TMonitor
 
-from crowdtext.runtime.code_key import code_behind
+from crowdtext.runtime.code_key import files_hash
 from crowdtext.runtime.process import tidying_up
 from crowdtext.runtime.scratch import is_running
 
@@ -53,7 +53,7 @@ def in_processes(
         batch_size=1,
         max_nbytes=None,
         initializer=_end_with,
-        initargs=(os.getpid(), code_behind()),  # joblib keeps its workers until these change.
+        initargs=(os.getpid(), files_hash()),  # joblib keeps its workers until these change.
     )
     with tidying_up():  # Else joblib's helper would complain of all that it had to remove.
         yield from processes(map(delayed(function), items))
@@ -114,7 +114,7 @@ def in_forks(function: Callable[[Item], Result], items: list[Item]) -> Iterator[
             pipe.close()
 
 
-def _end_with(parent: int, _code: str = "") -> None:
+def _end_with(parent: int, _files: str = "") -> None:
     """A parent that is killed can't tell its workers, and they would wait for jobs for ever."""
 
     def watch() -> None:
