@@ -65,11 +65,45 @@ _SIGNS = {"-": "minus", "+": "plus", "<": "under", ">": "over"}
 _ENDINGS = {"n't": "not", "'re": "are", "'ve": "have", "'ll": "will", "'m": "am", "'d": "would", "'s": "is"}
 _CONTRACTION = re.compile(r"(\w+?)(n't|'re|'ve|'ll|'m|'d)|(it|s?he|that|t?here|what|who|how|where)('s)")
 _NUMBER = re.compile(r"([$£€]?)(\d{1,3}(?:,\d{3}){1,4}|\d{1,12})?(?:\.(\d+))?(%|st|nd|rd|th|'?s)?")
+_THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+(\.\d+)?")
 _NUMBER_PARTS = re.compile(r"[$£€]?\d[\d,.]*(?:%|(?:st|nd|rd|th|'?s)\b)?|[^\W\d_]+")
 
 
-def _say(number: str | int, kind: str = "cardinal") -> str:
+def spell(number: str | int, kind: str = "cardinal") -> str:
+    """A whole number in plain words, as a "cardinal", an "ordinal" or a "year"."""
     return normalise(num2words(int(number), to=kind))
+
+
+def _spellings(number: str, may_be_year: bool = True) -> list[str]:
+    """The ways to say a number that has no sign or unit. The usual one is first."""
+    digits = number.rstrip("'stndrh")
+    first, *groups = re.split("[,.:-]", digits.replace(",", "") if _THOUSANDS.fullmatch(digits) else digits)
+    forms, whole = [], first + "".join(groups)
+    if groups:  # A decimal, or a time or code that is said group by group.
+        opening = _spellings(first, may_be_year=False)[:1] if first else []
+        forms = [" ".join([*opening, "point", *map(spell, "".join(groups))])]
+        said_apart = ("zero " * (group[0] == "0" != group) + spell(group) for group in groups)
+        forms += [" ".join([spell(first), *said_apart])] if first else []
+    if first and all(len(group) == 3 for group in groups):
+        cardinal, year, by_digit = spell(whole), spell(whole, "year"), " ".join(map(spell, whole))
+        is_year = may_be_year and len(digits) == 4 and (1900 <= int(whole) < 2100 or number.endswith("s"))
+        usual = by_digit if first[0] == "0" else year if is_year else cardinal
+        if number.endswith("s"):
+            forms += [usual, year]
+        elif number != digits:
+            return [spell(whole, "ordinal")]
+        else:
+            forms += [usual, cardinal, year, by_digit, spell(whole, "ordinal")]
+    return [re.sub("y$", "ie", form) + "s" for form in forms] if number.endswith("s") else forms
+
+
+def _with_cents(amount: str, unit: str) -> list[str]:
+    """The ways to say a price that has two decimals. The usual one is first."""
+    if not (price := re.fullmatch(r"([\d,]*)\.(\d\d)", amount)):
+        return []
+    whole, cents = int(price[1].replace(",", "") or 0), spell(price[2])
+    forms = [f"{spell(whole)} {unit} {end}" for end in (f"{cents} cents", cents, f"and {cents} cents")]
+    return forms if whole else [f"{cents} cents", *forms]
 
 
 @lru_cache(maxsize=10_000)
@@ -80,41 +114,23 @@ def long_forms(short: str) -> list[str]:
     if symbol := next((each for each in short if each in UNITS), ""):
         amount = short.replace(symbol, "")
         forms = [f"{form} {unit}" for form in [amount, *long_forms(amount)] for unit in UNITS[symbol]]
-        if money := re.fullmatch(r"(\d+)\.(\d\d)", amount):
-            whole, cents = map(_say, money.groups())
-            ends = (cents, f"{cents} cents", f"and {cents} cents")
-            forms += [f"{whole} {unit} {end}" for unit in UNITS[symbol] for end in ends]
+        forms += [form for unit in UNITS[symbol] for form in _with_cents(amount, unit)]
     elif short[0] == "-":
         forms = [f"{sign} {form}" for sign in ("minus", "negative") for form in long_forms(short[1:])]
     else:
-        forms = _number_forms(short)
+        forms = _spellings(short)
         forms += [form.replace(" and ", " ") for form in forms]
         forms += [re.sub("^one (?=hundred|thousand|million)", "a ", form) for form in forms]
         forms += [form.replace("zero", "oh") for form in forms]
     return sorted(set(forms), key=lambda form: (-len(form), form))
 
 
-def _number_forms(short: str) -> list[str]:
-    digits = short.rstrip("'stndrh")
-    first, *rest = re.split("[,.:-]", digits)
-    whole = first + "".join(rest)
-    if not first or any(len(group) != 3 for group in rest):
-        opening, after = [_say(first)] if first else [], "".join(rest)
-        in_groups = ["zero " * (group[0] == "0" != group) + _say(group) for group in rest]
-        decimal = " ".join([*opening, "point", *map(_say, after)])
-        return [decimal, " ".join(opening + in_groups)] if first else [decimal]
-    if short.endswith("s"):
-        return [re.sub("y$", "ie", _say(whole, "year")) + "s"]
-    cardinals = [_say(whole), _say(whole, "year"), " ".join(map(_say, whole))]
-    return [_say(whole, "ordinal"), *(cardinals if digits == short else [])]
-
-
 @lru_cache(maxsize=100_000)
 def said(key: str) -> tuple[str, ...]:
     """The usual way to say a token.
 
-    >>> said("it's"), said("$21"), said("um")
-    (('it', 'is'), ('twenty', 'one', 'dollars'), ('uh',))
+    >>> said("it's"), said("$21"), said("1850s"), said("um")
+    (('it', 'is'), ('twenty', 'one', 'dollars'), ('eighteen', 'fifties'), ('uh',))
     """
     if (key[0] in "[<…" and key[-1] in "]>)}?_") or _FILLERS.fullmatch(key):
         return (FILLER,)
@@ -142,18 +158,7 @@ def _number_said(written: str) -> str:
     """The usual way to say it. What isn't a number stays as it is."""
     if not (match := _NUMBER.fullmatch(written)) or not (match[2] or match[3]):
         return written
-    currency, digits, decimals, ending = (group or "" for group in match.groups())
-    whole = int(digits.replace(",", "") or 0)
-    if ending in ("st", "nd", "rd", "th"):
-        return _say(whole, "ordinal")
-    if currency == "$" and len(decimals) == 2:
-        return f"{_say(whole)} dollars " * (whole > 0) + f"{_say(int(decimals))} cents"
-    is_year = len(digits) == 4 and 1900 <= whole < 2100 and not (currency or decimals)
-    words = _say(whole, "year" if is_year else "cardinal") if digits else ""
-    if digits.startswith("0"):
-        words = " ".join(_say(int(digit)) for digit in digits.replace(",", ""))
-    if decimals:
-        words += " point " + " ".join(_say(int(digit)) for digit in decimals)
-    if ending.endswith("s"):
-        return re.sub("y$", "ie", words) + "s"
-    return f"{words} {UNITS[currency or ending][0]}" if currency or ending else words
+    symbol, amount = match[1] or "%" * (match[4] == "%"), written.strip("$£€%")
+    if symbol == "$" and (price := _with_cents(amount, "dollars")):
+        return price[0]
+    return " ".join([_spellings(amount, may_be_year=not symbol)[0], *UNITS.get(symbol, [])[:1]])

@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import compress, product
 
-from num2words import num2words
-
 from crowdtext.text.english import UNKNOWN, are_homophones, english
-from crowdtext.text.spoken import FILLER, said
+from crowdtext.text.spoken import FILLER, said, spell
 from crowdtext.text.tokens import is_wording
 
 # By rank. On the train tasks, the network gains next to nothing by overruling a rarer word.
@@ -30,12 +28,12 @@ _DAYS = (
 )
 _NUMBERS = [*range(21), *range(30, 101, 10), 10**3, 10**6, 10**9, 10**12]
 _TITLES = "mr mister mrs missus ms miss dr doctor saint st sir lady lord captain professor"
-_COUNTING = frozenset([*_TITLES.split(), *(num2words(each).split()[-1] for each in _NUMBERS if each != 1)])
+_COUNTING = frozenset([*_TITLES.split(), *(spell(each).split()[-1] for each in _NUMBERS if each != 1)])
 _WEIGHTY = frozenset(
     word + plural
     for word in [
         *" ".join([_NEGATIONS, _AMOUNTS, _SIGNS, _UNITS, _DAYS]).split(),
-        *(num2words(each, to=kind).split()[-1] for each in _NUMBERS for kind in ("cardinal", "ordinal")),
+        *(spell(each, kind).split()[-1] for each in _NUMBERS for kind in ("cardinal", "ordinal")),
     ]
     for plural in ("", "s")
 )
