@@ -3,17 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import regex
-
 from crowdtext.emphasis.marks.layout import Layout, Span
 from crowdtext.emphasis.marks.phrases import PhraseRule
 from crowdtext.emphasis.marks.units import Unit, units_of, with_needs
 from crowdtext.emphasis.vocabulary import Vocabulary
 from crowdtext.emphasis.word import Word
 from crowdtext.errors import InputError
-from crowdtext.text.writing_systems import UNSPACED
-
-_UNSPACED = regex.compile(UNSPACED)
+from crowdtext.text.writing_systems import count_unspaced
 
 
 @dataclass(frozen=True)
@@ -65,7 +61,7 @@ class Marking:
 def _is_readable(words: list[str], vocabulary: Vocabulary) -> bool:
     """Whether the model reads most of the words. In a script without spaces, a word is about two letters."""
     balance = sum(
-        (1 if vocabulary.reads(word) else -1) * max(len(_UNSPACED.findall(word)) / 2, 1)
+        (1 if vocabulary.reads(word) else -1) * max(count_unspaced(word) / 2, 1)
         for word in words
         if any(map(str.isalpha, word))
     )

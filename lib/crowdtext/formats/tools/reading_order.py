@@ -8,12 +8,11 @@ from typing import NamedTuple
 import regex
 
 from crowdtext.formats.tools.regions import Region, turn
-from crowdtext.text.writing_systems import UNSPACED
+from crowdtext.text.writing_systems import count_unspaced
 
 LINE_LENGTH = 6  # In heights. A box as long as this holds more than a word.
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
-_UNSPACED, _LETTER = regex.compile(UNSPACED), regex.compile(r"\p{L}")
-_JOINT_IN_UNSPACED = regex.compile(f"{UNSPACED}{{2}}")
+_LETTER = regex.compile(r"\p{L}")
 
 
 class Box(NamedTuple):
@@ -72,7 +71,7 @@ def _levelled(regions: list[Region]) -> list[Box]:
     if text.isascii():
         return boxes
     half = len(_LETTER.findall(text)) / 2
-    if len(_UNSPACED.findall(text)) > half and median(box.height - 2 * box.width for box in boxes) > 0:
+    if count_unspaced(text) > half and median(box.height - 2 * box.width for box in boxes) > 0:
         return [_box(each, angle + 90) for each in regions]  # Written downwards, from the right.
     if len(_RIGHT_TO_LEFT.findall(text)) > half:
         return [box._replace(left=-box.right, right=-box.left) for box in boxes]
@@ -182,5 +181,5 @@ def _lines(row: Row) -> list[str]:
         return [line for box in row for line in box.lines]
     line, *rest = (box.lines[0].strip() for box in row)
     for text in rest:
-        line += text if _JOINT_IN_UNSPACED.fullmatch(line[-1] + text[0]) else f" {text}"
+        line += text if count_unspaced(line[-1] + text[0]) == 2 else f" {text}"
     return [line]
