@@ -18,8 +18,13 @@ from crowdtext.runtime.process import fill_closed_streams, tidy_up_when_stopped,
 
 def _collect_less_garbage() -> None:
     """Only where the process is ours. Words make many objects and few cycles, and a sweep visits them all."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands big blocks back to the system, and faults them in again, until it has freed a bigger."""
+    bytes(30 * 2**20)
 
 
 def _check_standard_output(options: Namespace) -> None:
@@ -44,6 +49,7 @@ def _message_for(error: Exception) -> str | None:
 def main(arguments: Sequence[str] | None = None) -> int:
     if is_our_process := arguments is None:
         _collect_less_garbage()
+        _keep_freed_memory()
         tolerate_lost_messages()
         tidy_up_when_stopped()
     options = build_parser().parse_args(arguments)

@@ -1,6 +1,7 @@
 """What `Fast` knows of English: how common words and short phrases are, and how words sound."""
 
 import math
+from bisect import bisect
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -8,15 +9,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from jellyfish import metaphone
 from pocketsphinx import NGramModel, get_model_path
+from pyarrow import csv
 
 from crowdtext.runtime.arrays import Bools, Floats, Ints, Strings
 
 # A text counts as English when this share of its words are.
 ENGLISH_SHARE = 0.75
 MOST_LETTERS = 200  # Of a word, for comparing it. That takes the square of the length.
-LONGEST_SECTION = 400_000  # Characters. The words in S take the most.
+NEARBY = 2000  # Bytes. The CMU dictionary is sorted only this nearly.
 UNKNOWN = -1
 RARE_PAIR = 17  # A log count, a little above the least that is listed.
 UNKNOWN_LOG_COUNT = 8.0
@@ -24,36 +28,32 @@ UNKNOWN_SURPRISAL = 20.0
 _NATS = -math.log(1.0001)  # Sphinx takes logarithms to the base 1.0001.
 
 
-def _counts(name: str, word_columns: list[str], word_type: str) -> pd.DataFrame:
-    with (files("symspellpy") / name).open("rb") as file:
-        types = dict.fromkeys(word_columns, word_type)
-        return pd.read_csv(
-            file, sep=" ", names=[*word_columns, "count"], dtype=types, na_filter=False, low_memory=False
-        )
+def _counts(name: str, *word_columns: str) -> pa.Table:
+    return csv.read_csv(
+        str(files("symspellpy") / name),
+        csv.ReadOptions(column_names=[*word_columns, "count"], use_threads=False),
+        csv.ParseOptions(delimiter=" "),
+    )
 
 
 class English:
     """SymSpell's counts, which come from Google Books. A word's id is its rank, from 0 for "the"."""
 
     def __init__(self) -> None:
-        singles = _counts("frequency_dictionary_en_82_765.txt", ["word"], "object")
-        singles = singles.sort_values("count", ascending=False, kind="stable").drop_duplicates("word")
-        self.words: list[str] = singles["word"].tolist()
-        self.ids = {word: rank for rank, word in enumerate(self.words)}
+        singles = _counts("frequency_dictionary_en_82_765.txt", "word").sort_by([("count", "descending")])
+        self.words: list[str] = singles["word"].to_numpy().tolist()
+        self.ids = dict(zip(self.words, range(len(self.words)), strict=True))
         # The last entry answers for the id UNKNOWN.
         self.log_counts = np.append(np.log(singles["count"].to_numpy()), UNKNOWN_LOG_COUNT)
 
-        pairs = _counts("frequency_bigramdictionary_en_243_342.txt", ["first", "second"], "category")
-        first, second = (
-            np.array([self.ids.get(word, UNKNOWN) for word in side.categories.tolist()])[side.codes]
-            for side in (pairs["first"].cat, pairs["second"].cat)
-        )
-        keys = pd.Index(first * len(self.words) + second)
-        kept = (np.minimum(first, second) != UNKNOWN) & ~keys.duplicated()
-        self._pairs = keys[kept]
-        self._pairs.get_indexer(
-            self._pairs[:1]
-        )  # pandas builds the hash table lazily, and not thread-safely.
+        pairs = _counts("frequency_bigramdictionary_en_243_342.txt", "first", "second")
+        both = pa.chunked_array([*pairs["first"].chunks, *pairs["second"].chunks])
+        ids = pc.index_in(both, singles["word"]).fill_null(UNKNOWN).to_numpy()
+        first, second = ids.astype(np.int64).reshape(2, -1)
+        kept = np.minimum(first, second) != UNKNOWN
+        self._pairs = pd.Index((first * len(self.words) + second)[kept])
+        # pandas builds the hash table lazily, and not thread-safely.
+        self._pairs.get_indexer(self._pairs[:1])
         self._pair_log_counts = np.append(np.log(pairs["count"].to_numpy()[kept]), 0)
 
     def look_up(self, words: Iterable[str]) -> Ints:
@@ -121,11 +121,8 @@ def sound(text: str) -> str:
 
 
 @cache
-def _pronunciations(initial: str = "") -> str:
-    """The dictionary's lines, or those from the first that begins with this letter."""
-    if initial:
-        return _pronunciations()[max(_pronunciations().find(f"\n{initial}"), 0) :][:LONGEST_SECTION]
-    return "\n" + Path(get_model_path("en-us/cmudict-en-us.dict")).read_text(encoding="utf-8")
+def _pronunciations() -> bytes:
+    return b"\n" + Path(get_model_path("en-us/cmudict-en-us.dict")).read_bytes()
 
 
 def are_homophones(one: str, other: str) -> bool:
@@ -142,12 +139,14 @@ def are_homophones(one: str, other: str) -> bool:
 
 def _ways_to_say(word: str) -> set[str]:
     """A word's further pronunciations follow its first, as "read(2)"."""
-    lines = _pronunciations(word[:1])
-    at = lines.find(f"\n{word} ")
-    entries = (line.partition(" ") for line in lines[at : at + 500].splitlines() if at >= 0)
+    lines, wanted = _pronunciations(), f"\n{word} ".encode()
+    near = bisect(range(len(lines)), wanted, key=lambda at: lines[lines.rfind(b"\n", 0, at + 1) : at + 99])
+    at = lines.find(wanted, max(near - NEARBY, 0), near + NEARBY)
+    entries = (line.partition(" ") for line in lines[at : at + 500].decode().splitlines() if at >= 0)
     return {phones for entry, _, phones in entries if entry.partition("(")[0] == word}
 
 
+@lru_cache(maxsize=100_000)
 def comparable(text: str) -> str:
     """Spelling and sound in one string, so that one edit distance weighs both."""
     return letters(text)[:MOST_LETTERS] + sound(text).upper()

@@ -65,9 +65,9 @@ class Table:
 
     def _holds_data(self, row: Row) -> bool:
         _, cells = row
-        if not "".join(cells).strip():
-            return False
-        return [cells[0].strip().lower()] != self.names[:1] or names_of(cells) != self.names
+        if cells and (first := cells[0].strip().lower()) and first not in self.names:
+            return True
+        return bool("".join(cells).strip()) and names_of(cells) != self.names
 
     def place(self, number: int) -> str:
         return f"{self.path}, {self.unit} {number}"

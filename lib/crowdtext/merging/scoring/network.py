@@ -12,7 +12,9 @@ Weights = Mapping[str, Any]
 
 
 def _layer(weights: Weights, name: str, inputs: Any) -> Any:
-    return inputs @ weights[f"{name}.weight"] + weights[f"{name}.bias"]
+    outputs = inputs @ weights[f"{name}.weight"]
+    outputs += weights[f"{name}.bias"]
+    return outputs
 
 
 def candidate_logits(weights: Weights, features: Features) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from rapidfuzz import fuzz
 from rapidfuzz.process import cpdist
 
@@ -44,9 +45,10 @@ def are_by_ear(confusion_nets: Sequence[ConfusionNetwork]) -> bool:
         is_led = 2 * (confusion_net.grid[slot] == leader[:, None]).sum(1) > confusion_net.voters
         is_plain = confusion_net.is_wording & (np.arange(len(confusion_net.words)) != GAP)
         is_rival = is_led & (word != leader) & is_plain[word] & is_plain[leader]
-        pairs = confusion_net.words[np.stack([leader[is_rival], word[is_rival]])]
-        ranks = english().look_up(each.partition(" ")[0] for each in pairs.ravel().tolist())
-        known.append((ranks != UNKNOWN).reshape(pairs.shape))
+        pairs = np.stack([leader[is_rival], word[is_rival]])
+        ids, distinct = pd.factorize(pairs.ravel())
+        ranks = english().look_up(each.partition(" ")[0] for each in confusion_net.words[distinct].tolist())
+        known.append((ranks != UNKNOWN)[ids].reshape(pairs.shape))
     of_majority, of_rival = np.hstack(known)
     misheard, mended = (int((of_rival & each).sum()) for each in (of_majority, ~of_majority))
     rivals = len(of_rival)
