@@ -16,15 +16,15 @@ from crowdtext.runtime.models.memory import CURE, is_out_of_memory
 from crowdtext.runtime.process import fill_closed_streams, tidy_up_when_stopped, tolerate_lost_messages
 
 
-def _collect_less_garbage() -> None:
+def _import_and_tune_memory(name: str) -> None:
     """Only where the process is ours. Words make many objects and few cycles, and a sweep visits them all."""
-    gc.set_threshold(200_000)
+    gc.disable()
+    import_module(name)
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
     atexit.register(gc.freeze)
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands big blocks back to the system, and faults them in again, until it has freed a bigger."""
-    bytes(30 * 2**20)
+    bytes(30 * 2**20)  # glibc returns big blocks, and faults them in again, until it has freed a bigger one.
 
 
 def _check_standard_output(options: Namespace) -> None:
@@ -48,18 +48,18 @@ def _message_for(error: Exception) -> str | None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if is_our_process := arguments is None:
-        _collect_less_garbage()
-        _keep_freed_memory()
         tolerate_lost_messages()
         tidy_up_when_stopped()
     options = build_parser().parse_args(arguments)
+    command = f"crowdtext.cli.{options.command}"
     logging.basicConfig(format="crowdtext: %(message)s")
     try:
         _check_standard_output(options)
         check_outputs(options)
         if is_our_process:
             fill_closed_streams()  # Only now, so that `-o /dev/stdout` is refused if that is closed.
-        deliver(import_module(f"crowdtext.cli.{options.command}").run(options), options.output)
+            _import_and_tune_memory(command)
+        deliver(import_module(command).run(options), options.output)
     except BrokenPipeError:
         return 141
     except KeyboardInterrupt:
