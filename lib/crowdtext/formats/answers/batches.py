@@ -12,10 +12,11 @@ from crowdtext.formats.answers.columns import Columns, header_without_task, tool
 from crowdtext.formats.answers.fields import by_field
 from crowdtext.formats.answers.plain_tables import answers_in
 from crowdtext.formats.answers.pooling import pooled
-from crowdtext.formats.answers.recognisers import are_recognisers, read_systems
+from crowdtext.formats.answers.recognisers import are_recognisers, is_transcript, read_systems
 from crowdtext.formats.answers.repeats import in_time_order
 from crowdtext.formats.answers.rows import Batch, without_needless_stand_ins
 from crowdtext.formats.answers.task_columns import no_task_columns
+from crowdtext.formats.kinds import refuse_known_kind
 from crowdtext.formats.tables.containers import container_of
 from crowdtext.formats.tables.records import read_records
 from crowdtext.formats.tables.table import NoHeaderError, Table, names_of
@@ -66,7 +67,7 @@ def read_batches(paths: Sequence[Path], columns: Columns, *, verbatim: bool) -> 
         raise InputError(f"{folder}: is read as a recogniser's output, which has no columns. Name none.")
     if not columns.are_named and are_recognisers(paths):
         return Export(*read_systems(paths), no_task_columns())
-    batch = pooled({path: _read_batch(path, columns, verbatim) for path in paths})
+    batch = pooled({path: _read_export(path, columns, verbatim) for path in paths})
     source = ", ".join(map(str, paths))
     answers = without_needless_stand_ins(batch.answers)
     answers = in_time_order(one_name_a_question(answers, source) if len(paths) > 1 else answers, source)
@@ -88,6 +89,19 @@ def _each_once(paths: Sequence[Path]) -> list[Path]:
     return list(first.values())
 
 
+def _read_export(path: Path, columns: Columns, verbatim: bool) -> Batch:
+    try:
+        return _read_batch(path, columns, verbatim)
+    except InputError:
+        if path.is_file():
+            refuse_known_kind(path)
+            if columns.are_named and are_recognisers([path]) and container_of(path) != "json":
+                raise InputError(
+                    f"{path}: is a recogniser's output, which has no columns. Name none."
+                ) from None
+        raise
+
+
 def _read_batch(path: Path, columns: Columns, verbatim: bool) -> Batch:
     if container_of(path) == "json":
         # Lazily, since pydantic is slow to import.
@@ -101,11 +115,16 @@ def _read_batch(path: Path, columns: Columns, verbatim: bool) -> Batch:
     try:
         table = read_table(path, columns.rate, verbatim)
     except NoHeaderError as error:
-        if names := header_without_task(path, error):
+        if not is_transcript(path) and (names := header_without_task(path, error)):
             lacking = f"column {columns.task!r}" if columns.task else "task column"
             raise InputError(
                 f"{path}: found no {lacking} among {names}. Give --task-column the one that tells which "
                 "answers belong together."
+            ) from None
+        if is_transcript(path):
+            raise InputError(
+                f"{path}: is plain text, and so one answer. Give two or more such files of one recording or "
+                "page, or a folder of them for each system, or else a table with the columns task and text."
             ) from None
         raise InputError(
             f"{error}, and it needs a header row with the columns {columns.task or 'task'} and "

@@ -17,12 +17,14 @@ from crowdtext.formats.answers.columns import (
     truth_column,
 )
 from crowdtext.formats.answers.fields import by_field
-from crowdtext.formats.answers.recognisers import are_recognisers
+from crowdtext.formats.answers.recognisers import is_transcript, read_systems
 from crowdtext.formats.answers.rows import with_task_ids
+from crowdtext.formats.kinds import refuse_known_kind
 from crowdtext.formats.tables.delimited import split_at_tabs
 from crowdtext.formats.tables.table import NoHeaderError, Table
 from crowdtext.formats.tables.tables import read_table
 from crowdtext.formats.tools.label_studio.shapes import is_studio_task
+from crowdtext.formats.transcripts.names import UNNAMED, matched_names
 from crowdtext.runtime.files import ending_of, read_text
 
 ID_NAMES = ("id", "key", "name", "file", "filename", "path", "audio", "url")
@@ -81,6 +83,8 @@ def read_texts(path: str | Path) -> "pd.Series[str]":
     >>> read_texts(FOLDER / "truths.csv").index.name
     'task'
     """
+    if is_transcript(Path(path)):
+        return _one_a_task(Path(path), read_systems([Path(path)])[0])
     table = _table_of_texts(Path(path), Columns())
     if table is None:
         return _one_a_task(Path(path), read_export(Path(path), Columns())[0])
@@ -92,7 +96,7 @@ def read_truths(path: Path, task: str | None = None) -> "pd.Series[str]":
     named = Columns(task)
     table = _table_of_texts(path, named)
     if table is None:
-        answers, truths = read_export(path, Columns() if are_recognisers([path]) else named)
+        answers, truths = read_systems([path]) if is_transcript(path) else read_export(path, named)
         return truths if len(truths) else _one_a_task(path, answers)
     texts = named.candidates(table, "text")
     truth = truth_column(table, texts[0] if len(texts) == 1 else None)
@@ -117,6 +121,8 @@ def read_truths_for(answers: pd.DataFrame, path: Path, task: str | None = None) 
     truths = _truths_by_column(answers, path, task) if "field" in answers else None
     truths = read_truths(path, task) if truths is None else truths
     tasks = by_field(answers.filter(["task", "field"]))["task"]
+    if is_transcript(path):
+        truths = truths.rename(index=_as_in(tasks.unique().tolist(), truths.index.tolist()))
     is_matched = truths.index.isin(tasks.unique())
     if len(truths) and not is_matched.any():
         raise InputError(
@@ -129,6 +135,15 @@ def read_truths_for(answers: pd.DataFrame, path: Path, task: str | None = None) 
             f"such as {truths.index[~is_matched][0]!r}. The answers have ids like {tasks.iloc[0]!r}."
         )
     return truths[is_matched]
+
+
+def _as_in(tasks: list[str], names: list[str]) -> dict[str, str]:
+    """The task that each name of a true text's file stands for, such as line0.pred for line0.gt."""
+    if tasks == [UNNAMED] and len(names) == 1:
+        return {names[0]: UNNAMED}
+    of_tasks, of_names = matched_names([tasks, names])
+    by_shared = {shared: task for task, shared in of_tasks.items()}
+    return {name: by_shared.get(shared, name) for name, shared in of_names.items()}
 
 
 def _truths_by_column(answers: pd.DataFrame, path: Path, task: str | None) -> "pd.Series[str] | None":
@@ -151,12 +166,16 @@ def _truths_by_column(answers: pd.DataFrame, path: Path, task: str | None) -> "p
 
 def _table_of_texts(path: Path, columns: Columns) -> Table | None:
     """None if the file is a recogniser's, or an export that only its tool's reader understands."""
-    if are_recognisers([path]):
+    if is_transcript(path):
         return None
     try:
         table = read_table(path, lambda names: max(columns.rate(names), Columns().rate(names)))
     except NoHeaderError as error:
         return _without_header(path, error)
+    except InputError:
+        if path.is_file():
+            refuse_known_kind(path)
+        raise
     return None if is_studio_task(table.names) or tool_of(table.names) else table
 
 
@@ -197,6 +216,7 @@ def _without_header(path: Path, error: NoHeaderError) -> Table:
     lines = read_text(path).split("\n") if ending_of(path) in (".txt", ".tsv") else []
     rows = [(number, split_at_tabs(line)) for number, line in enumerate(lines, start=1) if line.strip()]
     if not rows or any(len(cells) != 2 for _, cells in rows):
+        refuse_known_kind(path)
         if names := header_without_task(path, error):
             raise InputError(f"{path}: found no task column among {names}. Call it 'task'.") from None
         raise InputError(f"{error}, and it needs a header row with the columns task and text.") from None

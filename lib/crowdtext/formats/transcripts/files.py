@@ -1,46 +1,122 @@
-"""Which reader a transcript's ending calls for."""
+"""Which reader a transcript's file calls for: by its ending, and for JSON by its shape."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from crowdtext.errors import InputError
+from crowdtext.formats.kinds import OtherKindError, refuse_known_kind
+from crowdtext.formats.pages.files import PAGE_ENDINGS, read_page
 from crowdtext.formats.transcripts.ctm import read_ctm
-from crowdtext.formats.transcripts.nemo import read_manifest
+from crowdtext.formats.transcripts.nemo import is_manifest, read_manifest
 from crowdtext.formats.transcripts.nlp import read_nlp
+from crowdtext.formats.transcripts.plain.kaldi import is_named_text, read_kaldi
+from crowdtext.formats.transcripts.plain.texts import read_txt
+from crowdtext.formats.transcripts.seglst import is_seglst, read_seglst
+from crowdtext.formats.transcripts.services.nodes import Node
+from crowdtext.formats.transcripts.services.shapes import is_service, read_service, why_unread
+from crowdtext.formats.transcripts.stm import read_stm
 from crowdtext.formats.transcripts.subtitles import read_subtitles
 from crowdtext.formats.transcripts.transcript import Transcript
 from crowdtext.formats.transcripts.trn import read_trn
-from crowdtext.formats.transcripts.whisper import read_whisper
+from crowdtext.runtime.files import decode, ending_of, read_bytes
+
+JSON_ENDINGS = (".json", ".jsonl")
+# whisper.cpp leaves control characters unescaped.
+_DECODER = json.JSONDecoder(strict=False)
+_SPACE, _OPENING = re.compile(r"\s*"), re.compile(r"[\s\[]*")
 
 
-def _read_txt(_: Path, content: str) -> list[Transcript]:
-    return [Transcript("", content.strip())]
+def _json_values(path: Path, content: str) -> Iterator[Any]:
+    at = 0
+    try:
+        while (at := _SPACE.match(content, at).end()) < len(content):  # type: ignore[union-attr]
+            value, at = _DECODER.raw_decode(content, at)
+            yield from value if isinstance(value, list) else [value]
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path}, line {error.lineno}: is not valid JSON ({error.msg}). Check that the file is whole."
+        ) from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{path}: its JSON is nested too deeply, or has too long a number.") from None
 
 
 def _read_json(path: Path, content: str) -> list[Transcript]:
-    records, decoder, at = [], json.JSONDecoder(), len(content) - len(content.lstrip())
-    while at < len(content):
-        try:
-            value, at = decoder.raw_decode(content, at)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {error.lineno}: is not valid JSON ({error.msg}).") from None
-        records += value if isinstance(value, list) else [value]
-        while content[at : at + 1].isspace():
-            at += 1
-    if len(records) == 1 and isinstance(records[0], dict) and "audio_filepath" not in records[0]:
-        return [read_whisper(path, records[0])]
-    return read_manifest(path, records)
+    records = list(_json_values(path, content))
+    if not records:
+        if content.strip():
+            return []
+        raise InputError(f"{path}: is empty. Run that recogniser again, or leave it out.")
+    if is_seglst(records):
+        return read_seglst(path, records)
+    if is_manifest(records):
+        return read_manifest(path, records)
+    if _is_segment(records[0]):
+        return read_service(Node({"segments": records}, str(path)))
+    if not is_service(records[0]):
+        raise OtherKindError(f"{path}: {why_unread(records[0])}")
+    if len(records) > 1:
+        raise InputError(
+            f"{path}: holds {len(records)} results, and names none of their recordings. "
+            "Save each in a file that is named after its recording, and give the folder."
+        )
+    return read_service(Node(records[0], str(path)))
+
+
+def _is_segment(record: Any) -> bool:
+    """Scripts around faster-whisper and WhisperX often save the list of segments alone."""
+    keys = set(record) if isinstance(record, dict) else set()
+    return {"start", "end", "text"} <= keys and not keys & {"task", "task_id", "clip", "worker", "annotator"}
+
+
+def is_transcript_json(path: Path) -> bool:
+    """By its first record alone, since a crowd's export may be large."""
+    content = _content(path)
+    try:
+        first, end = _DECODER.raw_decode(content, _OPENING.match(content).end())  # type: ignore[union-attr]
+    except (RecursionError, ValueError):
+        return False
+    if is_seglst([first]) or (is_manifest([first]) and "pred_text" in first) or _is_segment(first):
+        return True
+    is_alone = not content[end:].strip("] \n\t\r")
+    return is_service(first) and (is_alone or "chunks" in first)
+
+
+def _content(path: Path) -> str:
+    content = read_bytes(path)
+    if content.lstrip(b"{ \t\r\n").startswith(b'"systeminfo"'):  # whisper.cpp may cut a character in two.
+        return content.decode(errors="surrogateescape")
+    return decode(content, path)
 
 
 # Those with the finest times come first.
 READERS: dict[str, Callable[[Path, str], list[Transcript]]] = {
     ".ctm": read_ctm,
-    ".json": _read_json,
-    ".jsonl": _read_json,
+    **dict.fromkeys((*JSON_ENDINGS, ".seglst"), _read_json),
     ".nlp": read_nlp,
+    ".stm": read_stm,
     ".vtt": read_subtitles,
     ".srt": read_subtitles,
     ".trn": read_trn,
-    ".txt": _read_txt,
+    ".txt": read_txt,
 }
+ENDINGS = [*list(READERS)[:-1], *PAGE_ENDINGS, ".txt"]
+
+
+def read_file(path: Path) -> list[Transcript]:
+    if ending_of(path) in PAGE_ENDINGS:
+        return [Transcript("", read_page(path), kind="print")]
+    try:
+        if read := read_kaldi if is_named_text(path) else READERS.get(ending_of(path)):
+            return read(path, _content(path))
+        read_bytes(path)  # It may not be there at all.
+        raise InputError(
+            f"{path}: is not a recogniser's or OCR engine's output ({', '.join(ENDINGS)}), as the other "
+            "inputs are. Merge a crowd's exports on their own."
+        )
+    except InputError as error:
+        if ending_of(path) not in READERS or isinstance(error.__cause__, UnicodeDecodeError):
+            refuse_known_kind(path)
+        raise

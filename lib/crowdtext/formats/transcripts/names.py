@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 from os.path import commonprefix
 from pathlib import Path
 
+UNNAMED = "recording"  # Of lone files whose names differ.
+
 _MEDIA = r"wav|mp3|mp4|m4a|flac|ogg|opus|webm|aac|aiff?|wma|mkv|mov|png|jpe?g|tiff?|jp2|pdf"
 _MEDIA_ENDING = re.compile(rf"\.({_MEDIA})$", re.IGNORECASE)
 _LANGUAGE = r"(?:[a-z]{2}|eng|deu|ger|fra|fre|spa|ita|por|nld|rus|zho|chi|jpn|kor|ara|hin)(?:[-_]\w{2,4})*"
@@ -48,5 +50,6 @@ def _if_distinct(names: dict[str, str], otherwise: dict[str, str]) -> dict[str, 
 
 
 def _without_shared_ending(names: dict[str, str]) -> dict[str, str]:
-    ending = len(names) > 1 and _ENDING.search(commonprefix([name[::-1] for name in names.values()])[::-1])
+    shared = commonprefix([name[::-1] for name in names.values()])[::-1]  # noqa: RUF071 (no paths)
+    ending = len(names) > 1 and _ENDING.search(shared)
     return {own: name.removesuffix(ending[0]) or name for own, name in names.items()} if ending else names

@@ -6,6 +6,10 @@ from typing import Any
 from crowdtext.formats.transcripts.transcript import Transcript, seconds_in, text_in
 
 
+def is_manifest(records: list[Any]) -> bool:
+    return isinstance(records[0], dict) and "audio_filepath" in records[0]
+
+
 def read_manifest(path: Path, records: list[Any]) -> list[Transcript]:
     places = [f"{path}, record {number}" for number in range(1, len(records) + 1)]
     audio = [text_in(each, "audio_filepath", place) for each, place in zip(records, places, strict=True)]

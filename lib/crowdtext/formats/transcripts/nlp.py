@@ -1,5 +1,6 @@
 """Rev's NLP: a header, then a token a line."""
 
+import math
 from pathlib import Path
 
 from crowdtext.errors import InputError
@@ -12,10 +13,12 @@ def read_nlp(path: Path, content: str) -> list[Transcript]:
     if "token" not in names:
         raise InputError(f"{path}: needs a header such as token|speaker|ts|endTs|punctuation.")
     rows = [(place, dict(zip(names, line.strip().split("|"), strict=False))) for place, line in lines]
-    words = [row.get("token", "") + row.get("punctuation", "") for _, row in rows]
-    cues = [
-        Cue(word, seconds_in(row["ts"], place), seconds_in(row["endTs"], place))
-        for word, (place, row) in zip(words, rows, strict=True)
-        if row.get("ts") and row.get("endTs")
-    ]
-    return [Transcript("", " ".join(words), tuple(cues))]
+    cues = [_word(row, place) for place, row in rows]
+    says_more = len({cue.speaker for cue in cues}) > 1 or any(cue.start >= 0 for cue in cues)
+    return [Transcript("", " ".join(cue.text for cue in cues), tuple(cues) if says_more else ())]
+
+
+def _word(row: dict[str, str], place: str) -> Cue:
+    start, end = (seconds_in(row[edge], place) if row.get(edge) else math.nan for edge in ("ts", "endTs"))
+    speaker = "" if row.get("speaker") == "UU" else row.get("speaker", "")
+    return Cue(row.get("token", "") + row.get("punctuation", ""), start, end, speaker)

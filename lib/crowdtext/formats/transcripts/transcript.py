@@ -60,5 +60,5 @@ def seconds_in(value: Any, place: str) -> float:
 
 def text_in(record: Any, name: str, place: str) -> str:
     if not isinstance(record, dict) or not isinstance(record.get(name), str):
-        raise InputError(f"{place}: has no text under {name!r}. Give Whisper's JSON or a NeMo manifest.")
+        raise InputError(f"{place}: has no text under {name!r}. Give the manifest that NeMo wrote.")
     return str(record[name]).strip()

@@ -1,0 +1,1 @@
+"""Text files, which may hold times, Kaldi's ids, speakers' labels or a printed page."""

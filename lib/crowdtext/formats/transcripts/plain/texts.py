@@ -1,0 +1,58 @@
+"""What a plain text file holds, which only all the files together can tell."""
+
+import math
+import re
+from pathlib import Path
+
+from crowdtext.formats.transcripts.labels import split_speakers
+from crowdtext.formats.transcripts.plain.kaldi import ids_in, is_kaldi, read_kaldi
+from crowdtext.formats.transcripts.plain.printed import are_printed
+from crowdtext.formats.transcripts.plain.timed import timed_cues
+from crowdtext.formats.transcripts.subtitles import read_subtitles
+from crowdtext.formats.transcripts.transcript import Cue, Transcript, timed_transcript
+
+Systems = dict[Path, list[Transcript]]
+
+_SUBTITLES = re.compile(r"\s*(WEBVTT|\d+\s*\n[\d:.,]+ *-->)")
+_OCR = re.compile(r"(?i)(?<![a-z])(?:htr|tesseract|ocropus|kraken|calamari|abbyy)|ocr(?![a-z])")
+
+
+def read_txt(path: Path, content: str) -> list[Transcript]:
+    if _SUBTITLES.match(content):
+        return read_subtitles(path, content)
+    if cues := timed_cues(content):
+        return [timed_transcript("", cues)]
+    return [Transcript("", content.strip(), kind="plain")]
+
+
+def told_apart(systems: Systems) -> Systems:
+    """Each plain text as Kaldi's utterances, as a page, or as speech without its speakers' labels."""
+    systems = _with_kaldis(systems)
+    kinds = {each.kind for own in systems.values() for each in own}
+    texts = [[each.text for each in own] for own in systems.values()]
+    is_named = any(_OCR.search(path.resolve().name) for path in systems)
+    is_print = "print" in kinds or (kinds == {"plain"} and (is_named or are_printed(texts)))
+
+    def settled(plain: Transcript) -> Transcript:
+        return plain._replace(kind="print") if is_print else _without_labels(plain._replace(kind="speech"))
+
+    return {path: [settled(x) if x.kind == "plain" else x for x in own] for path, own in systems.items()}
+
+
+def _with_kaldis(systems: Systems) -> Systems:
+    lone = {path: own[0].text for path, own in systems.items() if len(own) == 1 and own[0].kind == "plain"}
+    ids = {path: ids_in(text) for path, text in lone.items()}
+    names = {path: ids.get(path) or {each.recording for each in own} for path, own in systems.items()}
+    return systems | {
+        path: read_kaldi(path, text)
+        for path, text in lone.items()
+        if is_kaldi(ids[path], {name for other in systems if other != path for name in names[other]})
+    }
+
+
+def _without_labels(plain: Transcript) -> Transcript:
+    lines = split_speakers(plain.text.split("\n"))
+    if not any(speaker for speaker, _ in lines):
+        return plain
+    cues = tuple(Cue(text.strip(), math.nan, math.nan, speaker) for speaker, text in lines if text.strip())
+    return plain._replace(text="\n".join(cue.text for cue in cues), times=cues)
