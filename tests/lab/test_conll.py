@@ -1,6 +1,8 @@
 import pytest
 
-from crowdtext.lab.conll import aligned
+from crowdtext.lab.conll import aligned, load_crowd, load_test_set
+from crowdtext.sample import sample_for
+from crowdtext.sample.simulate import entity_archive
 
 
 @pytest.mark.parametrize(
@@ -18,3 +20,16 @@ from crowdtext.lab.conll import aligned
 def test_a_workers_tokens_are_aligned_to_the_true_words_by_characters(marked, tags):
     true = [(word, "O") for word in ["Old", "Port", "Elvan", "won"]]
     assert aligned([tuple(each.split("|")) for each in marked.split()], true) == tags.split()
+
+
+def test_the_samples_archive_is_what_its_script_writes():
+    assert sample_for("conll-mturk/task1.zip").read_bytes() == entity_archive()
+
+
+def test_each_worker_has_tags_in_whole_documents_and_none_in_others():
+    words, crowd = load_crowd(sample_for)
+    seen = crowd.notna().groupby(words["document"]).mean()
+    assert seen.isin([0, 1]).all(axis=None)
+    assert seen.sum(axis="columns").tolist() == [4] * 10
+    assert (crowd[words["tag"] == "O"].fillna("O") == "O").all(axis=None)  # They mark nothing but entities.
+    assert load_test_set(sample_for).iloc[1].tolist() == [0, "Lind", "I-PER"]

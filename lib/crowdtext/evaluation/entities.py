@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+import numpy.typing as npt
 import pandas as pd
 
 
@@ -35,3 +37,9 @@ def entity_counts(words: pd.DataFrame, tags: Iterable[str]) -> pd.DataFrame:
 def entity_f1(counts: pd.DataFrame) -> float:
     """From 0 to 100, over all the rows of `entity_counts`."""
     return float(200 * counts["right"].sum() / max(counts["true"].sum() + counts["found"].sum(), 1))
+
+
+def f1_contributions(counts: pd.DataFrame) -> npt.NDArray[np.float64]:
+    """One value a row, whose mean is `entity_f1` and whose spread gives its error, by the delta method."""
+    f1, sizes = entity_f1(counts), counts["true"] + counts["found"]
+    return np.asarray(f1 + (200 * counts["right"] - f1 * sizes) / sizes.mean())

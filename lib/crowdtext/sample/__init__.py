@@ -21,6 +21,8 @@ _STANDS_IN_FOR = {
     "crowdspeech/crowdspeech-train-clean-gt.txt": "sentences.csv",
     "crowdwsa2019/CrowdWSA2019_T1_label_anonymous.tsv": "translations_crowd.tsv",
     "crowdwsa2019/CrowdWSA2019_T1_gt.tsv": "translations_truths.tsv",
+    "conll-mturk/task1.zip": "entities_crowd.zip",
+    "conll-mturk/data/test.bio": "entities_test.bio",
 }
 
 

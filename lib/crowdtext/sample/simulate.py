@@ -1,6 +1,9 @@
 """Writes the sample's data files from its sentences: `python -m crowdtext.sample.simulate`."""
 
+import io
 import random
+import re
+import zipfile
 
 import pandas as pd
 
@@ -15,6 +18,9 @@ ANNOTATORS = [(0.85 - 0.05 * number, 0.05 + 0.03 * (number % 4)) for number in r
 # For each made-up worker, the chance of getting a word wrong.
 WORKERS = [0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.15, 0.2, 0.3, 0.8]
 ANSWERS_A_TASK = 5
+# For each made-up worker, the chance of missing an entity. A third as often, they mistake its type.
+ENTITY_WORKERS = [0.05, 0.15, 0.3, 0.5, 0.6, 0.7]
+ENTITY_TYPES, MARKED_DOCUMENTS = ["LOC", "MISC", "ORG", "PER"], 10
 MISHEARD_PAIRS = """
 harbor>harbour neighbor>neighbour color>colour theater>theatre center>centre favorite>favourite
 their>there won>one two>to sea>see hear>here whole>hole right>write knew>new flour>flower the>a
@@ -78,6 +84,34 @@ def simulate_tasks(truths: list[str], rng: random.Random) -> tuple[pd.DataFrame,
     return answers, pd.DataFrame({"task": range(len(truths)), "text": truths})
 
 
+def entity_file(document: str, miss_rate: float, rng: random.Random) -> str:
+    """A word and its tag a line, from sentences whose entities are written as `[PER Ada Venn]`."""
+    lines = []
+    for sentence in document.splitlines():
+        for kind, name, word in re.findall(r"\[(\w+) (.+?)\]|(\S+)", sentence):
+            is_marked = kind and rng.random() >= miss_rate
+            chosen = rng.choice(ENTITY_TYPES) if rng.random() < miss_rate / 3 else kind
+            for at, each in enumerate((name or word).split()):
+                lines.append(f"{each} {'BI'[at > 0]}-{chosen}" if is_marked else f"{each} O")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def entity_archive() -> bytes:
+    """Four workers mark each document. It is not compressed, so that every machine writes the same bytes."""
+    rng, files = random.Random(0), {}
+    for number, document in enumerate(read_text(FOLDER / "news.txt").split("\n\n")[:MARKED_DOCUMENTS]):
+        half = f"task1/{('val', 'test')[number % 2]}"
+        files[f"{half}/ground_truth/{number}.txt"] = entity_file(document, 0, rng)
+        for worker in rng.sample(range(len(ENTITY_WORKERS)), 4):
+            marked = entity_file(document, ENTITY_WORKERS[worker], rng)
+            files[f"{half}/mturk_train_data/simulated-{worker}/{number}.txt"] = marked
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(zipfile.ZipInfo(name), text)
+    return content.getvalue()
+
+
 def sample_files() -> dict[str, str]:
     rng = random.Random(0)
     slogans = read_text(FOLDER / "slogans.txt").splitlines()
@@ -95,7 +129,9 @@ def sample_files() -> dict[str, str]:
     plain = [normalise(slogan) for slogan in slogans]
     clips, translations = simulate_tasks(plain[:40], rng), simulate_tasks(plain[70:], rng)
     slides = read_text(FOLDER / "slides.txt").split("\n\n")
+    unmarked_news = "\n".join(read_text(FOLDER / "news.txt").split("\n\n")[MARKED_DOCUMENTS:])
     return files | {
+        "entities_test.bio": entity_file(unmarked_news, 0, random.Random(0)),
         "slides_1.tsv": slides_file(slides[::2], rng),
         "slides_2.tsv": slides_file(slides[1::2], rng),
         "sentences.csv": format_csv(pd.DataFrame({"task": range(30), "text": plain[40:70]})),
@@ -109,3 +145,4 @@ def sample_files() -> dict[str, str]:
 if __name__ == "__main__":
     for name, content in sample_files().items():
         write_text(FOLDER / name, content)
+    (FOLDER / "entities_crowd.zip").write_bytes(entity_archive())

@@ -28,7 +28,7 @@ class EntityCorpus(Corpus):
 
     def counts(self, predictions: pd.DataFrame) -> pd.DataFrame:
         """`entity_counts` for each word's likeliest tag."""
-        return entity_counts(self.words, predictions[list(self.tags)].idxmax(axis="columns"))
+        return entity_counts(self.words, predictions[list(self.tags)].idxmax(axis="columns").astype(str))
 
     def scores(self, predictions: pd.DataFrame) -> dict[str, float]:
         return {"dev_f1": entity_f1(self.counts(predictions))}
