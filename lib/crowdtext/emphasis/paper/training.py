@@ -1,6 +1,7 @@
 """Training the network of Glocker and Wright (2020) on cached features, with their stopping rule."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +16,7 @@ from torch import nn
 
 from crowdtext.emphasis.paper.features import Corpus
 from crowdtext.emphasis.paper.network import PREDICTION_BATCH, Architecture, EmphasisNetwork
+from crowdtext.emphasis.paper.own_layer import OwnLayer
 from crowdtext.emphasis.paper.top_layers import TopLayers
 from crowdtext.errors import InputError
 from crowdtext.runtime.batching import shuffled_batches
@@ -65,6 +67,7 @@ class TrainedRun:
     """Once it is fitted, its network and predictions are those of the epoch with the lowest dev loss."""
 
     step: Step
+    layer: OwnLayer | None = None
 
     @property
     def history(self) -> pd.DataFrame:
@@ -92,7 +95,12 @@ class TrainedRun:
         key = self.step.record["key"]
         torch.manual_seed(key["seed"])
         architecture = Architecture(**key["architecture"])
-        return EmphasisNetwork(architecture, key["input_size"], key["annotators"], key["seed"], key["tags"])
+        network = EmphasisNetwork(
+            architecture, key["input_size"], key["annotators"], key["seed"], key["tags"]
+        )
+        if self.layer is not None:
+            network.crowd_layer = deepcopy(self.layer)
+        return network
 
     def network(self) -> EmphasisNetwork:
         if self.schedule.tuned_layers:
@@ -109,7 +117,13 @@ class TrainedRun:
 
 
 def planned_run(
-    architecture: Architecture, schedule: Schedule, seed: int, train: Corpus, dev: Corpus, cache: Path
+    architecture: Architecture,
+    schedule: Schedule,
+    seed: int,
+    train: Corpus,
+    dev: Corpus,
+    cache: Path,
+    layer: OwnLayer | None = None,
 ) -> TrainedRun:
     key = {
         "architecture": architecture.model_dump(),
@@ -122,7 +136,9 @@ def planned_run(
     }
     if wants_bfloat16(schedule.precision):
         key["bfloat16"] = True
-    return TrainedRun(Step(cache, "emphasis", key))
+    if layer is not None:
+        key["layer"] = layer.key
+    return TrainedRun(Step(cache, "emphasis", key), layer)
 
 
 def train_network(
