@@ -1,7 +1,9 @@
 """A task as the review page shows it: in passages short enough to compare with each worker's by eye."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,9 @@ import regex
 
 from crowdtext.aggregation.review.partly_checked import Part, matching_places, part_holding
 from crowdtext.aggregation.review.places import Departure, Located, Word, starts_and_keys
+from crowdtext.formats.transcripts.labels import to_display
+from crowdtext.formats.transcripts.timeline.words import Word as Spoken
+from crowdtext.formats.transcripts.writing import to_clock
 
 UNCERTAIN_BELOW = 0.9
 # In words: a text this long is cut, at the first sentence's end past the shortest length.
@@ -27,29 +32,63 @@ class Passage(NamedTuple):
     gap: str
     answers: list[str]
     final: str | None
+    speaker: str | None = None
+    time: str | None = None
 
 
-def passages(merged: Located, answers: list[str], parts: list[Part] | None = None) -> list[Passage]:
+def passages(
+    merged: Located, answers: list[str], parts: list[Part] | None = None, spoken: Sequence[Spoken] = ()
+) -> list[Passage]:
     """The `merged` text and the `answers`, cut at the same places. `parts` are a partly checked text's.
 
-    >>> passages(Located("We sail.", [Word(3, 7, 0.5)], []), ["we sell"])
-    [Passage(pieces=['We ', ('sail', 0.5), '.'], gap='', answers=['we sell'], final=None)]
+    With the text's `spoken` words, each speaker's turn starts a passage, and each passage has its time.
+
+    >>> passages(Located("We sail.", [Word(3, 7, 0.5)], []), ["we sell"])[0][:3]
+    (['We ', ('sail', 0.5), '.'], '', ['we sell'])
     """
     text, marks = merged.text, _marks(merged)
-    starts, keys = starts_and_keys(text) if parts or len(text) > LONG_TEXT else ([], [])
-    if not parts and len(keys) <= LONG_TEXT:
+    starts, keys = starts_and_keys(text) if parts or spoken or len(text) > LONG_TEXT else ([], [])
+    if not parts and not spoken and len(keys) <= LONG_TEXT:
         return [Passage(_pieces(text, marks, 0, len(text)), "", answers, None)]
     end = len(text.rstrip())
-    parts = [each for part in parts or [Part(0, end, text[end:], None)] for each in _cut(text, part)]
+    turns = [word.place for before, word in pairwise(spoken) if word.speaker != before.speaker]
+    parts = [
+        each for part in parts or [Part(0, end, text[end:], None)] for each in _by_turn(text, part, turns)
+    ]
+    parts = [each for part in parts for each in _cut(text, part)]
     own_marks: list[list[Word | Departure]] = [[] for _ in parts]
     for mark in marks:
         own_marks[part_holding(parts, mark)].append(mark)
     cuts = np.searchsorted(starts, [part.start for part in parts[1:]]).tolist()
     typed = [_cut_like(answer, keys, cuts) for answer in answers]
     return [
-        Passage(_pieces(text, own_marks[at], start, stop), gap, [each[at] for each in typed], final)
+        Passage(
+            _pieces(text, own_marks[at], start, stop),
+            gap,
+            [each[at] for each in typed],
+            final,
+            *_heading(spoken, start),
+        )
         for at, (start, stop, gap, final) in enumerate(parts)
     ]
+
+
+def _heading(spoken: Sequence[Spoken], place: int) -> tuple[str | None, str | None]:
+    if not spoken:
+        return None, None
+    word = spoken[max(bisect_right(spoken, place, key=lambda word: word.place) - 1, 0)]
+    return to_display(word.speaker) or None, None if isnan(word.start) else to_clock(word.start)
+
+
+def _by_turn(text: str, part: Part, turns: list[int]) -> Iterator[Part]:
+    start = part.start
+    for cut in (
+        turns[bisect_right(turns, start) : bisect_left(turns, part.stop)] if part.final is None else ()
+    ):
+        stop = start + len(text[start:cut].rstrip())
+        yield Part(start, stop, text[stop:cut], None)
+        start = cut
+    yield part._replace(start=start)
 
 
 def _marks(merged: Located) -> list[Word | Departure]:

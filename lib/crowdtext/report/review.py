@@ -12,6 +12,7 @@ from crowdtext.aggregation.review.corrections import public_id
 from crowdtext.aggregation.review.partly_checked import Part
 from crowdtext.aggregation.review.places import Located
 from crowdtext.formats.answers.fields import SEPARATOR
+from crowdtext.formats.transcripts.timeline.words import Word
 from crowdtext.merging.answers import as_text
 from crowdtext.report.passages import passages
 from crowdtext.report.recordings import recording_in
@@ -19,7 +20,7 @@ from crowdtext.report.recordings import recording_in
 
 def review_data(
     tasks: pd.DataFrame,
-    texts: Iterable[tuple[Located, list[Part] | None]],
+    texts: Iterable[tuple[Located, list[Part] | None, list[Word]]],
     answers: pd.DataFrame,
     workers: pd.Index,
     task_columns: Mapping[Any, Mapping[Any, Any]],
@@ -27,7 +28,7 @@ def review_data(
     """`workers`' names, the `tasks` in their given order, and the `key` under which a browser keeps edits.
 
     `tasks` has `confidence`, `expected_errors`, `truth`, `queued` and `corrected`. `texts` has each one's
-    text, and its parts if it is partly checked.
+    text, its parts if it is partly checked, and its words if they have speakers or times.
     """
     number = {worker: at for at, worker in enumerate(workers.tolist())}
     typed: dict[Any, list[tuple[int, str]]] = defaultdict(list)
@@ -36,7 +37,7 @@ def review_data(
             typed[task].append((number.get(worker, len(number)), text))
 
     records = []
-    for task, row, (merged, parts) in zip(tasks.index, tasks.to_dict("records"), texts, strict=True):
+    for task, row, (merged, parts, spoken) in zip(tasks.index, tasks.to_dict("records"), texts, strict=True):
         name, field = str(task).rsplit(SEPARATOR, 1) if SEPARATOR in str(task) else (str(task), "")
         record = {
             "id": public_id(task),
@@ -45,7 +46,7 @@ def review_data(
             "workers": [worker for worker, _ in typed[task]],
             "passages": [
                 {key: value for key, value in each._asdict().items() if value is not None}
-                for each in passages(merged, [text for _, text in typed[task]], parts)
+                for each in passages(merged, [text for _, text in typed[task]], parts, spoken)
             ],
         }
         audio = recording_in([*task_columns.get(name if field else task, {}).items(), ("task", name)])

@@ -22,8 +22,9 @@ from crowdtext.aggregation.review.workers import judge_workers, true_accuracies
 from crowdtext.defaults import REVIEW_BELOW
 from crowdtext.errors import InputError
 from crowdtext.evaluation.word_errors import word_errors
+from crowdtext.formats.transcripts.timeline.words import Word, timeline_of
 from crowdtext.report.page import Report
-from crowdtext.report.passages import Piece, passages
+from crowdtext.report.passages import LONG_TEXT, Passage, Piece, passages
 from crowdtext.report.review import review_data
 from crowdtext.text.normalising import lower, normalise, split_words
 from crowdtext.text.writing_systems import UNSPACED
@@ -79,6 +80,7 @@ class TranscriptionReport(Report):
         self.final = whole_texts(self.corrections)
         unsure = merger.needs_another(below).drop(self.final.index, errors="ignore")
         self.queued = unsure[self._tasks["confidence"][unsure] < below]
+        self._spoken = self._timed_words(answers) if {"times", "recogniser"} <= set(answers) else {}
         self.truths = truths[truths.index.isin(merger.texts_.index)]
         if len(truths) and self.truths.empty:
             raise InputError(
@@ -99,14 +101,28 @@ class TranscriptionReport(Report):
             corrected(table, self.corrections, self.answers, self.merger) if len(self.corrections) else table
         )
 
-    def _texts(self, tasks: pd.Index) -> Iterator[tuple[Located, list[Part] | None]]:
-        """Each text with its marks, and its parts if it is partly checked."""
+    def _timed_words(self, answers: pd.DataFrame) -> dict[Any, list[Word]]:
+        """Of the texts that have speakers, or are long enough for a time to help."""
+        texts = self.merger.texts_.to_dict() | self.final.to_dict()
+        return {
+            task: list(timeline_of(task, texts[task], own).words())
+            for task, own in answers.groupby("task")
+            if any(cue.speaker for cues in own["times"] for cue in cues)
+            or (any(own["times"]) and len(split_words(texts[task])) > LONG_TEXT)
+        }
+
+    @cached_property
+    def speakers(self) -> int:
+        return sum(len({word.speaker for word in words} - {""}) for words in self._spoken.values())
+
+    def _texts(self, tasks: pd.Index) -> Iterator[tuple[Located, list[Part] | None, list[Word]]]:
+        """Each text with its marks, its parts if it is partly checked, and its words if they are timed."""
         final, partial = self.final.to_dict(), revised(self.merger, self.corrections)
         for task, merged in zip(tasks, located(self.merger, tasks), strict=True):
             if task in final:
-                yield Located(final[task], [], []), None
+                yield Located(final[task], [], []), None, self._spoken.get(task, [])
             else:
-                yield merged, partial[task].parts if task in partial else None
+                yield merged, partial[task].parts if task in partial else None, self._spoken.get(task, [])
 
     @cached_property
     def merged(self) -> pd.DataFrame:
@@ -156,25 +172,29 @@ class TranscriptionReport(Report):
         errors = self._tasks["expected_errors"]
         tasks = errors[self.queued].sort_values(ascending=False, kind="stable").index[:LONGEST_QUEUE]
         answers = self.answers[self.answers["task"].isin(tasks)]
-        for task, (merged, parts) in zip(tasks, self._texts(tasks), strict=True):
+        for task, (merged, parts, spoken) in zip(tasks, self._texts(tasks), strict=True):
             typed = answers[answers["task"] == task]
             chosen = set(split_words(lower(self._tasks["text"][task])))
             yield QueuedTask(
                 task,
                 self._tasks["confidence"][task],
                 errors[task],
-                [
-                    piece
-                    for each in passages(merged, [], parts)
-                    for piece in (*(each.pieces if each.final is None else [each.final]), each.gap)
-                    if piece
-                ],
+                list(filter(None, _in_one_text(passages(merged, [], parts, spoken)))),
                 [
                     (worker, _pieces(text, chosen))
                     for worker, text in zip(typed["worker"], typed["text"], strict=True)
                     if worker or text
                 ],
             )
+
+
+def _in_one_text(passages: list[Passage]) -> Iterator[Piece]:
+    speaker = None
+    for at, each in enumerate(passages):
+        if each.speaker != speaker:
+            yield "\n" * bool(at) + (f"{each.speaker}: " if each.speaker else "")
+        speaker = each.speaker
+        yield from (*(each.pieces if each.final is None else [each.final]), each.gap)
 
 
 def _pieces(text: str, chosen: set[str]) -> list[tuple[str, bool]]:

@@ -124,11 +124,25 @@ class Revised:
     parts: list[Part]
 
     @property
-    def text(self) -> str:
-        texts = [
+    def _texts(self) -> list[tuple[str, str]]:
+        return [
             (self.merged.text[start:stop] if final is None else final, gap)
             for start, stop, gap, final in self.parts
         ]
+
+    @property
+    def checked(self) -> list[range]:
+        """Where the checked passages are in `text`."""
+        starts = accumulate((len(text + gap) if text else 0 for text, gap in self._texts), initial=0)
+        return [
+            range(at, at + len(part.final))
+            for at, part in zip(starts, self.parts, strict=False)
+            if part.final
+        ]
+
+    @property
+    def text(self) -> str:
+        texts = self._texts
         pieces = [piece for text, gap in texts if text for piece in (text, gap)]
         return "".join(pieces[:-1]) + (texts[-1][1] if pieces else "")
 

@@ -1,6 +1,8 @@
 """Which writer an output's ending calls for, and what it needs of the inputs."""
 
 import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -51,7 +53,13 @@ def _has_times(cues: tuple[Cue, ...]) -> bool:
     return any(not (math.isnan(cue.start) and math.isnan(cue.end)) for cue in cues)
 
 
-def format_timed(texts: "pd.Series[str]", words: pd.DataFrame, answers: pd.DataFrame, ending: str) -> str:
+def format_timed(
+    texts: "pd.Series[str]",
+    words: pd.DataFrame,
+    answers: pd.DataFrame,
+    ending: str,
+    checked: Mapping[Any, Sequence[range]] | None = None,
+) -> str:
     """The content of a transcript's file.
 
     Args:
@@ -59,6 +67,7 @@ def format_timed(texts: "pd.Series[str]", words: pd.DataFrame, answers: pd.DataF
         words: Their `task`, `word` and `confidence`, for CTM.
         answers: From `read_systems`, with any `times`.
         ending: One of `TIMED_ENDINGS`.
+        checked: By task, where the passages that a person checked are in its text.
 
     >>> cues = (Cue("Hello.", 1, 1.5, "Ann"),)
     >>> answers = pd.DataFrame({"task": ["call"], "text": ["Hello."], "times": [cues]})
@@ -67,7 +76,11 @@ def format_timed(texts: "pd.Series[str]", words: pd.DataFrame, answers: pd.DataF
     ['1', '00:00:01,000 --> 00:00:01,500', 'Ann: Hello.', '']
     """
     check_timed(answers, ending)
-    timelines = {task: timeline_of(task, texts[task], own) for task, own in answers.groupby("task")}  # type: ignore[call-overload]
+    final, passages = texts.to_dict(), checked or {}
+    timelines = {
+        task: timeline_of(task, final[task], own, passages.get(task, ()))
+        for task, own in answers.groupby("task")
+    }
     if ending == ".ctm":
         rows = words.groupby("task")[["word", "confidence"]]
         confidences = {task: own.itertuples(index=False) for task, own in rows}

@@ -99,7 +99,14 @@ class Card {
       if (at === this.open) this.edit(caretIn(merged));
       else this.openPassage(at);
     };
-    this.passages[at].replaceChildren(merged, ...(at === this.open ? [this.answers(at, text)] : []));
+    this.passages[at].replaceChildren(...this.heading(at), merged, ...(at === this.open ? [this.answers(at, text)] : []));
+  }
+
+  heading(at) {
+    const { speaker, time } = this.task.passages[at];
+    if (!speaker && !time) return [];
+    const parts = [time && element("time", {}, time), speaker && element("bdi", { className: "speaker" }, speaker)];
+    return [element("p", { className: "turn", onclick: () => this.openPassage(at) }, ...parts)];
   }
 
   answers(at, text) {
@@ -168,7 +175,7 @@ class Card {
       fit();
     };
     [editing, this.editor] = [this, editor];
-    this.passages[this.open].firstChild.replaceWith(editor);
+    this.passages[this.open].querySelector(".merged").replaceWith(editor);
     fit();
     editor.focus();
     editor.selectionStart = editor.selectionEnd = caret ?? editor.value.length;

@@ -10,7 +10,7 @@ const searchTerms = () => folded(byId("search").value).split(/\s+/).filter(Boole
 
 function isFound(task, terms) {
   task.searched ??= folded(
-    [task.id, ...task.passages.flatMap((passage) => [given(passage), ...passage.answers])].join("\n"),
+    [task.id, ...task.passages.flatMap((passage) => [given(passage), passage.speaker, ...passage.answers])].join("\n"),
   );
   const edited = folded(Object.values(workOn(task).edit).filter((entry) => entry !== true).join("\n"));
   return terms.every((term) => task.searched.includes(term) || edited.includes(term));

@@ -1,6 +1,7 @@
 """A merged or corrected text, with the times and speakers that its words have in the systems' files."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from crowdtext.formats.transcripts.timeline.clocks import on_one_clock
 from crowdtext.formats.transcripts.timeline.speakers import speakers_of
 from crowdtext.formats.transcripts.timeline.systems import lined_up, spoken_words
 from crowdtext.formats.transcripts.timeline.times import times_of
+from crowdtext.runtime.arrays import starts_of
 from crowdtext.text.spoken import TITLES
 from crowdtext.text.tokens import split_typed
 from crowdtext.text.writing_systems import UNSPACED
@@ -67,15 +69,23 @@ class Timeline(NamedTuple):
                 place, opening = cut, at + 1
 
 
-def timeline_of(task: object, text: str, answers: pd.DataFrame) -> Timeline:
-    """Of a task's `text`, from its `answers` with their `times`."""
+def timeline_of(task: object, text: str, answers: pd.DataFrame, passages: Sequence[range] = ()) -> Timeline:
+    """Of a task's `text`, from its `answers` with their `times`.
+
+    A word that no system has stays with its sentence, or with the one of these `passages` that it is in.
+    """
     recording = next(filter(None, answers.get("recording", ())), str(task))
     channel = next(filter(None, answers.get("channel", ())), "")
     pieces, spoken = split_typed(text), spoken_words(text)
     if not spoken:
         return Timeline(recording, channel, text, [])
     sizes = np.array(list(map(len, spoken)))
-    ends = list(map(_ends_sentence, pieces[1::2], pieces[2::2]))
+    ends, places = list(map(_ends_sentence, pieces[1::2], pieces[2::2])), list(accumulate(map(len, pieces)))
+    starts = places[:-1:2]
+    for passage in passages:
+        first, last = bisect_left(starts, passage.start), bisect_left(starts, passage.stop)
+        for at in range(max(first - 1, 0), last):
+            ends[at] = at in (first - 1, last - 1)
     words, sentences = [word for own in spoken for word in own], np.repeat(np.cumsum([0, *ends[:-1]]), sizes)
     files = list(zip(answers.get("worker", answers.index), answers.get("times", ()), strict=False))
     systems = [lined_up(str(name), cues, words, sentences) for name, cues in files if cues]
@@ -84,10 +94,9 @@ def timeline_of(task: object, text: str, answers: pd.DataFrame) -> Timeline:
     times = np.full((len(words), 2), np.nan)
     if any(not np.isnan(each.times).all() for each in systems):
         times = times_of(systems, sentences, speakers)
-    lasts, places = np.cumsum(sizes) - 1, list(accumulate(map(len, pieces)))
-    firsts = lasts - sizes + 1
+    firsts = starts_of(sizes)
     edges = times[firsts, 0].tolist(), np.maximum.reduceat(times[:, 1], firsts).tolist()
-    tokens = list(map(Token, places[:-1:2], places[1::2], *edges, speakers[firsts]))
+    tokens = list(map(Token, starts, places[1::2], *edges, speakers[firsts]))
     is_by_word = any(len(words) > 1 and np.mean(each.doubt == 0) > 0.5 for each in systems)
     return Timeline(recording, channel, text, tokens, is_by_word)
 
