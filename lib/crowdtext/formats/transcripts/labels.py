@@ -18,7 +18,8 @@ _WORD = r"[\p{L}\p{M}\d.'’_@#&/\-]{1,30}"
 _PARTICLE = r"v[ao]n|de[lnr]?|d[aiou]s?|l[ae]|bin|al|[|\-]"
 # Several words make a name only with capitals, or else every clause before a colon would.
 _NAME = rf"(?=\p{{L}}){_WORD}(?:,? (?:(?:{_PARTICLE}) )*(?!\p{{Ll}}){_WORD}){{0,4}}(?: ?\([^()]{{1,30}}\))?"
-_OPENING, _COLON = r"\s*(?:>>+\s*|-\s*)?", r"(?: ?:(?:\s+|$)|：\s*)"
+# Chinese and Japanese have no capitals to tell a name by. A clause ends in a verb of saying, or the like.
+_OPENING, _COLON = r"\s*(?:>>+\s*|-\s*)?", r"(?<![说說道问問答是下为はがとすたる])(?: ?:(?:\s+|$)|：\s*)"
 _CERTAIN = regex.compile(
     rf"{_OPENING}(?:[\[(](?P<name>{_NUMBERED})[\])]\s*[:：]?|(?P<name>{_NUMBERED})\s*(?:[:：]|$)"
     rf"|\[(?P<name>[^\[\]]{{1,60}})\]:)\s*"
@@ -69,7 +70,9 @@ def _labels(lines: Sequence[str]) -> list["regex.Match[str] | None"]:
     if len(names) > 0.9 * len(spoken) and len(set(names)) < len(names):
         return loose
     counts, opening = Counter(label["name"] for label in likely if label), [likely[at] for at in spoken[:3]]
-    if len(counts) < 2 or not (opening[0] or (any(opening) and max(counts.values()) > 1)):
+    recurs = any(count > 1 for count in counts.values())
+    is_monologue = recurs and 3 * counts.total() > len(spoken)  # A cue may have a label on its first line.
+    if not (len(counts) > 1 or is_monologue) or not (opening[0] or (any(opening) and recurs)):
         return certain
 
     def is_name(label: "regex.Match[str]") -> bool:

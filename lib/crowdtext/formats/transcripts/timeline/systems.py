@@ -76,10 +76,11 @@ def lined_up(name: str, cues: Sequence[Cue], words: list[str], sentences: Ints) 
 def _without_restarts(cues: Sequence[Cue]) -> Iterator[Cue]:
     """Some tools count each half minute from 0."""
     offset = 0.0
-    for before, cue, after in zip([*cues[:1], *cues], cues, [*cues[1:], None], strict=False):
-        falls_back = cue is not before and cue.start <= before.start and cue.start < before.end / 3
+    for at, cue in enumerate(cues):
+        earlier, before = cues[max(at - 2, 0)], cues[max(at - 1, 0)]
+        falls_back = at > 0 and cue.start <= before.start and cue.start < min(before.end / 3, earlier.end)
         if falls_back and before.end - cue.start > RESTART_SECONDS and cue.speaker == before.speaker:
-            offset += before.end * (after is None or after.start < before.end)
+            offset += before.end * all(after.start < before.end for after in cues[at + 1 : at + 2])
         yield cue._replace(start=cue.start + offset, end=cue.end + offset) if offset else cue
 
 
