@@ -53,13 +53,24 @@ def read_segments(path: Path, content: str) -> list[Segment]:
 
 
 def read_stm(path: Path, content: str) -> list[Transcript]:
-    cues: dict[tuple[str, str], list[Cue]] = defaultdict(list)
+    channels: dict[tuple[str, str], list[Segment]] = defaultdict(list)
     for each in sorted(read_segments(path, content), key=lambda segment: segment.start):
-        text = "" if each.is_ignored else first_alternatives(each.text)
-        cues[each.recording, each.channel].append(
-            Cue(text, each.start, each.end, "" if each.speaker == NOBODY else each.speaker)
-        )
-    return [timed_transcript(recording, own, channel) for (recording, channel), own in cues.items()]
+        channels[each.recording, each.channel].append(each)
+    return [_transcript(own) for own in channels.values()]
+
+
+def _transcript(segments: list[Segment]) -> Transcript:
+    written = [
+        Cue(each.text, each.start, each.end, each.speaker * (each.speaker != NOBODY)) for each in segments
+    ]
+    spoken = [
+        cue._replace(text=first_alternatives(cue.text))
+        for cue, each in zip(written, segments, strict=True)
+        if not each.is_ignored
+    ]
+    return timed_transcript(segments[0].recording, spoken, segments[0].channel)._replace(
+        segments=tuple(written)
+    )
 
 
 def format_stm(timeline: Timeline) -> str:
