@@ -70,12 +70,12 @@ class Result:
         return table.assign(task=self.tasks.index[table["task"].to_numpy(dtype=int)])
 
     def _slots_of(self, tasks: set[int]) -> dict[int, list[str]]:
-        by_segment = {}
+        by_segment, is_wanted = {}, np.isin(self.owner, list(tasks))
         for part in self.parts:
             ends = np.searchsorted(part.slot_task, np.arange(len(part.texts) + 1))
-            for at, number in enumerate(part.texts):
-                if self.owner[number] in tasks:
-                    by_segment[number] = part.words[ends[at] : ends[at + 1]].tolist()
+            numbers = list(part.texts)
+            for at in np.flatnonzero(is_wanted[numbers]).tolist():
+                by_segment[numbers[at]] = part.words[ends[at] : ends[at + 1]].tolist()
         slots: dict[int, list[str]] = {task: [] for task in tasks}
         for number in sorted(by_segment):
             slots[self.owner[number]] += by_segment[number]

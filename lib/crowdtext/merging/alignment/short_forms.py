@@ -12,6 +12,7 @@ from crowdtext.text.spoken import ABBREVIATIONS, SCALES, TITLES, UNITS, long_for
 LEAST_CASES, LEAST_SPELT = 8, 0.7
 _NUMBER = r"[0-9]{1,12}(?:[,.:-][0-9]{1,4}){0,3}"
 _SHORT_FORM = re.compile(rf"[-.$£€]?{_NUMBER}(?:st|nd|rd|th|'?s|[$£€%°])?|[$£€%°]|{'|'.join(ABBREVIATIONS)}")
+_ABBREVIATED = frozenset(ABBREVIATIONS)
 _THOUSANDS = re.compile(r"[-$£€]?\d{1,3}([,_]\d{3})+(\.\d+)?")
 _SPACED_SIGN = re.compile("[-+±<>≤≥=]+_")
 _TIME = re.compile(r"\d\d?[:.]\d\d")
@@ -147,6 +148,9 @@ def unifying_edits(answers: list[str], numerals: Numerals) -> list[Edit]:
     """
     if numerals == Numerals.AS_SPOKEN:
         return list(_speaking_edits(answers))
+    text = " ".join(answers)
+    if text.replace(" ", "").replace("'", "").isalpha() and _ABBREVIATED.isdisjoint(text.split()):
+        return []  # As in most tasks.
     wanted: list[Edit] = []
     for short, expansions, contractions in _meetings(answers):
         is_due = numerals == Numerals.SPELT_OUT and (short in TITLES or short not in ABBREVIATIONS)

@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
-from scipy.special import softmax
 
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.deciding.hypothesis import Hypothesis, likeliest_hypothesis
@@ -64,7 +63,7 @@ class Rescoring:
         features, ends = np.concatenate(self.features), np.cumsum([len(each) for each in self.features])
         logits = np.array([plain_logits(each, features) for each in networks(weights)], dtype=float)
         return [
-            Belief(span, softmax(own.mean(0) if folds is None else own[folds[span.start]]))
+            Belief(span, _softmax(own.mean(0) if folds is None else own[folds[span.start]]))
             for span, own in zip(self.spans, np.hsplit(logits, ends[:-1]), strict=True)
         ]
 
@@ -110,3 +109,9 @@ def _distances(span: UncertainSpan, texts: list[str]) -> Ints:
     return np.asarray(
         cdist(phrases, [text.split() for text in texts], scorer=Levenshtein.distance), dtype=int
     )
+
+
+def _softmax(logits: Floats) -> Floats:
+    """SciPy has it too, but `fast` would wait a twentieth of its time for that import."""
+    odds = np.exp(logits - logits.max())
+    return np.asarray(odds / odds.sum())
