@@ -48,7 +48,9 @@ def read_segments(path: Path, content: str) -> list[Segment]:
         if end < start:
             raise InputError(f"{place}: ends before it starts. Give the end, and not the duration.")
         label = _LABEL.match(text)
-        segments.append(Segment(*fields[:3], start, end, text[label.end() if label else 0 :].strip()))
+        segments.append(
+            Segment(fields[0], fields[1], fields[2], start, end, text[label.end() if label else 0 :].strip())
+        )
     return segments
 
 

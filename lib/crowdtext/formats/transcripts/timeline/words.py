@@ -113,4 +113,4 @@ def _break_between(text: str, first: int, last: int) -> int | None:
         return last
     if not any(map(str.isspace, between)) and (not _UNSPACED.search(around) or _BOUND.fullmatch(around)):
         return None
-    return first + next(_OPENING.finditer(between)).start()
+    return first + int(next(_OPENING.finditer(between)).start())
