@@ -122,6 +122,14 @@ def test_systems_that_tell_nobody_apart_have_no_vote():
     assert speakers("0000", "0000", "AABB") == list("AABB")
 
 
+def test_a_word_that_a_system_missed_does_not_change_the_speaker():
+    named = by_word("we at dawn go on then", speakers=["Ann"] * 3 + ["Bo"] * 3)
+    other = by_word("we sail at dawn go on then", speakers="0111111")
+    assert [word.speaker for word in words_of("we sail at dawn go on then", other, named)] == ["Ann"] * 4 + [
+        "Bo"
+    ] * 3
+
+
 def test_two_people_never_share_a_label():
     assert speakers("11111100", "22200011", "22200011") == [*"111", *["Speaker 1"] * 3, *"00"]
 

@@ -16,24 +16,34 @@ MOST_LABELS = 1000  # Any beyond a system's most frequent have no vote.
 
 def speakers_of(systems: list[System], sentences: Ints) -> Strings:
     """Each word's speaker, or "". A tie goes to a system that has real names, and then to the first."""
-    labels = [each.speakers for each in systems if any(each.speakers)]
+    voters = [each for each in systems if any(each.speakers)]
     # A system that heard one nameless speaker where others heard several did not try to tell them apart.
-    if any(len(set(own) - {""}) > 1 for own in labels):
-        labels = [own for own in labels if len(set(own) - {""}) > 1 or _has_names(own)]
-    if not labels:
+    if any(map(_has_several, voters)):
+        voters = [each for each in voters if _has_several(each) or _has_names(each)]
+    if not voters:
         return np.full(len(sentences), "", dtype=object)
     people: list[list[str]] = []
     votes = np.zeros((0, len(sentences)), dtype=int)
-    for own in sorted(labels, key=_has_names, reverse=True):
-        votes = np.vstack([votes, _matched(own, votes, people)])
+    for system in sorted(voters, key=_has_names, reverse=True):
+        votes = np.vstack([votes, _matched(_bridged(system), votes, people)])
     support = (votes[:, None] == votes).sum(axis=1) * (votes >= 0)
     chosen = votes[support.argmax(axis=0), np.arange(len(sentences))]
     names = _names(people, set(chosen.tolist()))
-    return _filled(np.array([*names, ""], dtype=object)[chosen], systems, sentences)
+    return _filled(np.array([*names, ""], dtype=object)[chosen], voters, sentences)
 
 
-def _has_names(labels: Strings) -> bool:
-    return not all(map(is_anonymous, set(labels) - {""}))
+def _has_several(system: System) -> bool:
+    return len(set(system.speakers) - {""}) > 1
+
+
+def _has_names(system: System) -> bool:
+    return not all(map(is_anonymous, set(system.speakers) - {""}))
+
+
+def _bridged(system: System) -> Strings:
+    """A system keeps its vote on a word that it missed within a turn, or the speaker would flicker there."""
+    own = pd.Series(system.speakers, dtype=object).mask(np.isnan(system.doubt) & (system.speakers == ""))
+    return np.asarray(own.ffill().where(own.ffill() == own.bfill(), "").to_numpy(dtype=object))
 
 
 def _matched(labels: Strings, votes: Ints, people: list[list[str]]) -> Ints:
@@ -75,10 +85,9 @@ def _names(people: list[list[str]], chosen: set[int]) -> list[str]:
     return names
 
 
-def _filled(speakers: Strings, systems: list[System], sentences: Ints) -> Strings:
+def _filled(speakers: Strings, voters: list[System], sentences: Ints) -> Strings:
     """A word with no speaker has its sentence's. A sentence that no system has goes with the one before."""
     own = pd.Series(speakers, dtype=object).mask(speakers == "")
     own = own.groupby(sentences).ffill().groupby(sentences).bfill()
-    labelled = [each for each in systems if any(each.speakers)]
-    is_nobodys = own.isna() & np.any([~np.isnan(each.doubt) for each in labelled], axis=0)
+    is_nobodys = own.isna() & np.any([~np.isnan(each.doubt) for each in voters], axis=0)
     return np.asarray(own.mask(is_nobodys, "").ffill().bfill().to_numpy(dtype=object))
