@@ -17,6 +17,7 @@ from crowdtext.formats.tables.tables import read_table
 KNOWN = {
     "task": ["task", "hit[ _]?id", r"input[:.].+", r"task[ _]?id|clip([ _]?id)?"],
     "text": [
+        "hypothesis",  # Beside it, `text` is the true text.
         "text|output|agg_text",
         r"(output:|answer\.)(text|transcript(ion)?)",
         r"output:.+|answer\..+",
@@ -156,7 +157,8 @@ class Columns:
 def truth_column(table: Table, text: int | None) -> int | None:
     """Toloka's is the twin of the text's column. One that only flags the control tasks doesn't count."""
     field = "" if text is None else table.names[text].removeprefix("output:")
-    found = matching(table.names, ["gold|truth", f"golden:{re.escape(field) or '.+'}"])
+    beside = ["text", "reference"] if field == "hypothesis" else []
+    found = matching(table.names, ["gold|truth", f"golden:{re.escape(field) or '.+'}", *beside])
     return (
         found[0] if len(found) == 1 and not table.optional(found[0]).str.lower().isin(FLAGS).all() else None
     )
