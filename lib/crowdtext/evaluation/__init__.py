@@ -1,1 +1,1 @@
-"""Held-out splits and confidence intervals, for both tasks."""
+"""Word errors, held-out splits and confidence intervals."""

@@ -1,7 +1,6 @@
 """Error rates and word accuracy, on normalised text or as typed."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,11 +8,9 @@ import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
 from crowdtext.errors import InputError
-from crowdtext.evaluation.pieces import pieces
-from crowdtext.text.normalising import lower, normalise, split_words
+from crowdtext.evaluation.edits import HINT, edits
+from crowdtext.evaluation.normalisers import AS_TYPED, PLAIN
 
-# With a hint, only a band as wide as the errors is aligned, which is much quicker on long texts.
-_HINT = 64
 # How two files come to name one task differently, and what undoes it.
 _ID_DIFFERENCES: dict[str, Callable[[str], str]] = {
     "outer spaces": str.strip,
@@ -36,10 +33,38 @@ class ErrorCounts(NamedTuple):
     insertions: int
     length: int
 
+    @classmethod
+    def of(cls, kinds: list[str], length: int) -> "ErrorCounts":
+        """From each edit's kind, as rapidfuzz names it."""
+        return cls(kinds.count("replace"), kinds.count("delete"), kinds.count("insert"), length)
+
+    @classmethod
+    def total(cls, counts: Iterable["ErrorCounts"]) -> "ErrorCounts":
+        return cls(*map(sum, zip((0, 0, 0, 0), *counts, strict=True)))
+
+    @property
+    def errors(self) -> int:
+        return self.substitutions + self.deletions + self.insertions
+
     @property
     def rate(self) -> float:
         """All edits over the length, in percent. A length of 0 counts as 1."""
-        return 100 * (self.substitutions + self.deletions + self.insertions) / max(self.length, 1)
+        return 100 * self.errors / max(self.length, 1)
+
+
+class Errors(NamedTuple):
+    """Those of one text: their counts, the place of each in `truth`, and the words or characters compared."""
+
+    counts: ErrorCounts
+    places: list[int]
+    truth: Sequence[str]
+    text: Sequence[str]
+
+
+def errors_between(truth: Sequence[str], text: Sequence[str]) -> Errors:
+    found = edits(truth, text)
+    counts = ErrorCounts.of([edit[0] for edit in found], len(truth))
+    return Errors(counts, [edit[1] for edit in found], truth, text)
 
 
 def word_errors(truth: str, text: str, *, as_typed: bool = False) -> tuple[int, int]:
@@ -50,8 +75,8 @@ def word_errors(truth: str, text: str, *, as_typed: bool = False) -> tuple[int, 
     >>> word_errors("we sail at dawn", "We sail.")
     (2, 4)
     """
-    true_words = _words(truth, as_typed)
-    return Levenshtein.distance(true_words, _words(text, as_typed), score_hint=_HINT), len(true_words)
+    true, given = map((AS_TYPED if as_typed else PLAIN).words, (truth, text))
+    return Levenshtein.distance(true, given, score_hint=HINT), len(true)
 
 
 def word_accuracy(truth: str, text: str, *, as_typed: bool = False) -> float:
@@ -72,8 +97,8 @@ def accuracy_by_task(
     >>> accuracy_by_task(pd.Series({"a": "we sail", "b": "go"}), pd.Series({"a": "we sell"})).to_dict()
     {'a': 50.0, 'b': 0.0}
     """
-    _check_ids(truths, texts)
     predicted = texts.dropna().to_dict()
+    check_ids(truths.index.tolist(), list(predicted))
     scores = [
         word_accuracy(truth, predicted[task], as_typed=as_typed) if task in predicted else 0.0
         for task, truth in truths.items()
@@ -146,32 +171,26 @@ def error_counts(
     >>> error_counts(pd.Series(["we sail at dawn"]), pd.Series(["We sell at"]))
     ErrorCounts(substitutions=1, deletions=1, insertions=0, length=4)
     """
-    split = _characters if characters else _words
-    edits: Counter[str] = Counter()
-    length = 0
+    normaliser = AS_TYPED if as_typed else PLAIN
+    split: Callable[[str], Sequence[str]] = normaliser.characters if characters else normaliser.words
+    kinds, length = [], 0
     for truth, text in _pairs(truths, texts):
-        true, given = split(truth, as_typed), split(text, as_typed)
-        for pair in pieces(str(true), str(given)) if characters else [(true, given)]:
-            edits.update(edit.tag for edit in Levenshtein.editops(*pair, score_hint=_HINT))
+        true = split(truth)
+        kinds += [edit[0] for edit in edits(true, split(text))]
         length += len(true)
-    return ErrorCounts(edits["replace"], edits["delete"], edits["insert"], length)
-
-
-def _words(text: str, as_typed: bool) -> Sequence[str]:
-    return text.split() if as_typed else split_words(lower(text))
-
-
-def _characters(text: str, as_typed: bool) -> Sequence[str]:
-    return text.strip() if as_typed else normalise(text)
+    return ErrorCounts.of(kinds, length)
 
 
 def _pairs(truths: "pd.Series[str]", texts: "pd.Series[str]") -> Iterator[tuple[str, str]]:
-    _check_ids(truths, texts)
-    return zip(truths, texts.reindex(truths.index).fillna(""), strict=True)
+    true_ids, ids, given = truths.index.tolist(), texts.index.tolist(), texts.tolist()
+    # pandas would take longer to line up a few texts than they take to score.
+    if not ids or ids != true_ids or not all(isinstance(text, str) for text in given):
+        check_ids(true_ids, texts.dropna().index.tolist())
+        given = texts.reindex(truths.index).fillna("").tolist()
+    return zip(truths.tolist(), given, strict=True)
 
 
-def _check_ids(truths: "pd.Series[str]", texts: "pd.Series[str]") -> None:
-    true_ids, ids = truths.index.tolist(), texts.dropna().index.tolist()
+def check_ids(true_ids: Sequence[Hashable], ids: Sequence[Hashable]) -> None:
     if not true_ids or not ids:
         lacking = "predictions" if true_ids else "true texts"
         raise InputError(f"There are no {lacking} to score. Give at least one, under its task's id.")
@@ -179,7 +198,7 @@ def _check_ids(truths: "pd.Series[str]", texts: "pd.Series[str]") -> None:
         raise InputError(f"The task ids don't meet. {_why_apart(true_ids, ids)}")
 
 
-def _why_apart(true_ids: list[Hashable], ids: list[Hashable]) -> str:
+def _why_apart(true_ids: Sequence[Hashable], ids: Sequence[Hashable]) -> str:
     """Shows two ids that seem to mean one task, if there are any, and what parts them."""
     by_plain = {_plain(task, _ID_DIFFERENCES): task for task in ids}
     twins = ((task, by_plain[key]) for task in true_ids if (key := _plain(task, _ID_DIFFERENCES)) in by_plain)
