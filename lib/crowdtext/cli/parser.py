@@ -54,17 +54,27 @@ def _add_audio(command: Parser) -> None:
     group.add_argument("--recogniser", metavar="NAME", help=f"a Whisper model; default: {RECOGNISER}")
 
 
+def _add_columns(group: Any) -> None:
+    group.add_argument(
+        "--text-column",
+        action="append",
+        metavar="NAME",
+        help="what holds the text; repeat it for a table with one column a worker",
+    )
+    group.add_argument("--task-column", metavar="NAME", help="what names the recording")
+    group.add_argument("--worker-column", metavar="NAME", help="what names the worker")
+
+
 def _add_export(
     command: Parser, what: str, *, transcriptions: bool, spans: bool, several: bool = False
 ) -> None:
     count, name = ("+", "FILE_OR_FOLDER") if several else (1, "file")
     command.add_argument("files", type=Path, nargs=count, metavar=name, help=what)
     group = command.add_argument_group("where the export is ambiguous")
-    repeat = "; repeat it for a table with one column a worker" if transcriptions else ""
-    group.add_argument("--text-column", action="append", metavar="NAME", help=f"what holds the text{repeat}")
     if transcriptions:
-        group.add_argument("--task-column", metavar="NAME", help="what names the recording")
-        group.add_argument("--worker-column", metavar="NAME", help="what names the worker")
+        _add_columns(group)
+    else:
+        group.add_argument("--text-column", action="append", metavar="NAME", help="what holds the text")
     if transcriptions and spans:
         group.add_argument(
             "--label-column",
@@ -95,8 +105,8 @@ def _add_merge(commands: Any) -> None:
     merge.add_argument("--scheduler", metavar="ADDRESS", help="merge on this Dask scheduler's workers")
     _add_output(
         merge,
-        f"{TABLES}; from timed inputs also .ctm, .srt or .vtt; from marked spans also .conll; "
-        "default: CSV on standard output, or JSON lines for spans",
+        f"{TABLES}; from recognisers also .vtt, .srt, .txt, .ctm, .stm or .json (SegLST); "
+        "from marked spans also .conll; default: CSV on standard output, or JSON lines for spans",
     )
     _add_audio(merge)
     group = merge.add_argument_group("with a review (see crowdtext report)")
@@ -211,12 +221,40 @@ def _sigma(text: str) -> float | str:
 
 
 def _add_score(commands: Any) -> None:
-    score = commands.add_parser("score", help="score predictions against the truth")
+    score = commands.add_parser("score", help="score predictions against the truth, and compare systems")
     score.add_argument(
         "metric",
         choices=["awacc", "wer", "pooled-wer", "cer", "match"],
         help="awacc and wer are means over the tasks; pooled-wer and cer count all errors together",
     )
-    score.add_argument("gold", type=Path, help="a table with task and text, or a SemEval file for match")
-    score.add_argument("predictions", type=Path, help="a file of the same kind")
-    score.add_argument("--as-typed", action="store_true", help="count case and punctuation as errors")
+    score.add_argument(
+        "gold",
+        type=Path,
+        metavar="TRUTH",
+        help="a table with task and text, a transcript such as .txt, .trn or .stm, or a folder of those; "
+        "for match, a SemEval file",
+    )
+    score.add_argument(
+        "files",
+        type=Path,
+        nargs="+",
+        metavar="PREDICTIONS",
+        help="any texts that merge reads or writes; several systems are compared in one table",
+    )
+    _add_output(score, f"write the scores as a table: {TABLES}")
+    group = score.add_argument_group("how texts are compared")
+    forms = group.add_mutually_exclusive_group()
+    forms.add_argument(
+        "--normaliser",
+        choices=["plain", "whisper", "folded", "lower", "spaces"],
+        help="plain (default): lower-case words, with apostrophes and numbers whole; whisper: Whisper's "
+        "English normaliser, in which 40 is forty; folded: lower case, with no punctuation or symbols; "
+        "lower: only lower case; spaces: as typed, with each run of white space as one space",
+    )
+    forms.add_argument("--as-typed", action="store_true", help="count case and punctuation as errors")
+    group.add_argument(
+        "--sclite",
+        action="store_true",
+        help="align words as sclite -D does; the default for STM, and for TRN with alternations",
+    )
+    _add_columns(score.add_argument_group("where a table is ambiguous"))

@@ -6,47 +6,104 @@ from pathlib import Path
 
 import pandas as pd
 
-from crowdtext.emphasis import match, read_semeval
-from crowdtext.emphasis.metrics import match_by_sentence
+from crowdtext.cli.outputs import check_ending
+from crowdtext.cli.score_inputs import read_sides
+from crowdtext.cli.score_references import Scorer
 from crowdtext.errors import InputError
-from crowdtext.evaluation.word_errors import awacc, error_counts, wer
-from crowdtext.formats.answers.files import read_texts, read_truths
+from crowdtext.evaluation.comparison import METRICS, Compared, System, compare
+from crowdtext.evaluation.normalisers import AS_TYPED, NORMALISERS
+from crowdtext.evaluation.number_forms import number_form_errors
+from crowdtext.formats.answers.columns import Columns
+from crowdtext.formats.tables.writers import WRITERS
+
+_TEXT_OPTIONS = ("as_typed", "normaliser", "sclite", "text_column", "task_column", "worker_column", "output")
+_NOTABLE_SHARE = 0.1
 
 logger = logging.getLogger(__name__)
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> str | pd.DataFrame:
     if options.metric == "match":
-        if options.as_typed:
-            raise InputError("--as-typed is for transcriptions, and match scores emphasis. Leave it out.")
-        return _score_emphasis(options.gold, options.predictions)
-    truths, texts = read_truths(options.gold), read_texts(options.predictions)
-    try:
-        result = _score_texts(options.metric, truths, texts, options.as_typed)
-    except InputError as error:
-        raise InputError(
-            f"{options.predictions}: has none of the tasks of {options.gold}. {error}"
-        ) from error
-    if len(missing := truths.index.difference(texts.index)):
+        if given := next(filter(vars(options).get, _TEXT_OPTIONS), None):
+            flag = "--" + given.replace("_", "-")
+            raise InputError(f"{flag} is for transcriptions, and match scores emphasis. Leave it out.")
+        if len(options.files) > 1:
+            raise InputError("match scores one file of predictions. Run it once for each.")
+        return _score_emphasis(options.gold, options.files[0])
+    check_ending(options.output, WRITERS)
+    columns = Columns(options.task_column, options.text_column or (), options.worker_column)
+    truths, answers = read_sides(options.gold, options.files, columns)
+    normaliser = AS_TYPED if options.as_typed else NORMALISERS[options.normaliser or "plain"]
+    scorer = Scorer(truths, answers, normaliser, characters=options.metric == "cer", sclite=options.sclite)
+    systems = {name: System(options.metric, scorer.errors(own)) for name, own in answers.items()}
+    if options.normaliser != "whisper":
+        _tell_of_number_forms(systems)
+    if (
+        len(systems) == 1
+        and not options.output
+        and (only := next(iter(systems.values()))).has_one_answer_a_task
+    ):
+        return _one_score(only, options.metric)
+    compared = compare(systems)
+    return compared.table if options.output else _as_text(compared, options.metric)
+
+
+def _tell_of_number_forms(systems: dict[str, System]) -> None:
+    shares = {name: number_form_errors(system.errors) for name, system in systems.items()}
+    notable = {name: pair for name, pair in shares.items() if pair[0] > _NOTABLE_SHARE * pair[1]}
+    if notable:
+        name = max(notable, key=lambda name: notable[name][0] / notable[name][1])
+        others = f" So it is for {len(notable) - 1} more system(s)." * (len(notable) > 1)
         logger.warning(
-            f"{len(missing)} task(s) have no prediction and count as wrong, such as {missing[0]!r}."
+            f"{name}: about {notable[name][0]} of {notable[name][1]} word error(s) are digits against spelt "
+            f"numbers, as in 40 and forty.{others} With --normaliser whisper they count as the same."
         )
-    return result
 
 
-def _score_texts(metric: str, truths: "pd.Series[str]", texts: "pd.Series[str]", as_typed: bool) -> str:
-    if metric in ("awacc", "wer"):
-        name, mean = ("AWAcc", awacc) if metric == "awacc" else ("WER", wer)
-        return f"{name} {mean(truths, texts, as_typed=as_typed):.2f}\n"
-    name, unit = ("CER", "characters") if metric == "cer" else ("Pooled WER", "words")
-    counts = error_counts(truths, texts, characters=metric == "cer", as_typed=as_typed)
-    return (
-        f"Substitutions {counts.substitutions}\nDeletions {counts.deletions}\n"
-        f"Insertions {counts.insertions}\nTrue {unit} {counts.length}\n{name} {counts.rate:.2f}\n"
-    )
+def _headings(metric: str) -> dict[str, str]:
+    counts = {name: name.capitalize() for name in ("substitutions", "deletions", "insertions")}
+    counts["length"] = "True characters" if metric == "cer" else "True words"
+    return counts if metric in ("pooled-wer", "cer") else {}
+
+
+def _one_score(system: System, metric: str) -> str:
+    lines = [f"{heading} {getattr(system.counts, name)}\n" for name, heading in _headings(metric).items()]
+    return "".join(lines) + f"{METRICS[metric]} {system.score:.2f}\n"
+
+
+def _as_text(compared: Compared, metric: str) -> str:
+    table, (best, *others) = compared.table, compared.table.to_dict("records")
+    columns = {heading: table[name].map(str).tolist() for name, heading in _headings(metric).items()}
+    columns[METRICS[metric]] = [f"{score:.2f}" for score in table["score"]]
+    if others:
+        columns["Difference"] = ["", *(f"{row['difference']:+.2f}" for row in others)]
+    if others and compared.units:
+        columns["95% interval"] = ["", *(f"{row['low']:+.2f} to {row['high']:+.2f}" for row in others)]
+    names = ["System", *table["system"]]
+    cells = [[name.ljust(max(map(len, names))) for name in names]]
+    for heading, own in columns.items():
+        cells.append([cell.rjust(max(map(len, [heading, *own]))) for cell in (heading, *own)])
+    lines = ["  ".join(row).rstrip() for row in zip(*cells, strict=True)]
+    if others and compared.units:
+        close = [row["system"] for row in others if row["low"] <= 0 <= row["high"]]
+        lines += [
+            "",
+            f"Differences are from the first row, and their intervals are paired over {compared.units}.",
+            f"{best['system']} can't be told from {' or '.join(close)}: 0 is within the interval."
+            if close
+            else f"{best['system']} is the best, by more than chance.",
+        ]
+    elif others:
+        lines += [
+            "",
+            "Differences are from the first row. There is too little text to tell them from chance.",
+        ]
+    return "\n".join(lines) + "\n"
 
 
 def _scored_words(path: Path) -> pd.DataFrame:
+    from crowdtext.emphasis import read_semeval
+
     words = read_semeval(path)
     if "emphasis" not in words:
         raise InputError(f"{path}: has no tags or scores. Give a file with a third column.")
@@ -55,6 +112,8 @@ def _scored_words(path: Path) -> pd.DataFrame:
 
 
 def _score_emphasis(gold_path: Path, predictions_path: Path) -> str:
+    from crowdtext.emphasis.metrics import match, match_by_sentence
+
     gold = _scored_words(gold_path)
     predicted = _scored_words(predictions_path).reindex(gold.index)
     if "tags" in predicted and "tags" not in gold:

@@ -1,0 +1,180 @@
+"""The true texts and each system's predictions, from any files, under the same task ids."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from crowdtext.errors import InputError
+from crowdtext.evaluation.word_errors import check_ids
+from crowdtext.formats.answers.batches import read_batches
+from crowdtext.formats.answers.columns import Columns, task_column
+from crowdtext.formats.answers.fields import SEPARATOR, by_field
+from crowdtext.formats.answers.files import read_texts, read_truths
+from crowdtext.formats.answers.recognisers import is_transcript, read_transcripts
+from crowdtext.formats.tables.tables import read_table
+from crowdtext.formats.transcripts.names import UNNAMED, matched_names, recording_stem, untagged
+from crowdtext.formats.transcripts.recordings import by_channel
+from crowdtext.formats.transcripts.transcript import Transcript
+from crowdtext.runtime.files import STANDARD_INPUT, ending_of
+
+Answers = dict[str, list[Transcript]]
+
+# A table's workers are systems if they are few, and each did nearly every task.
+_MOST_SYSTEMS, _LEAST_SHARE = 20, 0.9
+_WITH_IDS = (".ctm", ".stm", ".trn")
+
+logger = logging.getLogger(__name__)
+
+
+def read_sides(
+    gold: Path, paths: Sequence[Path], columns: Columns
+) -> tuple[dict[str, Transcript], dict[str, Answers]]:
+    """The true texts by task, and the answers by system and task."""
+    if [gold, *paths].count(STANDARD_INPUT) > 1:
+        raise InputError("-: standard input is given twice. Give a file's path for one of them.")
+    if repeated := [path for path, count in Counter(map(Path.resolve, paths)).items() if count > 1]:
+        raise InputError(f"{repeated[0]}: is given twice. Give each system once.")
+    own = list(filter(is_transcript, dict.fromkeys([gold, *paths])))
+    transcripts = by_channel(read_transcripts(own)) if own else {}
+    truths = _true_transcripts(gold, transcripts[gold]) if gold in transcripts else _true_table(gold, columns)
+    tables = _tables([path for path in paths if path not in transcripts], columns, truths)
+    systems: dict[str, Answers] = {}
+    for path, name in zip(paths, _names(paths), strict=True):
+        if path in tables:
+            found = _systems_in(tables[path], name)
+        else:
+            found = {name: {task: [each] for task, each in _by_task(path, transcripts[path]).items()}}
+        files = [each for each in (gold, path) if each in transcripts]
+        ids = _true_ids(truths, {task: None for answers in found.values() for task in answers}, files)
+        try:
+            check_ids(list(truths), list(ids.values()))
+        except InputError as error:
+            raise InputError(f"{path}: has none of the tasks of {gold}. {error}") from error
+        systems |= {name: {ids[task]: own for task, own in each.items()} for name, each in found.items()}
+    for name, answers in systems.items():
+        if missing := truths.keys() - answers.keys():
+            logger.warning(
+                f"{name}: " * (len(systems) > 1)
+                + f"{len(missing)} task(s) have no prediction and count as wrong, such as {min(missing)!r}."
+            )
+    return truths, systems
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    """With as few of its folders as tell each apart."""
+    parts = [(path.resolve() if path.is_dir() else path.absolute()).parts for path in paths]
+    names = []
+    for own in parts:
+        is_own = (n for n in range(1, len(own)) if sum(each[-n:] == own[-n:] for each in parts) == 1)
+        names.append(str(Path(*own[-next(is_own, 0) :])))
+    return names
+
+
+def _by_task(path: Path, transcripts: Iterable[Transcript]) -> dict[str, Transcript]:
+    by_task: dict[str, Transcript] = {}
+    for each in transcripts:
+        if by_task.setdefault(each.recording, each) is not each:
+            raise InputError(
+                f"{path}: has recording {each.recording!r} more than once. Keep one text a recording."
+            )
+    return by_task
+
+
+def _true_transcripts(path: Path, transcripts: list[Transcript]) -> dict[str, Transcript]:
+    """A NeMo manifest has its true texts beside its predictions."""
+    beside = [Transcript(each.recording, each.truth) for each in transcripts if each.truth is not None]
+    return _by_task(path, beside or transcripts)
+
+
+def _true_table(path: Path, columns: Columns) -> dict[str, Transcript]:
+    try:
+        truths = read_truths(path, columns.task)
+    except InputError:
+        fields = _field_columns(path, columns)
+        if fields.empty or fields["field"].nunique() < 2 or fields.duplicated(["task", "field"]).any():
+            raise
+        truths = by_field(fields[fields["text"] != ""]).set_index("task")["text"]
+    return {
+        task: Transcript(task, text)
+        for task, text in zip(truths.index.tolist(), truths.tolist(), strict=True)
+    }
+
+
+def _field_columns(path: Path, columns: Columns) -> pd.DataFrame:
+    """`task`, `field` and `text`, from a table with a column for each field. Empty for any other file."""
+    try:
+        table = read_table(path, Columns(columns.task).rate if columns.task else Columns().rate)
+        task = task_column(table, Columns(columns.task))
+    except InputError:
+        return pd.DataFrame(columns=["task", "field", "text"])
+    names = {name.removesuffix(" (field)"): at for at, name in enumerate(table.header) if at != task}
+    return pd.concat(table.take({"task": task, "text": at}).assign(field=name) for name, at in names.items())
+
+
+def _tables(paths: list[Path], columns: Columns, tasks: Collection[str]) -> dict[Path, pd.DataFrame]:
+    """The columns that the user named may be those of some tables alone: merge's own have other names."""
+    tables, failures = {}, {}
+    for path in paths if columns.are_named else ():
+        try:
+            tables[path] = by_field(read_batches([path], columns, verbatim=False).answers)
+        except InputError as error:
+            failures[path] = error
+    if failures and not tables and (columns.texts or columns.worker):
+        raise next(iter(failures.values()))
+    for path in [path for path in paths if path not in tables]:
+        try:
+            tables[path] = _predictions(path, tasks)
+        except InputError as error:
+            raise failures.get(path, error) from None
+    return tables
+
+
+def _predictions(path: Path, tasks: Collection[str]) -> pd.DataFrame:
+    try:
+        texts = read_texts(path).rename("text").reset_index()
+    except InputError as error:
+        try:
+            answers = read_batches([path], Columns(), verbatim=False).answers
+        except InputError:
+            raise error from None
+        if "worker" not in answers:
+            raise
+        return by_field(answers)
+    if all(SEPARATOR in task for task in tasks) and not texts["task"].str.contains(SEPARATOR).any():
+        fields = by_field(_field_columns(path, Columns()))
+        return fields if fields["task"].isin(tasks).any() else texts
+    return texts
+
+
+def _systems_in(table: pd.DataFrame, name: str) -> dict[str, Answers]:
+    workers = table["worker"].tolist() if "worker" in table else [""] * len(table)
+    by_worker: dict[str, Answers] = defaultdict(dict)
+    together: Answers = defaultdict(list)
+    for task, text, worker in zip(table["task"].tolist(), table["text"].tolist(), workers, strict=True):
+        answer = Transcript(task, text)
+        if worker and task in by_worker[worker]:  # The later answer counts, as in merging.
+            together[task].remove(by_worker[worker][task][0])
+        by_worker[worker][task] = [answer]
+        together[task].append(answer)
+    if sum(map(len, together.values())) == len(together):
+        return {name: together}
+    least = min(map(len, by_worker.values()))
+    if "" not in by_worker and len(by_worker) <= _MOST_SYSTEMS and least >= _LEAST_SHARE * len(together):
+        return {f"{name}: {worker}": answers for worker, answers in by_worker.items()}
+    return {f"{name}: average answer": together}
+
+
+def _true_ids(true: Collection[str], own: Collection[str], transcripts: list[Path]) -> dict[str, str]:
+    """The true id for each of a system's. Two tables' ids must be the same, but a file's name may differ."""
+    without_ids = [path for path in transcripts if path.is_file() and ending_of(path) not in _WITH_IDS]
+    lone = {UNNAMED, *(untagged(recording_stem(path)) for path in without_ids)}
+    if len(true) == len(own) == 1 and not lone.isdisjoint(map(untagged, [*true, *own])):
+        return dict(zip(own, true, strict=True))
+    if not transcripts:
+        return {task: task for task in own}
+    true_names, names = matched_names([true, own])
+    ids = {shared: task for task, shared in true_names.items()}
+    return {task: task if task in true else ids.get(shared, task) for task, shared in names.items()}
