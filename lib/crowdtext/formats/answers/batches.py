@@ -29,6 +29,7 @@ from crowdtext.formats.tools.zooniverse.flattened import (
     has_keys_for_tasks,
 )
 from crowdtext.formats.tools.zooniverse.relabelled import one_name_a_question
+from crowdtext.formats.transcripts.files import refuse_other_json
 
 logger = logging.getLogger(__name__)
 
@@ -94,12 +95,18 @@ def _read_export(path: Path, columns: Columns, verbatim: bool) -> Batch:
         return _read_batch(path, columns, verbatim)
     except InputError:
         if path.is_file():
-            refuse_known_kind(path)
-            if columns.are_named and are_recognisers([path]) and container_of(path) != "json":
-                raise InputError(
-                    f"{path}: is a recogniser's output, which has no columns. Name none."
-                ) from None
+            _refuse_by_kind(path, columns)
         raise
+
+
+def _refuse_by_kind(path: Path, columns: Columns) -> None:
+    """Say what a file is, where that helps more than what it lacks as a table."""
+    is_json = container_of(path) == "json"
+    if is_json and not columns.are_named:
+        refuse_other_json(path)
+    if not is_json and columns.are_named and are_recognisers([path]):
+        raise InputError(f"{path}: is a recogniser's output, which has no columns. Name none.") from None
+    refuse_known_kind(path)
 
 
 def _read_batch(path: Path, columns: Columns, verbatim: bool) -> Batch:

@@ -16,7 +16,7 @@ from crowdtext.formats.transcripts.plain.kaldi import is_named_text, read_kaldi
 from crowdtext.formats.transcripts.plain.texts import read_txt
 from crowdtext.formats.transcripts.seglst import is_seglst, read_seglst
 from crowdtext.formats.transcripts.services.nodes import Node
-from crowdtext.formats.transcripts.services.shapes import is_service, read_service, why_unread
+from crowdtext.formats.transcripts.services.shapes import is_crowds, is_service, read_service, why_unread
 from crowdtext.formats.transcripts.stm import read_stm
 from crowdtext.formats.transcripts.subtitles import read_subtitles
 from crowdtext.formats.transcripts.transcript import Transcript
@@ -54,21 +54,40 @@ def _read_json(path: Path, content: str) -> list[Transcript]:
     if is_manifest(records):
         return read_manifest(path, records)
     if _is_segment(records[0]):
-        return read_service(Node({"segments": records}, str(path)))
+        # AssemblyAI's have a confidence, and whole milliseconds.
+        is_assemblyai = "confidence" in records[0] and all(
+            Node(x, "").has("end") and isinstance(x["end"], int) for x in records
+        )
+        return read_service(Node({"utterances" if is_assemblyai else "segments": records}, str(path)))
     if not is_service(records[0]):
         raise OtherKindError(f"{path}: {why_unread(records[0])}")
-    if len(records) > 1:
+    if len(records) == 1:
+        return read_service(Node(records[0], str(path)))
+    if not all(Node(record, "").has("chunks") for record in records):
         raise InputError(
             f"{path}: holds {len(records)} results, and names none of their recordings. "
             "Save each in a file that is named after its recording, and give the folder."
         )
-    return read_service(Node(records[0], str(path)))
+    # Hugging Face's pipeline gives a list, in the order of its inputs.
+    return [
+        read_service(Node(record, str(path), f"[{at}]"))[0]._replace(recording=str(at + 1))
+        for at, record in enumerate(records)
+    ]
 
 
 def _is_segment(record: Any) -> bool:
     """Scripts around faster-whisper and WhisperX often save the list of segments alone."""
-    keys = set(record) if isinstance(record, dict) else set()
-    return {"start", "end", "text"} <= keys and not keys & {"task", "task_id", "clip", "worker", "annotator"}
+    is_timed = isinstance(record, dict) and {"start", "end", "text"} <= record.keys()
+    return is_timed and not is_crowds(record) and not record.keys() & {"clip", "annotator", "worker_id"}
+
+
+def refuse_other_json(path: Path) -> None:
+    """For a file that is no table either. One nested object is more likely some service's reply."""
+    content = _content(path)
+    records = list(_json_values(path, content)) if content.lstrip().startswith("{") else []
+    is_one = len(records) == 1 and not is_crowds(records[0])
+    if is_one and any(isinstance(part, dict | list) for part in records[0].values()):
+        raise OtherKindError(f"{path}: {why_unread(records[0])}")
 
 
 def is_transcript_json(path: Path) -> bool:

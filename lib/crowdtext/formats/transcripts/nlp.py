@@ -19,6 +19,8 @@ def read_nlp(path: Path, content: str) -> list[Transcript]:
 
 
 def _word(row: dict[str, str], place: str) -> Cue:
-    start, end = (seconds_in(row[edge], place) if row.get(edge) else math.nan for edge in ("ts", "endTs"))
+    # In Earnings-21's own references, a few lines have their punctuation in a time's column.
+    edges = [row.get(edge, "").strip(".,?!") and row[edge] for edge in ("ts", "endTs")]
+    start, end = (seconds_in(edge, place) if edge else math.nan for edge in edges)
     speaker = "" if row.get("speaker") == "UU" else row.get("speaker", "")
     return Cue(row.get("token", "") + row.get("punctuation", ""), start, end, speaker)

@@ -1,7 +1,7 @@
 """Amazon Transcribe's batch result."""
 
 from crowdtext.formats.transcripts.services.nodes import Node
-from crowdtext.formats.transcripts.services.passages import Passage, passages_of, untimed
+from crowdtext.formats.transcripts.services.passages import Passage, passages_of, under_text
 from crowdtext.formats.transcripts.transcript import Cue
 
 
@@ -28,4 +28,4 @@ def read_amazon(job: Node) -> list[Passage]:
                 speaker = item.label("speaker_label") or speakers.get(start, "")
                 words.append(Cue(text, start, item.seconds("end_time"), speaker))
         passages += passages_of(words, channel.label("channel_label"))
-    return passages or [untimed(each.text("transcript")) for each in results.each("transcripts")]
+    return under_text(results.first("transcripts").label("transcript"), passages)

@@ -1,7 +1,8 @@
 """AssemblyAI's transcript, or its list of sentences or paragraphs. Times are in milliseconds."""
 
-from crowdtext.formats.transcripts.services.nodes import Node, no_transcript
-from crowdtext.formats.transcripts.services.passages import Passage, passages_of, untimed
+from crowdtext.formats.transcripts.services.failures import no_transcript
+from crowdtext.formats.transcripts.services.nodes import Node
+from crowdtext.formats.transcripts.services.passages import Passage, passages_of, under_text
 from crowdtext.formats.transcripts.transcript import Cue
 
 
@@ -9,17 +10,19 @@ def read_assemblyai(job: Node) -> list[Passage]:
     turns = job.each("utterances", "sentences", "paragraphs")
     if not turns and job.get("text", "words").value is None and job.label("status") != "completed":
         raise no_transcript(job, "its text and words are null")
-    if turns:
-        return [
-            Passage(turn.text("text"), [_cue(each, turn) for each in turn.each("words") or [turn]], channel)
-            for turn in turns
-            for channel in [turn.label("channel")]
-        ]
+    passages = [
+        Passage(
+            turn.text("text"),
+            [_cue(each, turn) for each in turn.each("words") or [turn]],
+            turn.label("channel"),
+        )
+        for turn in turns
+    ]
     channels: dict[str, list[Cue]] = {}
-    for word in job.each("words"):
+    for word in [] if turns else job.each("words"):
         channels.setdefault(word.label("channel"), []).append(_cue(word, word))
-    passages = [passage for channel, words in channels.items() for passage in passages_of(words, channel)]
-    return passages or [untimed(job.label("text"))]
+    passages += [passage for channel, words in channels.items() for passage in passages_of(words, channel)]
+    return under_text(job.label("text"), passages)
 
 
 def _cue(word: Node, turn: Node) -> Cue:

@@ -2,18 +2,20 @@
 
 import re
 
-from crowdtext.formats.transcripts.services.nodes import Node, no_transcript
+from crowdtext.formats.transcripts.services.failures import no_transcript
+from crowdtext.formats.transcripts.services.nodes import Node
 from crowdtext.formats.transcripts.services.passages import Passage, untimed
 from crowdtext.formats.transcripts.transcript import Cue
 
+_NO_SPEECH = {"NoMatch", "InitialSilenceTimeout", "BabbleTimeout", "EndOfDictation"}
 _ISO_DURATION = re.compile(r"P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?")
 
 
 def read_azure_batch(job: Node) -> list[Passage]:
     phrases = job.each("recognized_phrases")
     statuses = [phrase.label("recognition_status") or "Success" for phrase in phrases]
-    if "Error" in statuses and "Success" not in statuses:
-        raise no_transcript(job, "its recognitionStatus is Error")
+    if "Success" not in statuses and (failed := set(statuses) - _NO_SPEECH):
+        raise no_transcript(job, f"its recognitionStatus is {min(failed)}")
     passages = []
     for phrase, status in zip(phrases, statuses, strict=True):
         if status == "Success" and (best := phrase.first("n_best")).value:

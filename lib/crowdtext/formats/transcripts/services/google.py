@@ -4,11 +4,14 @@ import math
 import re
 from collections.abc import Iterator
 
+from rapidfuzz import fuzz
+
 from crowdtext.errors import InputError
-from crowdtext.formats.transcripts.services.nodes import Node, no_transcript
+from crowdtext.formats.transcripts.services.failures import no_transcript
+from crowdtext.formats.transcripts.services.nodes import Node
 from crowdtext.formats.transcripts.services.passages import Passage, passages_of
 from crowdtext.formats.transcripts.transcript import Cue, seconds_in
-from crowdtext.text.normalising import join_words
+from crowdtext.text.normalising import join_words, normalise
 
 _START, _END = ("start_time", "start_offset"), ("end_time", "end_offset")
 _KANA_READING = re.compile(r"\|[\u3040-\u30ff,]+$")
@@ -20,7 +23,7 @@ def read_google(job: Node) -> list[Passage]:
         channel = result.label("channel_tag")
         channels.setdefault("" if channel == "0" else channel, []).append(result)
     # The result that repeats all words with their speakers may lack the others' channel.
-    if len(channels) == 2 and "" in channels:
+    if len(channels.keys() - {""}) < 2:
         channels = {"": job.each("results")}
     return [passage for channel, results in channels.items() for passage in _passages(results, channel)]
 
@@ -68,8 +71,8 @@ def _repeats(words: list[Cue], earlier: list[Passage]) -> bool:
     first, last = earlier[0].cues[0], earlier[-1].cues[-1]
     if words[0].start >= 0 and first.start >= 0:
         return words[0].start <= first.start or words[0].start < first.end <= last.end <= words[-1].end
-    said = join_words(passage.text for passage in earlier)
-    return join_words(word.text for word in words).lower().startswith(said.lower()[:30])
+    said = normalise(join_words(passage.text for passage in earlier))
+    return fuzz.ratio(normalise(join_words(word.text for word in words))[: len(said)], said) > 80
 
 
 def _word(word: Node) -> Cue:

@@ -40,6 +40,14 @@ class Node(NamedTuple):
         """Whether any of these keys is there, even with null."""
         return isinstance(self.value, dict) and any(name in self.value for name in _spellings(names))
 
+    def has_path(self, path: str) -> bool:
+        """As `has`, for a path such as `results.alternatives`, which goes through a list's first element."""
+        name, _, rest = path.partition(".")
+        if not rest or not self.has(name):
+            return self.has(name)
+        part = self.get(name)
+        return (self.first(name) if isinstance(part.value, list) else part).has_path(rest)
+
     def each(self, *names: str) -> list["Node"]:
         node = self.get(*names)
         if node.value is not None and not isinstance(node.value, list):
@@ -71,10 +79,3 @@ class Node(NamedTuple):
     def _is_not(self, wanted: str) -> InputError:
         found = "is missing" if self.value is None else f"should be {wanted}, and is {self.value!r:.60}"
         return InputError(f"{self.place}: {found}. Give the file as the recogniser wrote it.")
-
-
-def no_transcript(job: Node, why: str) -> InputError:
-    return InputError(
-        f"{job.file}: holds no transcript, since {' '.join(why.split())[:300].rstrip('.')}. "
-        "Save the result of a job that has succeeded, or leave this file out."
-    )

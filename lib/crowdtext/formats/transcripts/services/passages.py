@@ -35,6 +35,13 @@ def passages_of(words: Iterable[Cue], channel: str = "") -> list[Passage]:
     return [Passage(join_words(word.text for word in run if word.text), run, channel) for run in runs]
 
 
+def under_text(text: str, passages: list[Passage]) -> list[Passage]:
+    """The service's own text has its punctuation and spaces right, but may mix up several channels."""
+    if not text or len({passage.channel for passage in passages}) > 1:
+        return passages
+    return [Passage(text, [cue for passage in passages for cue in passage.cues])]
+
+
 def untimed(text: str, channel: str = "") -> Passage:
     return Passage(text, [Cue(text, math.nan, math.nan)], channel)
 
