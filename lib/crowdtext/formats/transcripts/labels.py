@@ -19,14 +19,21 @@ _PARTICLE = r"v[ao]n|de[lnr]?|d[aiou]s?|l[ae]|bin|al|[|\-]"
 # Several words make a name only with capitals, or else every clause before a colon would.
 _NAME = rf"(?=\p{{L}}){_WORD}(?:,? (?:(?:{_PARTICLE}) )*(?!\p{{Ll}}){_WORD}){{0,4}}(?: ?\([^()]{{1,30}}\))?"
 # Chinese and Japanese have no capitals to tell a name by. A clause ends in a verb of saying, or the like.
-_OPENING, _COLON = r"\s*(?:>>+\s*|-\s*)?", r"(?<![说說道问問答是下为はがとすたる])(?: ?:(?:\s+|$)|：\s*)"
+_OPENING, _COLON = (
+    r"\s*(?:>>+\s*|-\s*)?",
+    r"(?<![说說道问問答是下为はがとすたる])(?:[ \xa0]?:(?:\s+|$)|：\s*)",
+)
 _CERTAIN = regex.compile(
     rf"{_OPENING}(?:[\[(](?P<name>{_NUMBERED})[\])]\s*[:：]?|(?P<name>{_NUMBERED})\s*(?:[:：]|$)"
     rf"|\[(?P<name>[^\[\]]{{1,60}})\]:)\s*"
 )
 _LIKELY = regex.compile(rf"{_OPENING}(?!{_HEADING})(?P<name>{_NAME}){_COLON}")
-_LOOSE = regex.compile(rf"{_OPENING}(?!{_HEADING})(?P<name>[^:：!?\n]{{1,60}}){_COLON}")
-_ANONYMOUS = regex.compile(rf"{_NUMBERED}|(?i:{_ROLE}|unknown|(?:s|ch|channel)?[ _\-]?\d+|[a-z?]|uu)")
+_LOOSE = regex.compile(
+    rf"{_OPENING}(?:[\[(](?P<name>{_NAME})[\])] +(?=\S)|(?!{_HEADING})(?P<name>[^:：!?\n]{{1,60}}){_COLON})"
+)
+_ANONYMOUS = regex.compile(
+    rf"{_NUMBERED}|(?i:{_ROLE}|unknown|(?:[smf]|ch|channel)?[ _\-]?\d+[a-z]?|[a-z?]|uu)"
+)
 
 
 def is_anonymous(speaker: str) -> bool:

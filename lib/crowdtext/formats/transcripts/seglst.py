@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,9 @@ def read_seglst(path: Path, records: list[Any]) -> list[Transcript]:
             raise InputError(f"{place}: needs a session_id, and its text under 'words'.")
         start, end = (_seconds(record.get(name), place) for name in ("start_time", "end_time"))
         speaker = "" if record.get("speaker") in (None, NOBODY) else str(record["speaker"])
-        cues[str(record["session_id"])].append(Cue(" ".join(words).strip(), start, end, speaker))
+        cues[unicodedata.normalize("NFC", str(record["session_id"]).strip())].append(
+            Cue(" ".join(words).strip(), start, end, speaker)
+        )
     for own in cues.values():
         if not any(math.isnan(cue.start) for cue in own):
             own.sort(key=lambda cue: cue.start)
@@ -40,7 +43,7 @@ def _seconds(value: Any, place: str) -> float:
         value = value.get("original", value)
     if clock := re.fullmatch(r"(\d+):(\d\d):(\d\d(?:\.\d+)?)", str(value)):
         return 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3])
-    return math.nan if value is None else seconds_in(value, place)
+    return math.nan if str(value) in ("None", "nan") else seconds_in(value, place)
 
 
 def format_seglst(timelines: dict[str, Timeline]) -> str:

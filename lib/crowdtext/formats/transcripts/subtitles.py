@@ -27,6 +27,8 @@ _MARKUP = re.compile(
     re.IGNORECASE,
 )
 _LINE_BREAK = re.compile(r"<br ?/?>|\\N", re.IGNORECASE)
+# An unbreakable space stays where it has a job: within a number, and in French punctuation.
+_SPACES = re.compile(r"(?:[ \t\n]|(?<!«)\xa0(?![:;!?»%]|(?<=\d\xa0)\d))+")
 _ENTITY = re.compile(r"&#?\w+;")
 _NEW_SPEAKER = re.compile(r"^(?:>>+|-(?= ?[^\W\d]))\s*")
 # SRT has no escapes. A word joiner, which has no width, keeps a player from obeying what follows.
@@ -103,7 +105,7 @@ def _caption(marked_up: str, start: float, end: float, shift: float, part: int) 
 def _continued(text: str, more: str) -> str:
     """With one space or line break between words, so that captions which look alike are equal."""
     more = _ENTITY.sub(lambda entity: html.unescape(entity[0]), more).translate(_UNSEEN)
-    joint = re.sub(r"[ \t\n]+", lambda gap: "\n" if "\n" in gap[0] else " ", text[-1:] + more)
+    joint = _SPACES.sub(lambda gap: "\n" if "\n" in gap[0] else " ", text[-1:] + more)
     return (text[:-1] + joint).lstrip()
 
 
