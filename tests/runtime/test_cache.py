@@ -235,3 +235,11 @@ def test_a_new_pin_renames_only_its_own_models_steps(tmp_path, monkeypatch):
     before = folders()
     monkeypatch.setitem(PINNED, "a/one", "0" * 40)
     assert [old == new for old, new in zip(before, folders(), strict=True)] == [False, True]
+
+
+def test_a_package_from_pip_s_target_is_installed_and_a_module_beside_it_is_the_users(write, tmp_path):
+    (tmp_path / "theirs-1.dist-info").mkdir()
+    write("theirs/__init__.py,sha256=0,0\n", "theirs-1.dist-info/RECORD")
+    files = {"theirs": "theirs/__init__.py", "mine": "mine.py", "torch": "checkout/torch/__init__.py"}
+    found = [code_key._is_installed(name, str(tmp_path / file)) for name, file in files.items()]
+    assert found == [True, False, True]

@@ -17,6 +17,7 @@ from typing import Any
 from uuid import uuid4
 
 LIBRARY, EVERY_MODULE = Path(__file__).parents[1], ("crowdtext",)
+_PLAIN = {type(None), str, int, float, bool}
 _known_to_be_unpatched: set[tuple[str, str, str]] = set()
 _patched_in_a_key: set[str] = set()
 
@@ -71,10 +72,13 @@ def files_hash(within: tuple[str, ...] = EVERY_MODULE) -> str:
     return _hash(_describe(files))
 
 
+def _dependencies() -> list[str]:
+    return [re.split(r"[^\w.-]", each)[0] for each in requires("crowdtext") or () if "extra ==" not in each]
+
+
 @cache
 def _versions() -> list[str]:
-    names = [re.split(r"[^\w.-]", each)[0] for each in requires("crowdtext") or () if "extra ==" not in each]
-    return [found.version for name in names for found in distributions(name=name)]
+    return [found.version for name in _dependencies() for found in distributions(name=name)]
 
 
 def _hash(text: str) -> str:
@@ -83,14 +87,27 @@ def _hash(text: str) -> str:
 
 
 def _describe(value: Any, home: str = "", around: tuple[int, ...] = ()) -> str:
-    if value is None or type(value) in (str, int, float, bool, bytes):
-        return hashlib.sha256(value).hexdigest() if isinstance(value, bytes) else repr(value)
+    if type(value) in _PLAIN:
+        return repr(value)
+    if type(value) is bytes:
+        return hashlib.sha256(value).hexdigest()
+    if isinstance(value, CodeType):
+        return _describe_code(value)
     if id(value) in around:
         return f"<cycle {around[::-1].index(id(value))}>"
     try:
-        return f"[{','.join([_describe(part, home, (*around, id(value))) for part in _parts(value, home)])}]"
+        inside = (*around, id(value))
+        return f"[{','.join([_describe(part, home, inside) for part in _parts(value, home)])}]"
     except Exception:  # An object may refuse with any error.
         return f"<opaque {type(value)}>"
+
+
+@cache
+def _describe_code(code: CodeType) -> str:
+    """It can't change, and is most of a module."""
+    names = code.co_names, code.co_varnames, code.co_argcount, code.co_flags
+    text = _describe((code.co_code, code.co_exceptiontable, code.co_consts, str(names)))
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _parts(value: Any, home: str) -> Any:
@@ -104,9 +121,6 @@ def _parts(value: Any, home: str) -> Any:
                 read = _members(read) | {k: v for k, v in read.items() if isinstance(v, int | float | str)}
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
             return value.__module__, code, value.__defaults__, value.__kwdefaults__, cells, read
-        case CodeType():
-            names = value.co_names, value.co_varnames, value.co_argcount, value.co_flags
-            return value.co_code, value.co_exceptiontable, value.co_consts, str(names)
         case ModuleType():
             return value.__name__, (value.__name__ == home or _is_users(value)) and _members(vars(value))
         case type() if value.__module__ == home or _is_users(value):
@@ -139,5 +153,17 @@ def _is_users(code: Any) -> bool:
     # A decorator copies `__module__` from what it wraps, so a function goes by its globals.
     namespace = vars(code) if isinstance(code, ModuleType) else getattr(code, "__globals__", {})
     package = (namespace.get("__name__") or getattr(code, "__module__", "") or "builtins").partition(".")[0]
-    is_installed = "-packages" in (getattr(sys.modules.get(package), "__file__", None) or "")
-    return not (is_installed or package == "crowdtext" or package in sys.stdlib_module_names)
+    if package == "crowdtext" or package in sys.stdlib_module_names:
+        return False
+    return not _is_installed(package, getattr(sys.modules.get(package), "__file__", None) or "")
+
+
+@cache
+def _is_installed(package: str, file: str) -> bool:
+    """Also by `pip install --target`, or as an editable dependency. A user's editable package is theirs."""
+    if "-packages" in file or package in _dependencies():
+        return True
+    path = Path(file)
+    folder = path.parent.parent if path.stem == "__init__" else path.parent
+    entry = f"\n{path.relative_to(folder).as_posix()},"
+    return any(entry in f"\n{each.read_text('utf-8')}" for each in folder.glob("*.dist-info/RECORD"))
