@@ -49,6 +49,7 @@ def test_only_training_its_command_and_its_notebooks_import_training():
     users = {path for path in others if any("merging.training" in name for name in imports(path))}
     assert users == {
         LIBRARY / "cli/train.py",
+        LIBRARY / "lab/merging_study.py",
         LIBRARY / "lab/merging_tasks.py",
         LIBRARY / "lab/merging_trials.py",
         LIBRARY / "lab/listening/trials.py",

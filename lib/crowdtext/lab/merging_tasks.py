@@ -21,9 +21,10 @@ from crowdtext.evaluation.held_out import hash_order
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.deciding.hypothesis import candidate_probabilities
 from crowdtext.merging.scoring.english.features import extract
+from crowdtext.merging.scoring.language_models.language_model import language_model_in
 from crowdtext.merging.scoring.language_models.ranking import Rescoring
-from crowdtext.merging.scoring.language_models.token_trees import TreeReader
 from crowdtext.merging.scoring.language_models.uncertain_spans import find_uncertain_spans, slot_choices
+from crowdtext.merging.training.adapter import AdapterRecipe, adapt
 from crowdtext.merging.training.best import NoLanguageModel, kept_rescoring
 from crowdtext.merging.training.corruptions import with_misspellings
 from crowdtext.merging.training.fast import (
@@ -38,6 +39,7 @@ from crowdtext.merging.workers.crowd import Crowd, crowd_of
 from crowdtext.runtime.arrays import Floats
 from crowdtext.runtime.cache import Step, code_behind, fingerprint
 from crowdtext.runtime.files import write_text
+from crowdtext.runtime.models.devices import wants_bfloat16
 
 WORDS_OF_A_CLIP = 20  # The language models seldom read more at once.
 
@@ -107,11 +109,13 @@ def without_proposals(rescoring: Rescoring) -> Rescoring:
 
 
 class WithLanguageModel:
-    """A `Rescorer` and a `Scorer` that keeps its results in `step`. `adapting` trained the adapter."""
+    """A `Rescorer` and a `Scorer`, whose `adapter` first reads the `texts`. `steps` keep all its results."""
 
-    def __init__(self, model: TreeReader, adapting: Step) -> None:
-        key, code = {"adapter": adapting.folder.name}, code_behind(type(model))
-        self._model, self.step = model, Step(adapting.folder.parent, "language", key, code)
+    def __init__(self, recipe: AdapterRecipe, texts: list[str], precision: str, cache: Path) -> None:
+        self.adapter, adapting = adapt(recipe, texts, cache, wants_bfloat16(precision))
+        self._model = language_model_in(precision, recipe.model, self.adapter)
+        self.step = Step(cache, "language", {"adapter": adapting.folder.name}, code_behind(type(self._model)))
+        self.steps = [adapting, self.step]
         self._scores: dict[str, list[float]] = {}
         for path in sorted(self.step.folder.glob("scores-*.json")):
             self._scores |= json.loads(path.read_bytes())
@@ -146,7 +150,7 @@ class RescoredTasks:
             batches = make_batches([crowd], tasks.truths)
             return [(each, candidate_probabilities(each.features, words)) for each in batches]
 
-        self._vldb = data.splits["VLDB"]
+        self.splits, self._vldb = data.splits, data.splits["VLDB"]
         self._parts = {("VLDB", "thin"): unseen(data.augmented["VLDB"][1], self._vldb.train.first(thin))}
         for name, split in data.splits.items():
             crowd = data.crowds[name]

@@ -75,14 +75,14 @@ class Batch:
     truths: list[str]
 
 
-def make_batches(crowds: Iterable[Crowd], truths: "pd.Series[str]", phonetics: bool = True) -> list[Batch]:
+def make_batches(crowds: Iterable[Crowd], truths: "pd.Series[str]") -> list[Batch]:
     """The tasks that have `truths`. The others have only helped to weigh the workers."""
     texts = truths.map(to_keys).to_dict()
     confusion_nets = (
         build_confusion_network(*part, texts) for crowd in crowds for part in parts(crowd.only(truths.index))
     )
     return [
-        Batch(each, extract(each, phonetics), [join_words([texts[task]]) for task in each.tasks])
+        Batch(each, extract(each), [join_words([texts[task]]) for task in each.tasks])
         for each in confusion_nets
     ]
 
