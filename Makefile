@@ -47,9 +47,13 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Two halves of the notebooks run side by side, a core each. Those that share cached steps are in one half.
+test nbval results: export PYTHONPATH := $(CURDIR)/tools/startup$(if $(PYTHONPATH),:$(PYTHONPATH))
+
+# Lint runs beside the results, and so do two halves of the notebooks, a core each.
+# Those that share cached steps are in one half.
 FIRST_HALF = $(filter 05_% 06_% 13_%,$(NOTEBOOKS))
-test: lint results
+test: $(INSTALLED)
+	printf '%s\n' lint results | xargs -P 2 -n 1 $(MAKE)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 	printf '%s\n' '$(FIRST_HALF)' '$(filter-out $(FIRST_HALF),$(NOTEBOOKS))' | xargs -P 2 -I {} $(MAKE) nbval NOTEBOOKS={}
 

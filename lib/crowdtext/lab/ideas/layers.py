@@ -56,10 +56,7 @@ def compare_layer(
         seeds: Some of the recorded seeds, 0 to 19. By default the first five, or three on the sample.
         sample: Use the synthetic sample and the demo's small network. The rivals then train too.
 
-    Example:
-        >>> def timid(labels, seed):
-        ...     return 0.5 * torch.eye(3).repeat(labels.shape[1], 1, 1)
-        >>> compare_layer(timid, sample=True).table  # doctest: +SKIP
+    For example, `compare_layer(lambda labels, seed: 0.5 * torch.eye(3))` tries half the identity.
     """
     idea, settings = resolved(idea), _settings(sample)
     seeds = list(settings["seeds"] if seeds is None else seeds)
