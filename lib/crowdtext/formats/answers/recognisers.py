@@ -8,14 +8,16 @@ from pathlib import Path
 import pandas as pd
 
 from crowdtext.errors import InputError
+from crowdtext.formats.answers.columns import Columns
+from crowdtext.formats.tables.tables import read_table
 from crowdtext.formats.transcripts.files import ENDINGS, JSON_ENDINGS, is_transcript_json, read_file
 from crowdtext.formats.transcripts.folders import is_table, read_folder
 from crowdtext.formats.transcripts.names import file_stem
-from crowdtext.formats.transcripts.plain.kaldi import is_named_text, with_whole_recordings
+from crowdtext.formats.transcripts.plain.kaldi import has_tabbed_ids, is_named_text, with_whole_recordings
 from crowdtext.formats.transcripts.plain.texts import told_apart
 from crowdtext.formats.transcripts.recordings import all_named, by_channel, check_are_alike, check_recordings
 from crowdtext.formats.transcripts.transcript import Transcript
-from crowdtext.runtime.files import STANDARD_INPUT, ending_of
+from crowdtext.runtime.files import STANDARD_INPUT, ending_of, read_text
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +32,8 @@ def are_recognisers(paths: Sequence[Path]) -> bool:
         return True
     if len(paths) == 1:  # Unless it has times, a lone text file is more likely a table that is amiss.
         return _is_text(paths[0]) and read_file(paths[0])[0].kind != "plain"
-    return bool(paths) and all(map(_is_text, paths))
+    texts = [path for path in paths if ending_of(path) == ".txt" and path.is_file()]
+    return 0 < len(texts) == len(paths) and all(_is_text(x) or has_tabbed_ids(read_text(x)) for x in texts)
 
 
 def is_transcript(path: Path) -> bool:
@@ -46,7 +49,12 @@ def _can_be_no_export(path: Path) -> bool:
 
 
 def _is_text(path: Path) -> bool:
-    return ending_of(path) == ".txt" and path.is_file() and not is_table(path)
+    if ending_of(path) != ".txt" or not path.is_file() or is_table(path):
+        return False
+    try:
+        return len(read_table(path, Columns().rate).names) < 2
+    except InputError:
+        return True
 
 
 def read_transcripts(paths: Sequence[Path]) -> dict[Path, list[Transcript]]:

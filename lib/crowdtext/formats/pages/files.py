@@ -20,6 +20,8 @@ _HOCR_CLASS = re.compile(rb"""class\s*=\s*["']?[\w ]{0,100}\bocrx?_(?:page|line|
 def read_page(path: Path) -> str:
     """A line of text for each line on the page."""
     content = read_bytes(path).lstrip()
+    if not content:
+        raise InputError(f"{path}: is empty. Run that engine again, or leave it out.")
     try:
         lines = (
             hocr_lines(decode(content, path)) if _HOCR_CLASS.search(content) else _xml_lines(path, content)

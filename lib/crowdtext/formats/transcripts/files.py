@@ -78,7 +78,9 @@ def _read_json(path: Path, content: str) -> list[Transcript]:
 def _is_segment(record: Any) -> bool:
     """Scripts around faster-whisper and WhisperX often save the list of segments alone."""
     is_timed = isinstance(record, dict) and {"start", "end", "text"} <= record.keys()
-    return is_timed and not is_crowds(record) and not record.keys() & {"clip", "annotator", "worker_id"}
+    return (
+        is_timed and not is_crowds(record) and not record.keys() & {"clip", "annotator", "worker_id", "label"}
+    )
 
 
 def refuse_other_json(path: Path) -> None:

@@ -9,7 +9,7 @@ from crowdtext.errors import InputError
 from crowdtext.formats.kinds import OtherKindError, refuse_known_kind
 from crowdtext.formats.transcripts.files import ENDINGS, JSON_ENDINGS, read_file
 from crowdtext.formats.transcripts.names import recording_stem, untagged
-from crowdtext.formats.transcripts.plain.kaldi import ids_in, is_named_text
+from crowdtext.formats.transcripts.plain.kaldi import is_named_text
 from crowdtext.formats.transcripts.transcript import Transcript
 from crowdtext.runtime.files import ending_of, read_bytes
 
@@ -17,7 +17,7 @@ _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
 _COLUMN = r"(?:task|task_id|worker|performer|text|output|(?:input|answer)[:.][\w.]+)"
 _HEADER = re.compile(rf'(?im)(?:^|[,;|\t])[ "]*{_COLUMN}[ "]*(?:[,;|\t](?! )|$)')
 _PLAIN_HEADER = re.compile(r'"?[A-Za-z_][\w.:]*"?(?:[,;|]"?[A-Za-z_][\w.:]*"?)+')
-_LABELS = re.compile(r"[\d.]+\t[\d.]+\t|\[?\d+:\d\d|[^\t]{1,40}:\t")
+_LABELS = re.compile(r"\d+\.\d+\t\d+\.\d+\t|\[?\d+:\d\d|[^\t]{1,40}:\t")
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def is_table(path: Path) -> bool:
     if any(_HEADER.search(line) and re.search(r"\S[,;|\t]\S", line) for line in lines[1:]):
         return True
     is_tabbed = "\t" in lines[0] or 2 * sum("\t" in line for line in lines) > len(lines)
-    return is_tabbed and not _LABELS.match(lines[0]) and not (lines[1:] and ids_in("\n".join(lines)))
+    return is_tabbed and not _LABELS.match(lines[0])
 
 
 def read_folder(folder: Path) -> list[Transcript]:
@@ -50,7 +50,10 @@ def read_folder(folder: Path) -> list[Transcript]:
         )
     _check_is_no_crowd(folder, visible, {name: own[0] for name, own in recordings.items()})
     transcripts, skipped, spare = [], [], []
-    for name, files in sorted(recordings.items()):
+    # OCR-D starts each file's name with that of its folder.
+    prefix = f"{folder.resolve().name}_" if folder.resolve().name.startswith("OCR-D-") else ""
+    for stem, files in sorted(recordings.items()):
+        name = stem.removeprefix(prefix)
         for at, path in enumerate(files):
             try:
                 own = read_file(path) or [Transcript("", "")]

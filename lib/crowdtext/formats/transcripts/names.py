@@ -1,6 +1,7 @@
 """How the names that systems give one recording meet: talk.en and talk, or line0.gt and line0.pred."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from os.path import commonprefix
 from pathlib import Path
@@ -8,9 +9,9 @@ from pathlib import Path
 UNNAMED = "recording"  # Of lone files whose names differ.
 
 _MEDIA = r"wav|mp3|mp4|m4a|flac|ogg|opus|webm|aac|aiff?|wma|mkv|mov|png|jpe?g|tiff?|jp2|pdf"
-_MEDIA_ENDING = re.compile(rf"\.({_MEDIA})$", re.IGNORECASE)
+_INNER_ENDING = re.compile(rf"\.({_MEDIA}|alto|page|seglst)$", re.IGNORECASE)
 _LANGUAGE = r"(?:[a-z]{2}|eng|deu|ger|fra|fre|spa|ita|por|nld|rus|zho|chi|jpn|kor|ara|hin)(?:[-_]\w{2,4})*"
-_ROLE = r"gold|truth|true|ref|hyp|pred|out|asr|ocr|auto|alto|page|hocr|seglst|nrm|bin|txt|transcript"
+_ROLE = r"gold|truth|true|ref|hyp|pred|out|asr|ocr|auto|hocr|nrm|bin|txt|transcript"
 _TAGS = re.compile(rf"(?<=.)(?:\.(?:{_LANGUAGE}|{_ROLE}|{_MEDIA})){{1,4}}$", re.IGNORECASE)
 # Digits after _ or - more often number a recording than name a system.
 _ENDING = re.compile(r"(?:[._ -]\D+|\.[^\W\d][^.]*)$")
@@ -21,8 +22,8 @@ def file_stem(path: Path) -> str:
 
 
 def recording_stem(path: Path) -> str:
-    """Without the recording's own ending, which some tools keep: call.wav.srt."""
-    return _MEDIA_ENDING.sub("", file_stem(path))
+    """Without the recording's ending, which some tools keep, or the format's: call.wav.srt, p1.alto.xml."""
+    return _INNER_ENDING.sub("", file_stem(path))
 
 
 def untagged(name: str) -> str:
@@ -30,7 +31,7 @@ def untagged(name: str) -> str:
     >>> [untagged(name) for name in ("talk.en-US", "line0.gt", "call.2")]
     ['talk', 'line0', 'call.2']
     """
-    return _TAGS.sub("", name)
+    return _TAGS.sub("", unicodedata.normalize("NFC", name))  # macOS parts accents from their letters.
 
 
 def matched_names(sides: Sequence[Collection[str]]) -> list[dict[str, str]]:

@@ -35,11 +35,17 @@ def ids_in(content: str) -> set[str]:
     return ids if len(ids) == len(lines) and not is_table and all(map(_ID.fullmatch, ids)) else set()
 
 
+def has_tabbed_ids(content: str) -> bool:
+    """Speech corpora list a clip, a tab and its text on each line."""
+    return bool(re.match(r"\s*\S+\t", content) and ids_in(content))
+
+
 def is_kaldi(ids: set[str], others: Collection[str]) -> bool:
-    """Prose seldom starts each line with the ids that `others` have, or with a long one such as spk1-0004."""
-    if len(ids) > 1 and all(len(each) > 3 and not re.fullmatch(r"[1-9][\d./-]{,9}", each) for each in ids):
-        return not others or not ids.isdisjoint(others)
-    return 2 * len(ids.intersection(others)) > len(ids) > 1
+    """Whether these are ids. Prose may start a line or two with a number, but not with the others' ids."""
+    is_shared = 2 * len(ids.intersection(others)) > len(ids)
+    if any(re.fullmatch(r"[1-9][\d./-]*(?:st|nd|rd|th)?", each) for each in ids) and min(map(len, ids)) < 11:
+        return is_shared and len(ids) > 2
+    return len(ids) > 1 and (not others or not ids.isdisjoint(others))
 
 
 def with_whole_recordings(systems: dict[Path, list[Transcript]]) -> dict[Path, list[Transcript]]:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from crowdtext.formats.transcripts.labels import split_speakers
-from crowdtext.formats.transcripts.plain.kaldi import ids_in, is_kaldi, read_kaldi
+from crowdtext.formats.transcripts.plain.kaldi import has_tabbed_ids, ids_in, is_kaldi, read_kaldi
 from crowdtext.formats.transcripts.plain.printed import are_printed
 from crowdtext.formats.transcripts.plain.timed import timed_cues
 from crowdtext.formats.transcripts.subtitles import read_subtitles
@@ -43,10 +43,13 @@ def _with_kaldis(systems: Systems) -> Systems:
     lone = {path: own[0].text for path, own in systems.items() if len(own) == 1 and own[0].kind == "plain"}
     ids = {path: ids_in(text) for path, text in lone.items()}
     names = {path: ids.get(path) or {each.recording for each in own} for path, own in systems.items()}
+    named = {each.recording for own in systems.values() for each in own}
     return systems | {
         path: read_kaldi(path, text)
         for path, text in lone.items()
-        if is_kaldi(ids[path], {name for other in systems if other != path for name in names[other]})
+        if has_tabbed_ids(text)
+        or (ids[path] and ids[path] <= named)
+        or is_kaldi(ids[path], {name for other in systems if other != path for name in names[other]})
     }
 
 

@@ -9,29 +9,33 @@ from crowdtext.formats.transcripts.transcript import Cue
 _CLOCK = r"(?:\d{1,2}:\d{1,2}:\d{1,2}|\d{1,3}:[0-5]\d)(?:[.,]\d{1,3})?"
 _TIME = rf"(?:{_CLOCK}|\d+(?:\.\d+)?s|\d+\.\d+)"
 _TO = r" *(?:-{1,2}>|→|[-–]) *"
-_NAME = r"(?P<name>[^\W\d][^\[\]():.?!]{0,40}?(?:\. [^\[\]():.?!]{1,30}?)?)"
+_SPAN = rf"(?P<start>{_CLOCK})(?:{_TO}(?P<end>{_CLOCK}))?"
+_WORD = r"[^\s\[\]():?!]{1,30}"
+_NAME = rf"(?P<name>(?=[^\W\d]){_WORD}(?: (?:(?:v[ao]n|de[lr]?|d[aiu]|la) )?(?![a-z]){_WORD}){{0,4}}?)"
 _TEXT = r"(?:\s*[:|–-](?=\s|$))?\s*(?P<text>.*)"
-# A file has one of these. A time of day or a verse's number looks like those that are bare.
+# A file has one of these forms. A time of day or a verse's number looks like those that are bare.
 _MARKED = [
     rf"[\[(] *(?P<start>{_TIME})(?:{_TO}|, ?)(?P<end>{_TIME}) *[\])]{_TEXT}",
     rf"(?P<start>{_TIME}) *-{{1,2}}> *(?P<end>{_TIME}){_TEXT}",
     r"(?P<start>\d+\.\d{2,})\t(?P<end>\d+\.\d{2,})\t(?P<text>.*)",
-    rf"[\[(] *(?P<start>{_CLOCK}|\d+\.\d+s?) *[\])]{_TEXT}",
-    rf"{_NAME}:? *[\[(](?P<start>{_CLOCK})(?:{_TO}(?P<end>{_CLOCK}))?[\])]{_TEXT}",
+    rf"[\[(] *(?P<start>{_CLOCK}|\d+\.\d+s) *[\])]{_TEXT}",
+    rf"{_NAME}(?P<colon>:)? *[\[(]{_SPAN}[\])](?(colon)|(?=:|$)){_TEXT}",
     rf"\[{_NAME}\] +(?P<start>{_CLOCK})(?P<text>)",
 ]
 _BARE = [
-    rf"(?P<start>{_CLOCK})(?:{_TO}(?P<end>{_CLOCK}))?(?![\d:]\d)(?=[\s:]|$){_TEXT}",
-    rf"{_NAME}\s+(?P<start>{_CLOCK})(?P<text>)",
+    rf"{_SPAN}(?![\d:]\d)(?=[\s:]|$){_TEXT}",
+    rf"{_NAME}\s{{1,20}}(?P<start>{_CLOCK})(?P<text>)",
+    rf"{_NAME}(?:\s{{2,8}}|\t)(?P<start>{_CLOCK})\s+(?P<text>.*)",
 ]
 _INNER_TIME = re.compile(rf"\[({_CLOCK})\]")
-_WHISPERS_LOG = re.compile(r"Detect(ing|ed) language|\[BLANK_AUDIO\]$")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_NOT_SAID = re.compile(r"Detect(?:ing|ed) language|Transcribed by https?://\S+$")
 
 
 def timed_cues(content: str) -> list[Cue]:
     """Empty unless the text has times. What follows a time lasts until the next."""
-    lines = [line.strip() for line in content.split("\n") if line.strip()]
-    lines = [line for line in lines if not _WHISPERS_LOG.match(line)]
+    lines = [line.strip() for line in _COLOUR.sub("", content).split("\n") if line.strip()]
+    lines = [line for line in lines if not _NOT_SAID.match(line)]
     for pattern in [*_MARKED, *_BARE]:
         if any(re.fullmatch(pattern, line) for line in lines[:5]):
             stamps = [re.fullmatch(pattern, line) for line in lines]

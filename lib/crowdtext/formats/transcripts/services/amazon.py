@@ -28,4 +28,4 @@ def read_amazon(job: Node) -> list[Passage]:
                 speaker = item.label("speaker_label") or speakers.get(start, "")
                 words.append(Cue(text, start, item.seconds("end_time"), speaker))
         passages += passages_of(words, channel.label("channel_label"))
-    return under_text(results.first("transcripts").label("transcript"), passages)
+    return under_text(results.first("transcripts").text("transcript", optional=True), passages)

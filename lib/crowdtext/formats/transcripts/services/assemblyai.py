@@ -22,7 +22,7 @@ def read_assemblyai(job: Node) -> list[Passage]:
     for word in [] if turns else job.each("words"):
         channels.setdefault(word.label("channel"), []).append(_cue(word, word))
     passages += [passage for channel, words in channels.items() for passage in passages_of(words, channel)]
-    return under_text(job.label("text"), passages)
+    return under_text(job.text("text", optional=True), passages)
 
 
 def _cue(word: Node, turn: Node) -> Cue:

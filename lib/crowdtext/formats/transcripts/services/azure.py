@@ -1,5 +1,6 @@
 """Azure's batch and fast transcriptions."""
 
+import logging
 import re
 
 from crowdtext.formats.transcripts.services.failures import no_transcript
@@ -10,12 +11,16 @@ from crowdtext.formats.transcripts.transcript import Cue
 _NO_SPEECH = {"NoMatch", "InitialSilenceTimeout", "BabbleTimeout", "EndOfDictation"}
 _ISO_DURATION = re.compile(r"P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?")
 
+logger = logging.getLogger(__name__)
+
 
 def read_azure_batch(job: Node) -> list[Passage]:
     phrases = job.each("recognized_phrases")
     statuses = [phrase.label("recognition_status") or "Success" for phrase in phrases]
-    if "Success" not in statuses and (failed := set(statuses) - _NO_SPEECH):
-        raise no_transcript(job, f"its recognitionStatus is {min(failed)}")
+    if failed := [status for status in statuses if status != "Success" and status not in _NO_SPEECH]:
+        if "Success" not in statuses:
+            raise no_transcript(job, f"its recognitionStatus is {failed[0]}")
+        logger.warning(f"{job.file}: left out {len(failed)} phrase(s) with the status {failed[0]}.")
     passages = []
     for phrase, status in zip(phrases, statuses, strict=True):
         if status == "Success" and (best := phrase.first("n_best")).value:

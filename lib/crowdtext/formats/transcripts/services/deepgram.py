@@ -11,8 +11,12 @@ def read_deepgram(job: Node) -> list[Passage]:
     passages = []
     for number, best in enumerate(channels):
         words = passages_of(map(_word, best.each("words")), str(number))
-        passages += words or [untimed(best.label("transcript"), str(number))]
-    return under_text(channels[0].label("transcript"), passages) if len(channels) == 1 else passages
+        passages += words or [untimed(best.text("transcript", optional=True), str(number))]
+    return (
+        under_text(channels[0].text("transcript", optional=True), passages)
+        if len(channels) == 1
+        else passages
+    )
 
 
 def _word(word: Node) -> Cue:

@@ -12,7 +12,7 @@ def read_elevenlabs(job: Node) -> list[Passage]:
         names, words = part.get("speaker_names").value or {}, part.each("words")
         texts += [] if words else [untimed(part.text("text"), str(number))]
         for word in words:
-            if word.label("type") in ("word", ""):
+            if word.label("type") not in ("spacing", "audio_event"):
                 speaker = word.label("speaker_id")
                 name = names.get(speaker) if isinstance(names, dict) else None
                 cue = Cue(word.text("text"), word.seconds("start"), word.seconds("end"), str(name or speaker))

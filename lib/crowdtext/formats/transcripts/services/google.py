@@ -50,7 +50,7 @@ def _passages(results: list[Node], channel: str) -> list[Passage]:
     ended = 0.0
     for result in results:
         best, end = result.first("alternatives"), _seconds(result, "result_end_time", "result_end_offset")
-        text, words = best.label("transcript"), list(map(_word, best.each("words")))
+        text, words = best.text("transcript", optional=True).strip(), list(map(_word, best.each("words")))
         if words and any(word.speaker for word in words) and _repeats(words, passages):
             passages, text = [], ""
         if words and (channel or not text) and len(words) >= len(text.split()):
@@ -71,7 +71,7 @@ def _repeats(words: list[Cue], earlier: list[Passage]) -> bool:
     first, last = earlier[0].cues[0], earlier[-1].cues[-1]
     if words[0].start >= 0 and first.start >= 0:
         return words[0].start <= first.start or words[0].start < first.end <= last.end <= words[-1].end
-    said = normalise(join_words(passage.text for passage in earlier))
+    said = normalise(join_words(passage.text for passage in earlier[:20]))
     return fuzz.ratio(normalise(join_words(word.text for word in words))[: len(said)], said) > 80
 
 

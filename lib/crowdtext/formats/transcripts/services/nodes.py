@@ -57,9 +57,11 @@ class Node(NamedTuple):
     def first(self, name: str) -> "Node":
         return next(iter(self.each(name)), Node(None, self.file, f"{self.keys}.{name}[0]"))
 
-    def text(self, *names: str) -> str:
-        """As written, with its spaces. It must be there."""
+    def text(self, *names: str, optional: bool = False) -> str:
+        """As written, with its spaces."""
         node = self.get(*names)
+        if optional and node.value is None:
+            return ""
         if not isinstance(node.value, str):
             raise node._is_not("text")
         return node.value
@@ -67,7 +69,8 @@ class Node(NamedTuple):
     def label(self, *names: str) -> str:
         """A string or a number that may be missing."""
         value = self.get(*names).value
-        return "" if value is None else str(value).strip()
+        is_whole = isinstance(value, float) and value.is_integer()
+        return "" if value is None else str(int(value) if is_whole else value).strip()
 
     def seconds(self, *names: str, ticks: float = 1) -> float:
         """NaN if there is no time. A second has so many `ticks`."""

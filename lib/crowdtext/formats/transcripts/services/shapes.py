@@ -54,7 +54,7 @@ def is_service(value: Any) -> bool:
 def is_crowds(value: Any) -> bool:
     """Whisper has a `task` too: to transcribe or to translate."""
     job = Node(value, "")
-    has_task = job.has("task") and not job.label("task").startswith(("transcri", "translat"))
+    has_task = job.has("task") and not job.label("task").lower().startswith(("transcri", "translat"))
     return has_task or job.has("annotations", "completions", "worker", "task_id", "_input_hash")
 
 
@@ -108,7 +108,9 @@ def _reader_of(job: Node) -> Reader | None:
     # What is left of AssemblyAI's reply when a script saves its words alone.
     for part in ("words", "utterances"):
         if job.has_path(f"{part}.text") and job.has_path(f"{part}.confidence"):
-            is_whole = all(isinstance(each.get("end").value, int) for each in job.each(part))
+            is_whole = all(
+                isinstance(each, dict) and isinstance(each.get("end"), int) for each in job.get(part).value
+            )
             return read_assemblyai if is_whole else read_whisper if part == "words" else None
     is_bare = job.has("text", "segments") and job.value.keys() <= _OF_A_BARE_REPLY
     return read_whisper if is_bare or job.get("segments").value == [] else None

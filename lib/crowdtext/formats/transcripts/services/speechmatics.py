@@ -19,7 +19,7 @@ def _words(tokens: list[Node]) -> list[Cue]:
     is_open = False
     for token in tokens:
         kind, best = token.label("type"), token.first("alternatives")
-        if kind not in ("word", "entity", "punctuation") or not best.value:
+        if kind == "speaker_change" or not best.value:
             continue
         side = (token.label("attaches_to") or "previous") if kind == "punctuation" else "none"
         text, end = best.text("content").replace("\xa0", " "), token.seconds("end_time")

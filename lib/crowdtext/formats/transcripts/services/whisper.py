@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 def read_whisper(job: Node) -> list[Passage]:
     segments = [_segment(each) for each in job.each("segments")]
-    text = job.text("text") if job.has("text") and not segments else job.label("text")
+    text = job.text("text") if job.has("text") and not segments else job.text("text", optional=True)
     # OpenAI's API puts the words beside the segments, without their punctuation.
     if words := [_word(each, "") for each in job.each("words")]:
         turns = sorted((cue for each in segments for cue in each.cues if cue.speaker), key=lambda x: x.start)
@@ -111,7 +111,7 @@ def read_chunks(job: Node) -> list[Passage]:
     cues = [
         cue._replace(speaker=speakers.get((cue.text, str(cue.start)), cue.speaker)) for cue in cues
     ] or turns
-    return [Passage(job.label("text") or join_words(cue.text.strip() for cue in cues), cues)]
+    return [Passage(job.text("text", optional=True) or join_words(cue.text.strip() for cue in cues), cues)]
 
 
 def _chunk(chunk: Node) -> Cue:
