@@ -10,17 +10,17 @@ from crowdtext.errors import InputError
 from crowdtext.formats.kinds import OtherKindError, refuse_known_kind
 from crowdtext.formats.pages.files import PAGE_ENDINGS, read_page
 from crowdtext.formats.transcripts.ctm import read_ctm
-from crowdtext.formats.transcripts.nemo import is_manifest, read_manifest
-from crowdtext.formats.transcripts.nlp import read_nlp
 from crowdtext.formats.transcripts.plain.kaldi import is_named_text, read_kaldi
+from crowdtext.formats.transcripts.plain.nlp import read_nlp
 from crowdtext.formats.transcripts.plain.texts import read_txt
+from crowdtext.formats.transcripts.plain.trn import read_trn
 from crowdtext.formats.transcripts.seglst import is_seglst, read_seglst
+from crowdtext.formats.transcripts.services.nemo import is_manifest, read_manifest
 from crowdtext.formats.transcripts.services.nodes import Node
 from crowdtext.formats.transcripts.services.shapes import is_crowds, is_service, read_service, why_unread
 from crowdtext.formats.transcripts.stm import read_stm
 from crowdtext.formats.transcripts.subtitles import read_subtitles
 from crowdtext.formats.transcripts.transcript import Transcript
-from crowdtext.formats.transcripts.trn import read_trn
 from crowdtext.runtime.files import decode, ending_of, read_bytes
 
 JSON_ENDINGS = (".json", ".jsonl")
@@ -37,7 +37,8 @@ def _json_values(path: Path, content: str) -> Iterator[Any]:
             yield from value if isinstance(value, list) else [value]
     except json.JSONDecodeError as error:
         raise InputError(
-            f"{path}, line {error.lineno}: is not valid JSON ({error.msg}). Check that the file is whole."
+            f"{path}, line {error.lineno}, column {error.colno}: is not valid JSON ({error.msg}). "
+            "Check that the file is whole."
         ) from None
     except (RecursionError, ValueError):
         raise InputError(f"{path}: its JSON is nested too deeply, or has too long a number.") from None

@@ -1,1 +1,1 @@
-"""Text files, which may hold times, Kaldi's ids, speakers' labels or a printed page."""
+"""Text files: plain, with times or labels in them, or a line a word or an utterance."""
