@@ -142,6 +142,13 @@ def test_a_colon_within_speech_is_no_label(lines):
     assert split_speakers(lines.split("|")) == [("", line) for line in lines.split("|")]
 
 
+def test_names_may_start_late_and_a_wrapped_line_is_no_turn():
+    late = [*["[Music]"] * 4, "ANN: Go.", "BO: No.", "ANN: Go.", "BO: No."]
+    assert split_speakers(late)[3:5] == [("", "[Music]"), ("ANN", "Go.")]
+    wrapped = ["Speaker 1: One rule for", "Monday: No boats.", "Speaker 2: Good."]
+    assert split_speakers(wrapped)[1] == ("Speaker 1", "Monday: No boats.")
+
+
 @pytest.mark.parametrize(
     ("fault", "message"),
     [

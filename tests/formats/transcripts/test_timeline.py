@@ -136,6 +136,7 @@ def test_two_people_never_share_a_label():
 
 def test_speakers_need_no_times():
     untimed = [Cue("Go on.", nan, nan, "Ann"), Cue("No.", nan, nan, "Bo")]
+    assert written(".txt", "Go on.\nNo.", [], []) == "Go on.\nNo.\n"
     assert written(".txt", "Go on. No.", untimed, []) == "Ann: Go on.\n\nBo: No.\n"
     assert (
         written(".txt", "Go on. No.", untimed, by_word("go on no", 65))

@@ -19,10 +19,8 @@ _PARTICLE = r"v[ao]n|de[lnr]?|d[aiou]s?|l[ae]|bin|al|[|\-]"
 # Several words make a name only with capitals, or else every clause before a colon would.
 _NAME = rf"(?=\p{{L}}){_WORD}(?:,? (?:(?:{_PARTICLE}) )*(?!\p{{Ll}}){_WORD}){{0,4}}(?: ?\([^()]{{1,30}}\))?"
 # Chinese and Japanese have no capitals to tell a name by. A clause ends in a verb of saying, or the like.
-_OPENING, _COLON = (
-    r"\s*(?:>>+\s*|-\s*)?",
-    r"(?<![说說道问問答是下为はがとすたる])(?:[ \xa0]?:(?:\s+|$)|：\s*)",
-)
+_COLON = r"(?<![说說道问問答是下为はがとすたる])(?:[ \xa0]?:(?:\s+|$)|：\s*)"
+_OPENING = r"\s*(?:>>+\s*|-\s*)?"
 _CERTAIN = regex.compile(
     rf"{_OPENING}(?:[\[(](?P<name>{_NUMBERED})[\])]\s*[:：]?|(?P<name>{_NUMBERED})\s*(?:[:：]|$)"
     rf"|\[(?P<name>[^\[\]]{{1,60}})\]:)\s*"
@@ -47,9 +45,7 @@ def is_anonymous(speaker: str) -> bool:
 
 def to_display(speaker: str) -> str:
     """A bare number or letter would not be taken for a speaker."""
-    return (
-        f"Speaker {speaker}" if speaker.isdecimal() or (len(speaker) == 1 and speaker.isascii()) else speaker
-    )
+    return f"Speaker {speaker}" if regex.fullmatch(r"\d+|[A-Za-z?]", speaker) else speaker
 
 
 def split_speakers(lines: Sequence[str]) -> list[tuple[str, str]]:
@@ -68,7 +64,7 @@ def split_speakers(lines: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def _labels(lines: Sequence[str]) -> list["regex.Match[str] | None"]:
-    """Only the whole file tells "Ann:" from "Listen:". It labels every line, or each turn from its start."""
+    """Only the whole file tells "Ann:" from "Listen:". It labels every line, or each turn."""
     certain = [_CERTAIN.match(line) for line in lines]
     loose = [own or _LOOSE.match(line) for own, line in zip(certain, lines, strict=True)]
     likely = [own or _LIKELY.match(line) for own, line in zip(certain, lines, strict=True)]
@@ -77,17 +73,20 @@ def _labels(lines: Sequence[str]) -> list["regex.Match[str] | None"]:
     if len(names) > 0.9 * len(spoken) and len(set(names)) < len(names):
         return loose
     counts, opening = Counter(label["name"] for label in likely if label), [likely[at] for at in spoken[:3]]
-    recurs = any(count > 1 for count in counts.values())
-    is_monologue = recurs and 3 * counts.total() > len(spoken)  # A cue may have a label on its first line.
-    if not (len(counts) > 1 or is_monologue) or not (opening[0] or (any(opening) and recurs)):
+    recurring = sum(count > 1 for count in counts.values())
+    is_monologue = recurring and 3 * counts.total() > len(spoken)  # A cue has a label on its first line.
+    is_from_the_start = opening[0] or (any(opening) and recurring)
+    if recurring < 2 and not (is_from_the_start and (len(counts) > 1 or is_monologue)):
         return certain
+    is_numbered = 2 * sum(map(bool, certain)) > counts.total()
 
     def is_name(label: "regex.Match[str]") -> bool:
         """A turn starts a sentence, and what follows a colon within one seldom has a capital."""
         if label["name"][0].islower():
             return bool(opening[0] and opening[0]["name"][0].islower())
         is_alone = counts[label["name"]] == 1 and len(names) < len(spoken)
-        return not (is_alone and label.string[label.end() :][:1].islower())
+        is_within_a_sentence = label.string[label.end() :][:1].islower()
+        return not (is_alone and (is_within_a_sentence or (is_numbered and " " not in label["name"])))
 
     return [
         own or (label if label and is_name(label) else None)

@@ -97,6 +97,9 @@ def _format_text(timelines: dict[str, Timeline]) -> str:
     paragraphs = []
     for task, timeline in timelines.items():
         paragraphs += [f"== {task} =="] * (len(timelines) > 1)
+        if all(math.isnan(token.start) and not token.speaker for token in timeline.tokens):
+            paragraphs += filter(None, [timeline.text.strip()])  # With its own line breaks.
+            continue
         for cue in paragraphs_of(timeline):
             clock = "" if math.isnan(cue.start) else f"[{to_clock(cue.start)}] "
             paragraphs.append(clock + f"{to_display(cue.speaker)}: " * bool(cue.speaker) + cue.text)
