@@ -135,6 +135,7 @@ def test_labels_are_split_from_the_words(lines, speakers):
         "Listen: we sail.|At dawn.|Look: a boat.",
         "At 10:30 we sail.|At 10:45 we stop.",
         "[Music]|[Music]",
+        "",
         "他说：我们走吧。|好的。|她问：去哪里？|去海边。",
     ],
 )

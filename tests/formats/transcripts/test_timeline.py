@@ -154,6 +154,7 @@ TURNS = [*by_word("We went home.", 0, "AAA"), *by_word("We can sit by Cooper Net
     [
         ("We can sit by Kubernetes.", [("B", 10, 13)]),
         ("We went home early. Now we can sit by Cooper Netties.", [("A", 0, 1.8), ("B", 9.7, 13)]),
+        ("We left. Sure, we can sit by Cooper Netties.", [("A", 0, 1.5), ("B", 9.7, 13)]),
         ("They all left quickly. We can sit by Cooper Netties.", [("A", 0, 1.5), ("B", 10, 13)]),
     ],
 )

@@ -75,7 +75,7 @@ def _labels(lines: Sequence[str]) -> list["regex.Match[str] | None"]:
     counts, opening = Counter(label["name"] for label in likely if label), [likely[at] for at in spoken[:3]]
     recurring = sum(count > 1 for count in counts.values())
     is_monologue = recurring and 3 * counts.total() > len(spoken)  # A cue has a label on its first line.
-    is_from_the_start = opening[0] or (any(opening) and recurring)
+    is_from_the_start = any(opening[:1]) or (any(opening) and recurring)
     if recurring < 2 and not (is_from_the_start and (len(counts) > 1 or is_monologue)):
         return certain
     is_numbered = 2 * sum(map(bool, certain)) > counts.total()
@@ -84,9 +84,11 @@ def _labels(lines: Sequence[str]) -> list["regex.Match[str] | None"]:
         """A turn starts a sentence, and what follows a colon within one seldom has a capital."""
         if label["name"][0].islower():
             return bool(opening[0] and opening[0]["name"][0].islower())
-        is_alone = counts[label["name"]] == 1 and len(names) < len(spoken)
-        is_within_a_sentence = label.string[label.end() :][:1].islower()
-        return not (is_alone and (is_within_a_sentence or (is_numbered and " " not in label["name"])))
+        if counts[label["name"]] > 1:
+            return True
+        if is_numbered and " " not in label["name"]:
+            return False
+        return len(names) == len(spoken) or not label.string[label.end() :][:1].islower()
 
     return [
         own or (label if label and is_name(label) else None)

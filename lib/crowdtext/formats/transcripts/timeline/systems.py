@@ -65,10 +65,13 @@ def lined_up(name: str, cues: Sequence[Cue], words: list[str], sentences: Ints) 
     table, speakers = np.array([*rows, (math.nan,) * 5 + (0,)]), [*speakers, ""]
     matches = _equal_words(words, own, sentences)
     found, labels = table[matches], np.array(speakers, dtype=object)[matches]
-    for (left, first), (right, last) in pairwise([(-1, -1), *_pairs(matches), (len(words), len(own))]):
-        if right > left + 1 and last > first + 1:
-            found[left + 1 : right], places = _in_place_of(table[first + 1 : last], right - left - 1)
-            labels[left + 1 : right] = [speakers[first + 1 + place] for place in places]
+    # By a word's place, how clearly something ended before it.
+    changes = [False, *(one != other for one, other in pairwise(speakers))]
+    breaks = np.nan_to_num(np.append(0, table[1:, 0] - table[:-1, 1])) + changes
+    for merged, heard in _differences(matches, sentences, breaks):
+        if merged and heard:
+            found[merged], places = _in_place_of(table[heard], len(merged))
+            labels[merged] = [speakers[heard[place]] for place in places]
     overlaps = any(a.speaker != b.speaker and b.start < a.end - 0.1 for a, b in pairwise(cues))
     return System(name, found[:, :2], found[:, 2:4], found[:, 4], found[:, 5] > 0, labels, overlaps)
 
@@ -123,8 +126,20 @@ def _equal_words(words: list[str], own: list[str], sentences: Ints) -> Ints:
     return np.where(rising(np.where(matches < 0, np.nan, matches)), matches, -1)
 
 
-def _pairs(matches: Ints) -> list[tuple[int, int]]:
-    return [(at, match) for at, match in enumerate(matches.tolist()) if match >= 0]
+def _differences(matches: Ints, sentences: Ints, breaks: Floats) -> Iterator[tuple[range, range]]:
+    """The merged words and the system's between two matches. Where both have a break, each side is apart."""
+    pairs = [(at, match) for at, match in enumerate(matches.tolist()) if match >= 0]
+    for (left, first), (right, last) in pairwise([(-1, -1), *pairs, (len(matches), len(breaks) - 1)]):
+        merged, heard = range(left + 1, right), range(first + 1, last)
+        if not (merged and heard):
+            continue
+        ends = np.flatnonzero(np.diff(sentences[max(left, 0) : right + 1])) + (left < 0)
+        pause = int(breaks[first + 1 : last + 1].argmax())
+        if len(ends) and breaks[first + 1 + pause] > PAUSE_SECONDS / 4:
+            end = ends[np.abs(ends / len(merged) - pause / len(heard)).argmin()]
+            yield from [(merged[:end], heard[:pause]), (merged[end:], heard[pause:])]
+        else:
+            yield merged, heard
 
 
 def _in_place_of(rows: Floats, count: int) -> tuple[Floats, list[int]]:
