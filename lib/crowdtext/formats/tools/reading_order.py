@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
+from operator import attrgetter
 from statistics import median, median_low
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from crowdtext.text.writing_systems import count_unspaced
 
 LINE_LENGTH = 6  # In heights. A box as long as this holds more than a word.
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_ACROSS, _DOWN, _PART, _TOP = map(attrgetter, ("real", "imag", "part", "top"))
 _LETTER = regex.compile(r"\p{L}")
 
 
@@ -44,7 +46,7 @@ Stretch = tuple[float, float]
 def in_reading_order(regions: Iterable[Region]) -> list[str]:
     """Regions that stand side by side, such as words, make one line. Texts without a place come first."""
     lines: list[str] = []
-    for _, same in groupby(sorted(regions, key=lambda each: each.part), key=lambda each: each.part):
+    for _, same in groupby(sorted(regions, key=_PART), key=_PART):
         page = list(same)
         lines += [line for each in page if not each.corners for line in each.lines]
         if placed := [each for each in page if each.corners and "".join(each.lines).strip()]:
@@ -56,7 +58,7 @@ def _placed_lines(regions: list[Region]) -> list[str]:
     if len(regions) == 1:
         return regions[0].lines
     boxes = _levelled(regions)
-    stack = sorted(boxes, key=lambda box: box.top)
+    stack = sorted(boxes, key=_TOP)
     if all(above.bottom < below.top for above, below in pairwise(stack)):  # As on most pages.
         return [line for box in stack for line in box.lines]
     return [line for row in _by_column(_rows(boxes)) for line in _lines(row)]
@@ -65,7 +67,9 @@ def _placed_lines(regions: list[Region]) -> list[str]:
 def _levelled(regions: list[Region]) -> list[Box]:
     angles = [each.angle for each in regions if each.angle is not None] or [0]
     # Their median, on a circle that is cut opposite the first.
-    angle = angles[0] + median_low((each - angles[0] + 180) % 360 - 180 for each in angles)
+    angle = (
+        angles[0] + median_low((each - angles[0] + 180) % 360 - 180 for each in angles) if any(angles) else 0
+    )
     boxes = [_box(each, angle) for each in regions]
     text = "".join(line for each in regions for line in each.lines)
     if text.isascii():
@@ -79,9 +83,8 @@ def _levelled(regions: list[Region]) -> list[Box]:
 
 
 def _box(region: Region, angle: float) -> Box:
-    tilt = turn(angle)
-    corners = [corner / tilt for corner in region.corners] if angle else region.corners
-    across, down = sorted([each.real for each in corners]), sorted([each.imag for each in corners])
+    corners = [corner / turn(angle) for corner in region.corners] if angle else region.corners
+    across, down = sorted(map(_ACROSS, corners)), sorted(map(_DOWN, corners))
     return Box(across[0], across[-1], down[0], down[-1], region.lines)
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 LONG_SHAPE = 1.5  # Times as long as thick. A rounder one doesn't show which way its text runs.
+LARGEST = 1e12
 Shape = tuple[list[complex], float | None]
 
 
@@ -72,8 +73,9 @@ def turn(angle: float) -> complex:
 
 
 def _centred(centre: complex, size: complex, angle: float) -> Shape:
-    tilt = turn(angle)
-    falling, rising = size / 2 * tilt, size.conjugate() / 2 * tilt
+    falling, rising = size / 2, size.conjugate() / 2
+    if angle:
+        falling, rising = falling * turn(angle), rising * turn(angle)
     return [centre + falling, centre - falling, centre + rising, centre - rising], angle
 
 
@@ -98,6 +100,11 @@ def _slope(edge: complex) -> float:
 
 
 def _point(mark: Mapping[str, Any], x: str, y: str) -> complex:
+    try:
+        if abs(point := complex(float(mark[x]), float(mark[y]))) < LARGEST:  # As usual, in half the time.
+            return point
+    except (KeyError, TypeError, ValueError, OverflowError):
+        pass
     return complex(_number(mark, x), _number(mark, y))
 
 
@@ -107,6 +114,6 @@ def _number(shape: Mapping[str, Any], key: str) -> float:
 
 def _float(value: Any) -> float:
     try:
-        return number if abs(number := float(value)) < 1e12 else 0
+        return number if abs(number := float(value)) < LARGEST else 0
     except (TypeError, ValueError, OverflowError):
         return 0
