@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from crowdtext.errors import InputError
 from crowdtext.merging.limits import MOST_WORDS, check_limits
@@ -64,17 +66,21 @@ def clean_answers(
     kept = _last_answers(answers, is_blank)
     kept = kept if with_blanks else kept[~is_blank[kept]]
     if any_order and len(kept):
-        keys = answers.assign(
-            length=answers["text"].str.len(), worker=map_chunked(workers.where(named, ""), str, "Sorting")
-        )
-        ranks = pd.DataFrame(
-            {
-                key: pd.factorize(keys[key], sort=True)[0]
-                for key in ("task", "length", "text", "typed", "worker")
-            }
-        )
-        kept = ranks.loc[kept].sort_values(ranks.columns.tolist()).index
+        kept = _sorted(answers, kept)
     return answers.loc[kept]
+
+
+def _sorted(answers: pd.DataFrame, kept: pd.Index) -> pd.Index:
+    """Arrow compares texts only where the keys before them tie. pandas would rank them all."""
+    keys = {
+        "task": pd.factorize(answers["task"], sort=True)[0],
+        "length": answers["text"].str.len(),
+        "text": answers["text"],
+        "typed": answers["typed"],
+        "worker": answers["worker"].where(answers["named"], "").astype(str),
+    }
+    order = pd.Index(pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]), dtype=np.int64)
+    return order[order.isin(kept)]
 
 
 def _last_answers(answers: pd.DataFrame, is_blank: "pd.Series[bool]") -> pd.Index:
