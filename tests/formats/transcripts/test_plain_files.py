@@ -113,6 +113,11 @@ def test_plain_ocr_text_is_told_from_speech_and_kept_as_it_is(tmp_path, files, i
     assert answers["recogniser"].tolist() == [is_speech] * 2
 
 
+def test_one_page_that_looks_timed_does_not_make_the_rest_speech(tmp_path):
+    files = {f"{engine}/{page}.txt": LABEL for engine in "ab" for page in "123"}
+    assert not read(tmp_path, files | {"a/3.txt": "[0:10] Hurd"})["recogniser"].any()
+
+
 @pytest.mark.parametrize(
     "files",
     [

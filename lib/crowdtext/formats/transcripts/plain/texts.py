@@ -3,6 +3,7 @@
 import math
 import re
 from pathlib import Path
+from statistics import mode
 
 from crowdtext.formats.transcripts.labels import split_speakers
 from crowdtext.formats.transcripts.plain.kaldi import has_tabbed_ids, ids_in, is_kaldi, read_kaldi
@@ -28,7 +29,7 @@ def read_txt(path: Path, content: str) -> list[Transcript]:
 def told_apart(systems: Systems) -> Systems:
     """Each plain text as Kaldi's utterances, as a page, or as speech without its speakers' labels."""
     systems = _with_kaldis(systems)
-    kinds = {each.kind for own in systems.values() for each in own}
+    kinds = {mode(each.kind for each in own) for own in systems.values() if own}
     texts = [[each.text for each in own] for own in systems.values()]
     is_named = any(_OCR.search(path.resolve().name) for path in systems)
     is_print = "print" in kinds or (kinds == {"plain"} and (is_named or are_printed(texts)))

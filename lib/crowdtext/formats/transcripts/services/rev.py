@@ -13,7 +13,7 @@ def read_rev(job: Node) -> list[Passage]:
         )
         text, words, after_word = "", [], False
         for element in monologue.each("elements"):
-            value, is_word = element.text("value"), element.label("type") != "punct"
+            value, is_word = element.text("value"), element.label("type", "type_") != "punct"
             text += " " * (is_word and (after_word or text[-1:] in tuple(".,?!"))) + value
             after_word = is_word
             if is_word:
