@@ -69,3 +69,12 @@ print(jobs.map_jobs(str, [], seconds=99))
 def test_a_merge_looks_for_patches_only_once_a_cached_step_has_one_in_its_key():
     done = subprocess.run([sys.executable, "-c", MERGES], capture_output=True, text=True)
     assert (done.stderr, done.stdout) == ("", "new processes cluster\nhere\nnew processes\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks")
+def test_a_fork_is_not_taken_for_a_patch():
+    script = (
+        "from crowdtext.runtime import code_key, jobs; "
+        "print(list(jobs.in_forks(lambda _: code_key.patches(), [0])))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[{}]\n"

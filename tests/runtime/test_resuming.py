@@ -20,15 +20,7 @@ from crowdtext.merging.training.fast import FastRecipe, calibrate_fast, fit_word
 from crowdtext.merging.workers.crowd import crowd_of
 
 PROCESSES = multiprocessing.get_context("forkserver")
-# Imported once, for all the attempts.
-PROCESSES.set_forkserver_preload(
-    [
-        "crowdtext.aggregation.bart.fine_tuning",
-        "crowdtext.merging.training.adapter",
-        "crowdtext.emphasis.tuned.tuning",
-        *(f"transformers.models.{name}.modeling_{name}" for name in ("bart", "bert", "llama")),
-    ]
-)
+PROCESSES.set_forkserver_preload(["tests.runtime.preloaded"])
 
 
 def emphasis_network(cache, corpora):

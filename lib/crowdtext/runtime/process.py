@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 SECONDS_TO_TIDY_UP = 5
-_PROCESS = os.getpid()
+_first_process = os.getpid()
 
 _stopping_signals: list[signal.Signals] = []
 
@@ -73,7 +73,7 @@ def tidying_up() -> Iterator[None]:
 
 
 def _stop(number: int, _: object) -> NoReturn:
-    if os.getpid() != _PROCESS:  # A fork inherits the handler, and has nothing of its own to tidy.
+    if os.getpid() != _first_process:  # A fork inherits the handler, and has nothing of its own to tidy.
         os._exit(128 + number)
     signal.signal(number, signal.SIG_IGN)  # `timeout` sends it twice.
     deadline = threading.Timer(SECONDS_TO_TIDY_UP, os._exit, [128 + number])
