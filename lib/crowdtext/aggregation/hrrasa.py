@@ -12,7 +12,7 @@ from sentence_transformers import SentenceTransformer
 
 from crowdtext.errors import InputError
 from crowdtext.runtime.models.devices import pick_device
-from crowdtext.runtime.models.pretrained import loading_quietly
+from crowdtext.runtime.models.pretrained import WEIGHTS_ONLY, loading_quietly
 
 # The encoders' own default would cut answers at 256 tokens or fewer, though they have 512 positions.
 MAX_TOKENS = 512
@@ -31,7 +31,7 @@ class _MendedHRRASA(HRRASA):
 def embed(texts: list[str], encoder: str) -> dict[str, Any]:
     with loading_quietly(encoder) as revision:
         model = SentenceTransformer(
-            encoder, revision=revision, device=pick_device().type, model_kwargs={"use_safetensors": True}
+            encoder, revision=revision, device=pick_device().type, model_kwargs=dict(WEIGHTS_ONLY)
         )
     model.max_seq_length = MAX_TOKENS
     for text, ids in zip(texts, model.tokenizer(texts, verbose=False)["input_ids"], strict=True):

@@ -107,3 +107,7 @@ def test_running_out_of_memory_is_not_taken_for_damage_or_a_bad_connection(fail,
     for precision in ("auto", "float32"):
         with pytest.raises(InputError, match="ran out of memory"):
             EmphasisModel.load(precision=precision)
+
+
+def test_a_model_never_asks_the_hub_for_compiled_kernels(tiny_bert):
+    assert not load_pretrained(transformers.AutoModel, tiny_bert)[1].train().use_kernels

@@ -6,12 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 from huggingface_hub.utils.tqdm import enable_progress_bars
 from transformers import AutoTokenizer
 from transformers.utils import logging
 
 from crowdtext.runtime.models.devices import pick_device
 from crowdtext.runtime.models.hub import loading_by_name
+
+# Load no pickles. On a GPU, transformers would otherwise download compiled kernels, and run them.
+WEIGHTS_ONLY = {"use_safetensors": True, "use_kernels": False}
 
 
 @contextmanager
@@ -37,7 +41,9 @@ def load_tokenizer(name: str | Path) -> Any:
 
 def load_pretrained(model_class: Any, name: str | Path, dtype: str = "float32") -> tuple[Any, Any]:
     """The tokenizer, and the model in evaluation mode on this machine's best device."""
+    # cuDNN's attention plans afresh for each shape of batch, which takes longer than the batch itself.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     tokenizer = load_tokenizer(name)
     with loading_quietly(name) as revision:
-        model = model_class.from_pretrained(name, revision=revision, use_safetensors=True, dtype=dtype)
+        model = model_class.from_pretrained(name, revision=revision, dtype=dtype, **WEIGHTS_ONLY)
         return tokenizer, model.to(pick_device()).eval()
