@@ -34,11 +34,8 @@ def tagger(cache, tiny_bert, corpora):
 
 
 def bart(cache, tiny_bart, split):
-    fine_tuning.STEPS_BETWEEN_CHECKPOINTS, decoding.SECONDS_BETWEEN_SAVES, decoding.TOKENS_IN_A_BATCH = (
-        2,
-        0,
-        50,
-    )
+    fine_tuning.SECONDS_BETWEEN_CHECKPOINTS = decoding.SECONDS_BETWEEN_SAVES = 0
+    decoding.TOKENS_IN_A_BATCH = 50
     recipe = fine_tuning.Recipe(model=tiny_bart, shuffles=0, epochs=2, learning_rate=0.01, evaluations=2)
     tuned = fine_tuning.fine_tune(recipe, split.train.first(16), split.select.first(1), cache)
     tuned.decoder().merge(split.report.first(1).answer_lists(), beams=2, orders=3)

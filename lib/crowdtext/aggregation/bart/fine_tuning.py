@@ -36,7 +36,7 @@ from crowdtext.runtime.settings import Settings
 from crowdtext.text.normalising import benchmark_text
 
 BATCHES_IN_A_POOL = 50
-STEPS_BETWEEN_CHECKPOINTS = 100
+SECONDS_BETWEEN_CHECKPOINTS = 120  # BART-large's has 5 GB, and a GPU takes many steps a second.
 MAX_GRADIENT_NORM = 1.0
 
 
@@ -166,6 +166,7 @@ def _fit(seq2seq: Seq2Seq, recipe: Recipe, pairs: list[tuple[str, str]], select:
     total = len(batches)
     evaluate_after = set(np.ceil(np.linspace(0, total, recipe.evaluations + 1)[1:]).astype(int))
     step_seeds = rng.integers(2**32, size=total)  # One a step, so that a resumed run repeats exactly.
+    saved = time.monotonic()
 
     for done in progress(range(len(history), total), f"Training {recipe.model}", total, len(history)):
         started, batch = time.perf_counter(), batches[done]
@@ -185,7 +186,8 @@ def _fit(seq2seq: Seq2Seq, recipe: Recipe, pairs: list[tuple[str, str]], select:
             if row["select_awacc"] > max((past.get("select_awacc", -1) for past in history), default=-1):
                 save_tensors(step.folder / BEST_WEIGHTS, weights)
         history.append(row)
-        if len(history) % STEPS_BETWEEN_CHECKPOINTS == 0 and len(history) < total:
+        if time.monotonic() >= saved + SECONDS_BETWEEN_CHECKPOINTS and len(history) < total:
             save_checkpoint(step, model, optimizer, history)
+            saved = time.monotonic()
 
     finish_training(step, history)
