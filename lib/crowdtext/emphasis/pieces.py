@@ -9,6 +9,7 @@ import regex
 from crowdtext.emphasis.windows import sentence_parts
 from crowdtext.errors import InputError
 
+MOST_KNOWN_WORDS = 100_000  # Their pieces are kept, since splitting takes longer than a GPU does to score.
 _ESCAPES = {"-LRB-": "(", "-RRB-": ")", "``": '"', "''": '"', "’": "'"}
 _JOINS_LEFT = regex.compile(r"[.,;:!?%)\]…]+|n't|'(s|re|ve|ll|d|m)", regex.IGNORECASE)
 
@@ -30,11 +31,16 @@ class WordPieces:
         self, tokenizer: Any, window: int, spell: Callable[[str], str] = str, whole: int | None = None
     ) -> None:
         self.tokenizer, self.window, self.spell, self.whole = tokenizer, window, spell, whole or window
+        self._known: dict[str, list[int]] = {}
 
     def _split(self, sentence: list[str]) -> list[list[int]]:
         """A word that the tokenizer drops, such as a zero-width space, is [UNK]."""
-        split = self.tokenizer(list(map(self.spell, sentence)), add_special_tokens=False, verbose=False)
-        return [ids[: self.window] or [self.tokenizer.unk_token_id] for ids in split["input_ids"]]
+        known = self._known = self._known if len(self._known) < MOST_KNOWN_WORDS else {}
+        if new := [word for word in sentence if word not in known]:
+            split = self.tokenizer(list(map(self.spell, new)), add_special_tokens=False, verbose=False)
+            for word, ids in zip(new, split["input_ids"], strict=True):
+                known[word] = ids[: self.window] or [self.tokenizer.unk_token_id]
+        return [known[word] for word in sentence]
 
     def sizes(self, words: list[str]) -> list[int]:
         return list(map(len, self._split(words)))

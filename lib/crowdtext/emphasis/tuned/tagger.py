@@ -131,8 +131,9 @@ class Tagger(nn.Module):
             for batch in self._batches(sentences, "Frozen layers"):
                 inputs = self.splitter.inputs([self.splitter.pieces(sentences[index]) for index in batch])
                 self._encode(inputs)
-                for index, own, is_piece in zip(batch, seen[0], inputs["attention_mask"], strict=True):
-                    states[index] = own[is_piece.bool()].cpu()
+                is_piece = inputs["attention_mask"].bool()
+                own = seen[0][is_piece].cpu().split(is_piece.sum(1).tolist())
+                states.update(zip(batch, own, strict=True))
                 seen.clear()
         return [states[index] for index in range(len(sentences))]
 
