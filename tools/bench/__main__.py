@@ -22,7 +22,7 @@ PARTS = (
     "rerun",
     "scale",
 )
-ON_REQUEST = ("runtimes",)  # It needs packages that the project doesn't.
+ON_REQUEST = ("runtimes", "gpu")  # They need packages that the project doesn't, and a CUDA GPU.
 
 
 def main(parts: list[str]) -> None:
