@@ -1,7 +1,7 @@
 """The one call that most users need: answers in, and each task's text as people typed it out."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -11,6 +11,8 @@ import pandas as pd
 
 from crowdtext.aggregation.best import Best
 from crowdtext.aggregation.fast import Fast, are_recognisers
+from crowdtext.aggregation.merged_labels import MergedLabels, are_labels
+from crowdtext.aggregation.merged_spans import MergedSpans
 from crowdtext.aggregation.review.corrections import (
     corrected,
     matched,
@@ -24,7 +26,14 @@ from crowdtext.errors import InputError
 from crowdtext.formats.answers.batches import Export, read_batches
 from crowdtext.formats.answers.columns import Columns
 from crowdtext.formats.answers.fields import by_field, joined_fields
+from crowdtext.formats.answers.labels import IS_LABEL, are_a_closed_set
+from crowdtext.formats.answers.recognisers import are_recognisers as are_systems
+from crowdtext.formats.answers.task_columns import with_task_columns
+from crowdtext.formats.spans.files import holds_highlights, read_marked
+from crowdtext.formats.spans.frames import marks_in_frame
+from crowdtext.formats.spans.spans import MarkedText, texts_of
 from crowdtext.formats.tables.ordering import in_natural_order
+from crowdtext.merging.answers import as_text
 
 METHODS: dict[str, Callable[..., Fast]] = {
     "fast": Fast,
@@ -32,6 +41,7 @@ METHODS: dict[str, Callable[..., Fast]] = {
     "best-small": partial(Best, large=False),
     "vote": Vote,
 }
+SHOWN = "text that was shown"
 ANSWER_COLUMNS = [
     "task",
     "text",
@@ -64,7 +74,7 @@ class Merged:
         table = self.fitted.tasks_.reset_index()
         if self.corrections is not None:
             table = corrected(table, self.corrections, self.answers, self.fitted)
-        table = _with_task_columns(joined_fields(table, self.export.answers), self.export.task_columns)
+        table = with_task_columns(joined_fields(table, self.export.answers), self.export.task_columns)
         return in_natural_order(table, "task")
 
 
@@ -81,9 +91,12 @@ def merge(
 ) -> pd.DataFrame:
     """Merge each task's answers into one text, with the case, punctuation and digits that workers typed.
 
+    Labels give one label a task, and marked spans one set of spans a text.
+
     Args:
         answers: One answer a row in the columns `task`, `text` and, if known, `worker`. Or the path of an
-            export, or several paths: batches, or a file or folder for each speech recogniser.
+            export, or several paths: batches, or a file or folder for each speech recogniser. For labels, a
+            column `label`. For spans, a column `spans` with a list of (start, end, label) in each row.
         method: "fast", or "best", which adds two language models for English, or "best-small" for one.
             With "vote", a strict majority always stands.
         model: A folder from `crowdtext train aggregation`, in place of the shipped model.
@@ -99,6 +112,8 @@ def merge(
         `expected_errors` in words, the number of `answers`, how many of them are `agreeing` with it, and the
         words in which it `overruled` a strict majority. The ids are in natural order.
         Then `corrected` if corrections were given, any fields, and the input's own columns for each task.
+        For labels: `task`, `label`, `confidence`, `answers`, `agreeing` and the input's own columns.
+        For spans: `task`, `text`, `spans` and `answers`. A span has `start`, `end`, `label` and `confidence`.
 
     >>> typed = ["Take .5 mg, twice.", "Take .5 mg, twice.", "take 5 mg twice"]
     >>> merge(pd.DataFrame({"task": "a", "text": typed}))[["task", "text", "answers", "agreeing"]]
@@ -114,7 +129,47 @@ def merge(
     excluded = read_excluded(exclude) if isinstance(exclude, Path) else set(map(str, exclude))
     final = None if corrections is None else _as_corrections(corrections)
     settings = {"model": model, "scheduler": scheduler, "audio": audio, "recogniser": recogniser}
-    return merge_export(_as_export(answers), method, corrections=final, excluded=excluded, **settings).table
+    read = _read(answers)
+    if isinstance(read, Export) and not are_labels(read):
+        return merge_export(read, method, corrections=final, excluded=excluded, **settings).table
+    table = merge_choices(read, method, excluded, corrections=final, **settings).table
+    if isinstance(answers, pd.DataFrame):  # Ids and labels come back as the objects that they were.
+        for name in {"task", "label"} & {*table} & {*answers} - ({"label"} if "field" in answers else set()):
+            table[name] = as_text(table[name]).map(
+                dict(zip(as_text(answers[name]), answers[name], strict=True))
+            )
+    return table
+
+
+def read_any(
+    paths: Sequence[Path], columns: Columns, label: str | None = None, **reading: Any
+) -> Export | list[MarkedText]:
+    """Transcriptions, labels or marked spans, whichever the files hold. `reading` is for `read_marked`."""
+    if label:
+        if columns.texts:
+            raise InputError("--label-column and --text-column both name the answers. Give one of them.")
+        export = read_batches(paths, replace(columns, texts=[label], are_labels=True), verbatim=False)
+        return export._replace(answers=export.answers.assign(**{IS_LABEL: "yes"}))
+    if not paths or not holds_highlights(paths[0], columns.texts) or are_systems(paths):
+        return read_batches(paths, replace(columns, may_be_labels=True), verbatim=True)
+    if columns.task or columns.worker:
+        flag = "--task-column" if columns.task else "--worker-column"
+        raise InputError(f"{paths[0]}: holds marked spans, and {flag} is for transcriptions. Leave it out.")
+    return read_marked(paths, text_column=columns.texts[-1] if columns.texts else None, **reading)
+
+
+def merge_choices(
+    read: Export | list[MarkedText], method: str, excluded: Collection[str], **others: Any
+) -> MergedLabels | MergedSpans:
+    """Of labels or marked spans. Any of the `others` that is given is refused."""
+    given = [name for name, value in others.items() if value is not None]
+    if given := ["method"] * (method not in ("fast", "vote")) + given:
+        kind = "labels" if isinstance(read, Export) else "marked spans"
+        unless = ", unless it is vote" * (given[0] == "method")
+        raise InputError(f"These are {kind}, and --{given[0]} is for transcriptions{unless}. Leave it out.")
+    if isinstance(read, Export):
+        return MergedLabels(read, excluded, by_heads=method == "vote")
+    return MergedSpans(read, excluded, by_heads=method == "vote")
 
 
 def merge_export(
@@ -167,10 +222,29 @@ def _as_corrections(given: "pd.Series[str] | Mapping[Any, str] | str | Path") ->
     return texts
 
 
-def _as_export(answers: pd.DataFrame | str | Path | Iterable[str | Path]) -> Export:
+def _read(answers: pd.DataFrame | str | Path | Iterable[str | Path]) -> Export | list[MarkedText]:
     if not isinstance(answers, pd.DataFrame):
         paths = [answers] if isinstance(answers, str | PathLike) else answers
-        return read_batches(list(map(Path, paths)), Columns(), verbatim=True)
+        return read_any(list(map(Path, paths)), Columns())
+    if "spans" in answers and _were_shown(answers):
+        return texts_of("The answers", marks_in_frame(answers))
+    if "label" in answers and _were_shown(answers) and ("text" not in answers or _are_chosen(answers)):
+        shown = _as_export(answers.rename(columns={"text": SHOWN, "label": "text"}))
+        own = shown.task_columns.rename(columns={SHOWN: "text"})
+        return Export(shown.answers.assign(**{IS_LABEL: "yes"}), shown.truths, own)
+    return _as_export(answers)
+
+
+def _were_shown(answers: pd.DataFrame) -> bool:
+    """Whether the texts, if there are any, are what workers saw, and not their work."""
+    return "task" in answers and ("text" not in answers or _is_constant_by_task(answers, "text"))
+
+
+def _are_chosen(answers: pd.DataFrame) -> bool:
+    return not _is_constant_by_task(answers, "label") and are_a_closed_set(as_text(answers["label"]))
+
+
+def _as_export(answers: pd.DataFrame) -> Export:
     if missing := [column for column in ("task", "text") if column not in answers]:
         raise InputError(f"The answers lack the column {missing[0]!r}. They have {list(answers.columns)}.")
     # A `field` that never changes within a task is one of the user's own columns, such as a field of study.
@@ -185,17 +259,3 @@ def _as_export(answers: pd.DataFrame | str | Path | Iterable[str | Path]) -> Exp
 def _is_constant_by_task(answers: pd.DataFrame, name: Any) -> bool:
     pairs = answers[["task", name]].astype({name: str})  # A cell may hold a list, which has no hash.
     return bool(pairs.drop_duplicates()["task"].is_unique)
-
-
-def _with_task_columns(table: pd.DataFrame, task_columns: pd.DataFrame) -> pd.DataFrame:
-    """A name that is taken, in any case, gets " (input)": spreadsheets and databases ignore case."""
-    if task_columns.columns.empty:
-        return table
-    taken, names = {str(name).lower() for name in table}, []
-    for name in map(str, task_columns.columns):
-        while name.lower() in taken:
-            name += " (input)"
-        taken.add(name.lower())
-        names.append(name)
-    own = task_columns.reindex(table["task"]).set_axis(table.index).set_axis(names, axis="columns")
-    return pd.concat([table, own], axis="columns")

@@ -41,8 +41,9 @@ def run(options: Namespace) -> pd.DataFrame:
         fitted = _by_a_papers_method(options, method)
     else:
         job = Run(options, as_typed=False)
-        _check_can_deliver(options, job.export)
-        fitted = job.merged().fitted
+        assert job.transcriptions  # Only `merge` and `report` look for anything else.
+        _check_can_deliver(options, job.transcriptions)
+        fitted = job.merged(job.transcriptions).fitted
         if options.skills:
             skills = fitted.workers_[["answers", "skill"]].reset_index()
             write_table(in_natural_order(skills, "worker"), options.skills)

@@ -9,17 +9,20 @@ import pandas as pd
 
 from crowdtext.aggregation.review.corrections import read_corrections
 from crowdtext.aggregation.review.workers import read_excluded
-from crowdtext.emphasis import read_highlights
 from crowdtext.errors import InputError
 from crowdtext.formats.answers.batches import Export, read_batches
 from crowdtext.formats.answers.columns import Columns
 from crowdtext.formats.answers.files import read_truths_for
+from crowdtext.formats.spans.files import read_highlights
 from crowdtext.runtime.files import STANDARD_INPUT
 
 
+def columns(options: Namespace) -> Columns:
+    return Columns(options.task_column, options.text_column or (), options.worker_column)
+
+
 def transcriptions(options: Namespace, *, verbatim: bool = False) -> Export:
-    columns = Columns(options.task_column, options.text_column or (), options.worker_column)
-    return read_batches(options.files, columns, verbatim=verbatim)
+    return read_batches(options.files, columns(options), verbatim=verbatim)
 
 
 def gold(options: Namespace, export: Export) -> "pd.Series[str]":

@@ -4,8 +4,12 @@ from argparse import Namespace
 from typing import Any
 
 from crowdtext.aggregation.fast import ear_for
-from crowdtext.aggregation.merged_table import Merged, merge_export
-from crowdtext.cli.inputs import about, review, transcriptions
+from crowdtext.aggregation.merged_labels import MergedLabels, are_labels
+from crowdtext.aggregation.merged_spans import MergedSpans
+from crowdtext.aggregation.merged_table import Merged, merge_choices, merge_export, read_any
+from crowdtext.cli.inputs import about, columns, review, transcriptions
+from crowdtext.formats.answers.batches import Export
+from crowdtext.formats.spans.spans import MarkedText
 from crowdtext.merging.weights import KIND
 from crowdtext.runtime.jobs.cluster import connected
 from crowdtext.runtime.models.saved_model import kind_of
@@ -18,7 +22,7 @@ def settings_of(options: Namespace) -> dict[str, Any]:
 
 
 class Run:
-    """It reads the `export` at once, so that a command can refuse what it couldn't deliver."""
+    """The files are `read` at once, so that a command can refuse what it couldn't deliver."""
 
     def __init__(self, options: Namespace, as_typed: bool = True) -> None:
         self._files, self.method = options.files, options.method or "fast"
@@ -32,8 +36,23 @@ class Run:
         ear_for(options.audio, options.recogniser, scheduler=None)
         corrections, excluded = review(options)
         self._review: dict[str, Any] = {"corrections": corrections, "excluded": excluded}
-        self.export = transcriptions(options, verbatim=as_typed)
+        self.read: Export | list[MarkedText]
+        if as_typed:
+            reading = {"unmarked": options.unmarked, "offsets": options.offsets}
+            self.read = read_any(options.files, columns(options), options.label_column, **reading)
+        else:
+            self.read = transcriptions(options)
 
-    def merged(self) -> Merged:
+    @property
+    def transcriptions(self) -> Export | None:
+        """None for labels and marked spans."""
+        return self.read if isinstance(self.read, Export) and not are_labels(self.read) else None
+
+    def merged(self, export: Export) -> Merged:
         with about(self._files):
-            return merge_export(self.export, self.method, **self._review, **self.settings)
+            return merge_export(export, self.method, **self._review, **self.settings)
+
+    def merged_choices(self, **refused: object) -> MergedLabels | MergedSpans:
+        settings = {name: given for name, given in self.settings.items() if name != "as_typed"}
+        with about(self._files):
+            return merge_choices(self.read, self.method, **self._review, **settings, **refused)

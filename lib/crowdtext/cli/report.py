@@ -7,31 +7,20 @@ from pathlib import Path
 import pandas as pd
 
 from crowdtext.aggregation.fast import Fast
+from crowdtext.aggregation.merged_labels import MergedLabels
 from crowdtext.aggregation.merged_table import merger_for
-from crowdtext.cli.inputs import about, gold, highlights, listed
+from crowdtext.cli.inputs import about, gold, listed
 from crowdtext.cli.merging import Run
 from crowdtext.cli.outputs import check_ending
 from crowdtext.errors import InputError
-from crowdtext.formats.answers.recognisers import are_recognisers
-from crowdtext.formats.spans.files import holds_highlights
+from crowdtext.formats.answers.batches import Export
 from crowdtext.report.emphasis import EmphasisReport
+from crowdtext.report.labels import LabelReport
 from crowdtext.report.notes import noted
 from crowdtext.report.page import Report
 from crowdtext.report.recordings import path_from_page
 from crowdtext.report.transcriptions import TranscriptionReport
 from crowdtext.runtime.files import STANDARD_INPUT
-
-FOR_TRANSCRIPTIONS = (
-    "gold",
-    "model",
-    "method",
-    "task_column",
-    "worker_column",
-    "corrections",
-    "exclude",
-    "audio",
-    "recogniser",
-)
 
 logger = logging.getLogger(__name__)
 
@@ -43,29 +32,23 @@ def run(options: Namespace) -> str:
     files = [*options.files, options.gold, options.corrections, options.exclude, options.model]
     files += [Path(each).expanduser() for each in (options.audio, options.recogniser) if each]
     with noted(*(file for file in files if file and file.name)) as notes:
-        is_emphasis = not are_recognisers(options.files) and holds_highlights(options.files[0])
-        report = _on_emphasis(options) if is_emphasis else _on_transcriptions(options)
+        job = Run(options)
+        export = job.transcriptions
+        report = _on_transcriptions(job, export, options) if export else _on_choices(job, options)
     names = ["standard input" if file == STANDARD_INPUT else file.absolute().name for file in options.files]
     return report.page(listed(names), list(dict.fromkeys(notes)))
 
 
-def _on_emphasis(options: Namespace) -> Report:
-    file, *others = options.files
-    if others:
-        raise InputError(f"{file}: holds marked spans, which are read one export at a time. Give it alone.")
-    for name in FOR_TRANSCRIPTIONS:
-        if vars(options)[name]:
-            raise InputError(
-                f"{file}: holds marked spans, and --{name.replace('_', '-')} is for transcriptions. "
-                "Leave it out."
-            )
-    return EmphasisReport(highlights(options))
+def _on_choices(job: Run, options: Namespace) -> Report:
+    merged = job.merged_choices(gold=options.gold)
+    if isinstance(merged, MergedLabels):
+        return LabelReport(merged, options.review_below)
+    return EmphasisReport.of(merged)
 
 
-def _on_transcriptions(options: Namespace) -> Report:
-    job = Run(options)
-    truths = gold(options, job.export)
-    merged = job.merged()  # The page shows the texts that `merge` would deliver.
+def _on_transcriptions(job: Run, export: Export, options: Namespace) -> Report:
+    truths = gold(options, export)
+    merged = job.merged(export)  # The page shows the texts that `merge` would deliver.
     with about(options.files):
         report = TranscriptionReport(
             merged.answers,

@@ -17,15 +17,18 @@ def annotator_names(words: pd.DataFrame) -> list[str]:
     return sorted({name for names in set(words["annotators"]) for name in names})
 
 
-def tags_by_text(words: pd.DataFrame) -> Iterator[tuple[Ints, Ints]]:
+def tags_by_text(words: pd.DataFrame, labels: int = 1) -> Iterator[tuple[Ints, Ints]]:
     """For each text, the numbers of its annotators, and their tags as (words, those annotators).
 
-    With no column `annotators`, as from `read_semeval`, each column of tags is one.
+    With no column `annotators`, as from `read_semeval`, each column of tags is one. With several
+    `labels`, the tags are those of `words_of`.
     """
+    known = [*TAGS, *(f"{tag}{label}" for label in range(1, labels) for tag in "BI")]
+    classes = {tag: at for at, tag in enumerate(known)}
     lists, names = words["tags"].to_numpy(), words["annotators"].to_numpy() if "annotators" in words else None
     numbers = {} if names is None else {name: at for at, name in enumerate(annotator_names(words))}
     for rows in words.groupby("sentence").indices.values():
-        tags = np.array([[TAGS.index(tag) for tag in own.split("|")] for own in lists[rows]])
+        tags = np.array([[classes[tag] for tag in own.split("|")] for own in lists[rows]])
         own = range(tags.shape[1]) if names is None else [numbers[name] for name in names[rows[0]]]
         yield np.array(own), tags
 
@@ -37,9 +40,9 @@ class Agreement:
         kappa: Light's: the mean of Cohen's kappa over the pairs that overlap. NaN if it is undefined.
     """
 
-    def __init__(self, words: pd.DataFrame) -> None:
-        self._names, self._texts = annotator_names(words), list(tags_by_text(words))
-        self._pairs = AnnotatorPairs(self._texts, len(self._names), len(TAGS))
+    def __init__(self, words: pd.DataFrame, labels: int = 1) -> None:
+        self._names, self._texts = annotator_names(words), list(tags_by_text(words, labels))
+        self._pairs = AnnotatorPairs(self._texts, len(self._names), 1 + 2 * labels)
         self._kappas = self._pairs.kappas()
         self.kappa = float(pd.Series(self._kappas).mean())
 

@@ -136,9 +136,10 @@ def test_doccanos_files_that_are_no_annotator(archive, caplog):
     assert set(words["annotators"]) == {("ann",)}
 
 
-def test_the_report_says_that_labels_were_ignored(archive, cli):
+def test_the_table_of_words_says_that_it_ignores_labels(archive, caplog):
     path = archive(ann=doccano("a b", (0, 1), label="PERSON"), bo=doccano("a b", (0, 1), label="PLACE"))
-    assert "2 labels (PERSON, PLACE) were ignored" in cli("report", path)[1]
+    read_highlights(path)
+    assert "2 labels (PERSON, PLACE) were ignored" in caplog.text
 
 
 def test_a_gzipped_file_keeps_its_annotators_name(write):

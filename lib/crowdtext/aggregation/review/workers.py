@@ -21,6 +21,7 @@ from crowdtext.runtime.files import read_text
 from crowdtext.text.tokens import to_keys, to_plain_keys
 
 SPAMMER_SKILL, SPAMMER_ANSWERS = 0.5, 3
+UNRELIABLE = "under half the usual reliability"
 WORKER_NAMES = (
     "worker",
     "workers",
@@ -114,7 +115,7 @@ def judge_workers(answers: pd.DataFrame, fitted: Fast, truths: "pd.Series[str]")
         "excluded": judged["answers"].isna() & (table["answers"] > 0),
         "shares wrong answers with others": judged.reindex(columns=["colluding"])["colluding"].eq(True),
         "mostly empty answers": (table["empty"] > table["answers"]) & (table["empty"] >= SPAMMER_ANSWERS),
-        "under half the usual reliability": is_far_off & (table["answers"] >= SPAMMER_ANSWERS),
+        UNRELIABLE: is_far_off & (table["answers"] >= SPAMMER_ANSWERS),
     }
     flag = np.select([each.to_numpy(dtype=bool) for each in reasons.values()], list(reasons), "")
     table = table.assign(spammer=flag != "", flag=flag)
@@ -140,9 +141,30 @@ def worker_table(answers: pd.DataFrame, fitted: Fast, truths: "pd.Series[str]") 
     ['cy', 'ann', 'bo']
     """
     table = judge_workers(answers, fitted, truths).rename(columns={"skill": "reliability"})
-    table = table[["answers", "empty", "reliability", "accuracy", "flag"]]
+    return with_assignments(
+        table[["answers", "empty", "reliability", "accuracy", "flag"]], answers
+    ).reset_index()
+
+
+def flagged(
+    table: pd.DataFrame, excluded: Collection[str], merit: "pd.Series[float]", fewest: int
+) -> pd.DataFrame:
+    """Workers on labels or spans, with a `flag` and in the order of `worker_table`. No `merit` is 0."""
+    is_far_off = (merit < SPAMMER_SKILL * merit.dropna().median()) & (
+        table["answers"] + table["empty"] >= fewest
+    )
+    flag = np.select([table.index.astype(str).isin(excluded), is_far_off], ["excluded", UNRELIABLE], "")
+    table = in_natural_order(table.assign(flag=flag, is_clear=flag == "").reset_index(), "worker")
+    return (
+        table.sort_values(["is_clear", "reliability"], kind="stable")
+        .drop(columns="is_clear")
+        .set_index("worker")
+    )
+
+
+def with_assignments(table: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     if "assignment" in answers and "worker" in answers:
         ids = answers[["worker"]].assign(id=as_text(answers["assignment"])).drop_duplicates()
         joined = ids[ids["id"] != ""].groupby("worker")["id"].agg(" ".join)
         table = table.assign(assignments=joined.reindex(table.index, fill_value=""))
-    return table.reset_index()
+    return table

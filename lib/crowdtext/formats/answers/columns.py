@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -109,11 +109,16 @@ def names_a_file(name: str) -> bool:
 
 @dataclass(frozen=True)
 class Columns:
-    """The names that the user gave. Several `texts` are a task's fields, or a wide table's workers."""
+    """The names that the user gave. Several `texts` are a task's fields, or a wide table's workers.
+
+    With `are_labels` the texts that were named hold labels. With `may_be_labels` a reader may find some.
+    """
 
     task: str | None = None
     texts: Sequence[str] = ()
     worker: str | None = None
+    are_labels: bool = False
+    may_be_labels: bool = False
 
     @property
     def are_named(self) -> bool:
@@ -135,7 +140,9 @@ class Columns:
         return matching(table.names, self._patterns(role))
 
     def named_texts(self, table: Table) -> list[int]:
-        return list(dict.fromkeys(Columns(texts=[name]).find(table, "text") or 0 for name in self.texts))
+        return list(
+            dict.fromkeys(replace(self, texts=[name]).find(table, "text") or 0 for name in self.texts)
+        )
 
     def find(self, table: Table, role: str) -> int | None:
         """None if the table has no such column, and the user named none."""
@@ -147,6 +154,7 @@ class Columns:
                 f"the {role}. Rename all but one{flag}."
             )
         if not found and (given := self._given(role)):
+            role = "label" if role == "text" and self.are_labels else role
             raise InputError(
                 f"{table.path}: has no column {given[0]!r}. "
                 f"Give --{role}-column one of {', '.join(table.header)[:300]}."

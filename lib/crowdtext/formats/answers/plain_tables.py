@@ -2,6 +2,7 @@
 
 import logging
 import re
+from dataclasses import replace
 
 import pandas as pd
 
@@ -18,6 +19,7 @@ from crowdtext.formats.answers.columns import (
     truth_column,
     with_times,
 )
+from crowdtext.formats.answers.labels import IS_LABEL, label_column
 from crowdtext.formats.answers.rows import (
     DROPPED_STATUSES,
     Batch,
@@ -44,6 +46,9 @@ def answers_in(table: Table, columns: Columns, verbatim: bool = False) -> Batch:
     for role in ("worker", "status"):
         if (at := columns.find(table, role)) is not None:
             positions[role] = at
+    label = label_column(table, columns, positions["task"], maybe_typed(table, list(positions.values())))
+    if label is not None:
+        columns = replace(columns, texts=[table.header[label]])
     texts = _text_columns(table, columns, positions)
     if texts:
         answers = long_answers(table, positions | _extras(table, positions, texts), texts, verbatim)
@@ -56,6 +61,8 @@ def answers_in(table: Table, columns: Columns, verbatim: bool = False) -> Batch:
         answers["text"] = with_blanks(table, answers["text"])
         answers = _with_verdicts(table, answers, positions, texts)
         _warn_of_unread(table, columns, positions, texts, answers)
+        if label is not None:
+            answers[IS_LABEL] = "yes"
     else:
         texts = columns.named_texts(table) or _workers_of_wide(table, positions)
         answers = one_text_a_row(table, positions, texts, "worker", verbatim)

@@ -44,7 +44,8 @@ def check_not_shown(table: Table, positions: dict[str, int], text: int, others: 
         raise InputError(
             f"{table.path}: {table.header[text]} is the same in all of a task's rows, as if workers were "
             f"shown it, while {' and '.join(rivals)[:300]} can differ. Say which holds their answers, "
-            f"with --text-column {rivals[0]!r} or --text-column {table.header[text]!r}."
+            f"with --text-column {rivals[0]!r} or --text-column {table.header[text]!r}. "
+            "If they are labels, run crowdtext merge with --label-column."
         )
 
 

@@ -33,3 +33,17 @@ def tidy_task_columns(own: pd.DataFrame) -> pd.DataFrame:
     """Without empty columns or embedded files."""
     is_kept = [(own[name] != "").any() and not own[name].str.match(_EMBEDDED).any() for name in own]
     return own.loc[:, is_kept]
+
+
+def with_task_columns(table: pd.DataFrame, task_columns: pd.DataFrame) -> pd.DataFrame:
+    """A name that is taken, in any case, gets " (input)": spreadsheets and databases ignore case."""
+    if task_columns.columns.empty:
+        return table
+    taken, names = {str(name).lower() for name in table}, []
+    for name in map(str, task_columns.columns):
+        while name.lower() in taken:
+            name += " (input)"
+        taken.add(name.lower())
+        names.append(name)
+    own = task_columns.reindex(table["task"]).set_axis(table.index).set_axis(names, axis="columns")
+    return pd.concat([table, own], axis="columns")

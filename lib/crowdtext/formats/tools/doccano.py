@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import AliasChoices, Field, model_validator
 
-from crowdtext.formats.spans.spans import Marks
+from crowdtext.formats.spans.spans import NO_ANSWER, Marks
 from crowdtext.formats.tables.records import Record
 from crowdtext.formats.tables.schemas import Schema
 from crowdtext.formats.tools.media import has_media
@@ -58,6 +58,7 @@ def marks_in_doccano(source: str, records: list[Record], stem: str, unmarked: st
             'annotator. To compare annotators, turn off "Share annotations" and export again.'
         )
     if stem == UNTOUCHED and not users:
+        yield from (Marks(place, row.id, row.text, "", [], NO_ANSWER) for place, row in rows)
         return
     for place, row in rows:
         by_user: dict[str, list[DoccanoSpan]] = defaultdict(list)

@@ -97,13 +97,14 @@ def marks_in_prodigy(path: Path, records: list[Record]) -> Iterator[Marks]:
     questions: dict[tuple[str, str, str], dict[object, Marks]] = {}
     unnamed: Counter[object] = Counter()
     for place, row in ProdigyRow.parse(records, path):
-        spans: list[Span] = [(span.start, span.end) for span in row.spans if span.answer == "accept"]
-        labels = tuple(span.label for span in row.spans)
+        kept_spans = [span for span in row.spans if span.answer == "accept"]
+        spans: list[Span] = [(span.start, span.end) for span in kept_spans]
+        labels = tuple(span.label for span in kept_spans)
         marks = Marks(place, row.key, row.text, row.annotator, spans, row.left_out_as, labels, time=row.time)
         if not row.is_binary:
             yield marks
             continue
-        question = row.key, row.text, *spans, *labels
+        question = row.key, row.text, *spans, *(span.label for span in row.spans)
         unnamed[question] += not row.annotator
         own = questions.setdefault((row.key, row.text, row.annotator or f"unnamed {unnamed[question]}"), {})
         if question in own:

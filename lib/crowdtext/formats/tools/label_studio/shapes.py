@@ -1,6 +1,7 @@
 """Telling Label Studio's records, and those with marked spans, by their keys. Nothing is validated here."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterator
 
 from crowdtext.formats.tables.records import Record, objects_in
@@ -48,6 +49,20 @@ def studio_spans(tasks: list[Record]) -> Iterator[Record]:
         for result in (result for each in _annotations(task) for result in objects_in(each.get("result"))):
             if str(result.get("type")).strip().lower() == "labels" and _is_in_text(result, task.get("data")):
                 yield result
+
+
+def controls(tasks: list[Record], kind: str) -> Counter[str]:
+    """The names of the controls of this kind, such as "choices", and how many annotations use each."""
+    return Counter(
+        name
+        for task in tasks
+        for each in _annotations(task)
+        for name in {
+            str(result.get("from_name"))
+            for result in objects_in(each.get("result"))
+            if str(result.get("type")).strip().lower() == kind
+        }
+    )
 
 
 def _is_in_text(result: Record, data: object) -> bool:

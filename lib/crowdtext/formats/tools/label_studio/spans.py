@@ -7,10 +7,11 @@ from pathlib import Path
 
 from crowdtext.errors import InputError
 from crowdtext.formats.spans.offsets import NOWHERE, code_points, moved
-from crowdtext.formats.spans.spans import Marks, Span
-from crowdtext.formats.tables.records import Record
-from crowdtext.formats.tools.label_studio.shapes import is_unmarked_studio, studio_spans
-from crowdtext.formats.tools.label_studio.tasks import MARKED, StudioTask, StudioValue, read_tasks
+from crowdtext.formats.spans.spans import NO_ANSWER, Marks, Span
+from crowdtext.formats.tables.records import Record, as_cell
+from crowdtext.formats.tools.label_studio.choices import CHOSEN
+from crowdtext.formats.tools.label_studio.shapes import controls, is_unmarked_studio, studio_spans
+from crowdtext.formats.tools.label_studio.tasks import MARKED, TYPED, StudioTask, StudioValue, read_tasks
 
 # Units, and whether CRLF is one character. Today's way of counting comes first.
 COUNTINGS = (("code-points", False), ("utf-16", False), ("code-points", True), ("utf-16", True))
@@ -31,7 +32,11 @@ def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Ite
         if field not in targets:
             raise InputError(f"{path}: has spans in {' and '.join(sorted(targets))}. Give --text-column one.")
         targets = {field}
-    labels = _labels([result for result in spans_found if (result.get("to_name") or "") in targets])
+    if others := [*controls(records, CHOSEN), *controls(records, TYPED)]:
+        logger.warning(
+            f"{path}: read the marked spans, and not {', '.join(others)[:300]}. To merge those instead, name "
+            "choices with --label-column, or a text area with --text-column."
+        )
     # Among ordinary texts, one that is only a link is a text too.
     are_links = all(_WEB_ADDRESS.fullmatch(str(task.data.get(field))) for _, task in tasks)
     shifted, shortened, mismatched = [], [], []
@@ -40,9 +45,17 @@ def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Ite
             raise InputError(
                 f"{place}: has no text in {field!r}. Fill it in, or name another field with --text-column."
             )
+        if not task.annotations:
+            yield Marks(place, task.id, text, "", [], NO_ANSWER)
         for annotation in task.annotations:
             results = [] if (reason := annotation.left_out_as) else annotation.results(MARKED)
-            values = [each.value for each in results if each.to_name in targets]
+            pairs = [
+                (each.value, label)
+                for each in results
+                if each.to_name in targets
+                for label in _labels(each.value)
+            ]
+            values, labels = [value for value, _ in pairs], tuple(label for _, label in pairs)
             given = [_offsets(value, place) for value in values]
             quotes = [value.text if isinstance(value.text, str) else "" for value in values]
             if values and (are_links or _STORED_FILE.fullmatch(text)):
@@ -78,9 +91,10 @@ def marks_in_studio(path: Path, records: list[Record], field: str | None) -> Ite
         )
 
 
-def _labels(results: list[Record]) -> tuple[str, ...]:
-    lists = (result["value"].get("labels") for result in results)
-    return tuple({str(label) for own in lists if isinstance(own, list) for label in own})
+def _labels(value: StudioValue) -> list[str]:
+    """A span with several labels counts once for each."""
+    own = (value.model_extra or {}).get(MARKED)
+    return list(map(as_cell, own if isinstance(own, list) and own else [own or ""]))
 
 
 def _guess_field(path: Path, tasks: list[StudioTask], targets: set[str]) -> str:

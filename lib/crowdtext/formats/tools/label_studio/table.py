@@ -20,11 +20,13 @@ from crowdtext.formats.answers.columns import (
     tell_unread,
     told_fields,
 )
+from crowdtext.formats.answers.labels import IS_LABEL, label_column
 from crowdtext.formats.answers.rows import Batch, keeping_tasks, long_answers
 from crowdtext.formats.answers.task_columns import task_columns
 from crowdtext.formats.left_out import report_left_out
 from crowdtext.formats.tables.records import parse_records
 from crowdtext.formats.tables.table import Table
+from crowdtext.formats.tools.label_studio.choices import label_in_cell
 from crowdtext.formats.tools.label_studio.tasks import StudioAnnotation
 from crowdtext.formats.tools.label_studio.transcriptions import joined_lines
 from crowdtext.formats.tools.reading_order import in_reading_order
@@ -54,8 +56,12 @@ def answers_in_studio_table(table: Table, columns: Columns, verbatim: bool) -> B
         inner += matching(table.names, ["reviews"])
     others = [at for at in range(len(table.names)) if at not in (*inner, *positions.values())]
     regions = [at for at in others if _holds_regions(table.optional(at))]
-    texts = columns.named_texts(table) or _text_areas(table, ids, [at for at in others if at not in regions])
+    typed = [at for at in others if at not in regions]
+    label = label_column(table, columns, ids, typed)
+    texts = columns.named_texts(table) or (_text_areas(table, ids, typed) if label is None else [label])
     answers = long_answers(table, positions, texts, verbatim)
+    if columns.are_labels or label is not None:
+        answers = answers.assign(text=answers["text"].map(label_in_cell), **{IS_LABEL: "yes"})
     drawn = [table.optional(at).reindex(answers.index).tolist() for at in regions]
     answers["text"] = [
         cell if (lines := _lines_in_cell(cell, places)) is None else joined_lines(lines, verbatim)

@@ -1,0 +1,1 @@
+"""The consensus of marked spans. Start at consensus.py."""
