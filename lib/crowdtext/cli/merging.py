@@ -52,7 +52,7 @@ class Run:
         with about(self._files):
             return merge_export(export, self.method, **self._review, **self.settings)
 
-    def merged_choices(self, **refused: object) -> MergedLabels | MergedSpans:
+    def merged_choices(self, **refused: Any) -> MergedLabels | MergedSpans:
         settings = {name: given for name, given in self.settings.items() if name != "as_typed"}
         with about(self._files):
             return merge_choices(self.read, self.method, **self._review, **settings, **refused)

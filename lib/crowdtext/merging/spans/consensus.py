@@ -59,7 +59,7 @@ def _shares(marks: Marks, candidates: Candidates) -> Floats:
         np.append(marks.kind[mark], candidates.kind[candidates.covering]),
     )
     votes = spread(same, np.arange(len(same)) < len(mark))[len(mark) :]
-    return votes / candidates.voters[candidates.covering]
+    return np.asarray(votes / candidates.voters[candidates.covering])
 
 
 def _by_vote(marks: Marks, candidates: Candidates, share: Floats) -> tuple[Floats, Floats]:
@@ -67,7 +67,7 @@ def _by_vote(marks: Marks, candidates: Candidates, share: Floats) -> tuple[Float
     voters, covering = candidates.voters, candidates.covering
     is_in = 2 * marks.votes_at()[candidates.position] >= voters[covering]
     by_word = np.where(is_in, 0.1 + 0.1 * share + 0.02 * (candidates.backers / voters)[covering], -0.5)
-    return np.bincount(covering, by_word), (candidates.backers + 0.5) / (voters + 1)
+    return np.bincount(covering, by_word).astype(float), (candidates.backers + 0.5) / (voters + 1)
 
 
 def _by_model(marks: Marks, candidates: Candidates, share: Floats) -> tuple[Floats, Floats]:
