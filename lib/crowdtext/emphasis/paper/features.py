@@ -1,6 +1,6 @@
 """One vector a word from a frozen BERT: the input of Glocker and Wright's (2020) network."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
@@ -21,7 +21,7 @@ from crowdtext.runtime.models.checkpoint import save_tensors
 from crowdtext.runtime.models.devices import batch_scale, pick_device
 from crowdtext.runtime.progress import progress
 
-POOLINGS: dict[str, Callable[..., torch.Tensor]] = {"max": torch.amax, "mean": torch.mean}
+POOLINGS = {"max": "amax", "mean": "mean"}  # As torch names them.
 BATCH_SIZE = 32
 
 
@@ -48,7 +48,9 @@ class WordEncoder(WordPieces):
     def encode(self, sentences: list[list[str]]) -> list[torch.Tensor]:
         """For each sentence, a tensor of shape (words, hidden size)."""
         pieces = [self.pieces(sentence) for sentence in sentences]
-        vectors = {at: self.pooled(own, list(map(len, pieces[at]))) for at, own in self.piece_states(pieces)}
+        vectors = {
+            at: self.pooled(own[1:-1], list(map(len, pieces[at]))) for at, own in self.piece_states(pieces)
+        }
         return [vectors[index] for index in range(len(sentences))]
 
     @torch.no_grad()
@@ -63,8 +65,10 @@ class WordEncoder(WordPieces):
             yield from ((index, own[: counts[index] + 2]) for index, own in zip(batch, states, strict=True))
 
     def pooled(self, states: torch.Tensor, sizes: list[int]) -> torch.Tensor:
-        """A vector for each word of `sizes` pieces, from a sentence's states."""
-        return torch.stack([self.pool(word, dim=0) for word in states[1 : sum(sizes) + 1].split(sizes)])
+        """A vector for each word of `sizes` pieces, from the states of their pieces."""
+        word = torch.repeat_interleave(torch.tensor(sizes)).to(states.device)[:, None].expand_as(states)
+        empty = states.new_full((len(sizes), states.shape[1]), -torch.inf)
+        return empty.scatter_reduce(0, word, states, self.pool, include_self=False)
 
 
 @dataclass(frozen=True)

@@ -51,4 +51,6 @@ class TopLayers(nn.Module):
         mask = is_piece.log()[:, None, None]  # It is added to the attention scores.
         for layer in self.layers:
             states = layer(states, mask)
-        return [self._encoder.pooled(own, each.sizes) for own, each in zip(states, sentences, strict=True)]
+        inner = [own[1 : len(each.states) - 1] for own, each in zip(states, sentences, strict=True)]
+        words = self._encoder.pooled(torch.cat(inner), [size for each in sentences for size in each.sizes])
+        return list(words.split([len(each.sizes) for each in sentences]))
