@@ -79,8 +79,8 @@ def _sorted(answers: pd.DataFrame, kept: pd.Index) -> pd.Index:
         "typed": answers["typed"],
         "worker": answers["worker"].where(answers["named"], "").astype(str),
     }
-    order = pd.Index(pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]), dtype=np.int64)
-    return order[order.isin(kept)]
+    order = np.asarray(pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]), dtype=np.int64)
+    return answers.index[order[np.isin(order, kept)]]
 
 
 def _last_answers(answers: pd.DataFrame, is_blank: "pd.Series[bool]") -> pd.Index:
