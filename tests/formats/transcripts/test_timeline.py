@@ -163,6 +163,14 @@ def test_a_correction_keeps_its_time_and_speaker(corrected, segments):
     assert [(each["speaker"], each["start_time"], each["end_time"]) for each in records] == segments
 
 
+def test_words_given_to_a_silent_recording_are_written_with_a_warning(caplog):
+    content = format_timed(
+        pd.Series({"call": "Go on."}), NO_WORDS, answers_of([[], []]).assign(text=""), ".stm"
+    )
+    assert content == "call 1 unknown 0.000 0.600 Go on.\n"
+    assert "No system has a time" in caplog.text
+
+
 def test_one_who_talks_over_another_keeps_their_time():
     cues = [Cue("We sail at dawn.", 0, 4, "Ann"), Cue("Yes.", 1, 2, "Bo Li"), Cue("Good.", 4, 5, "Ann")]
     assert written(".stm", "We sail at dawn. Yes. Good.", cues, cues).splitlines() == [

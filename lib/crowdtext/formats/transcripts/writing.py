@@ -1,5 +1,6 @@
 """Which writer an output's ending calls for, and what it needs of the inputs."""
 
+import logging
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,12 +14,15 @@ from crowdtext.formats.transcripts.seglst import format_seglst
 from crowdtext.formats.transcripts.stm import format_stm
 from crowdtext.formats.transcripts.subtitles import format_srt, format_vtt
 from crowdtext.formats.transcripts.timeline.cues import paragraphs_of
+from crowdtext.formats.transcripts.timeline.times import WORD_SECONDS
 from crowdtext.formats.transcripts.timeline.words import Timeline, timeline_of
 from crowdtext.formats.transcripts.transcript import Cue
 
 TIMED_ENDINGS = (".ctm", ".srt", ".vtt", ".stm", ".json", ".seglst", ".txt")
 _SUBTITLES = {".srt": format_srt, ".vtt": format_vtt}
 _NEED_NO_TIMES = {".json": "SegLST", ".seglst": "SegLST", ".txt": "A text file"}
+
+logger = logging.getLogger(__name__)
 
 
 def check_timed(answers: pd.DataFrame, ending: str) -> None:
@@ -81,6 +85,8 @@ def format_timed(
         task: timeline_of(task, final[task], own, passages.get(task, ()))
         for task, own in answers.groupby("task")
     }
+    if ending not in _NEED_NO_TIMES:
+        timelines = {task: _never_untimed(task, each) for task, each in timelines.items()}
     if ending == ".ctm":
         rows = words.groupby("task")[["word", "confidence"]]
         confidences = {task: own.itertuples(index=False) for task, own in rows}
@@ -91,6 +97,18 @@ def format_timed(
         return _SUBTITLES[ending](*timelines.values())
     named = {str(task): timeline for task, timeline in timelines.items()}
     return _format_text(named) if ending == ".txt" else format_seglst(named)
+
+
+def _never_untimed(task: object, timeline: Timeline) -> Timeline:
+    """A correction may give words to a recording in which the systems heard none."""
+    if not timeline.tokens or not math.isnan(timeline.tokens[0].start):
+        return timeline
+    logger.warning(f"No system has a time for any word of {str(task)!r}. They are placed from 0 s on.")
+    tokens = [
+        token._replace(start=round(WORD_SECONDS * at, 3), end=round(WORD_SECONDS * (at + 1), 3))
+        for at, token in enumerate(timeline.tokens)
+    ]
+    return timeline._replace(tokens=tokens)
 
 
 def _format_text(timelines: dict[str, Timeline]) -> str:

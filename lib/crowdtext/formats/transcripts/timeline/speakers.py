@@ -68,7 +68,7 @@ def _matched(labels: Strings, votes: Ints, people: list[list[str]]) -> Ints:
         if found.setdefault(row, len(people)) == len(people):
             people.append([])
         people[found[row]].append(label)
-    return np.take([*(found[row] for row in range(len(own))), -1], numbers)
+    return np.asarray(np.take([*(found[row] for row in range(len(own))), -1], numbers))
 
 
 def _names(people: list[list[str]], chosen: set[int]) -> list[str]:
