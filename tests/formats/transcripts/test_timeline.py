@@ -55,6 +55,11 @@ def test_a_word_with_no_time_stays_beside_its_own_sentence():
     ]
 
 
+def test_a_word_in_place_of_a_timed_and_an_untimed_one_gets_a_time():
+    cues = [Cue("in", 0, 1), Cue("May", 1, 1.2), Cue("5", nan, nan), Cue("then", 1.5, 2)]
+    assert starts("in Mayfair then", cues) == [0, 1, 1.5]
+
+
 def test_a_cue_with_no_end_lasts_no_longer_than_its_words():
     words = words_of("Go on. No.", [Cue("Go on.", 1, nan), Cue("No.", 60, nan)])
     assert (words[1].end, words[2].start, words[2].end) == (2.2, 60, 60.6)

@@ -156,6 +156,7 @@ def _in_place_of(rows: Floats, count: int) -> tuple[Floats, list[int]]:
             found[:, side] = start[own] + length[own] * (points - whole[own])
         if max(len(rows), count) > LONGEST_MISHEARING or (rows[1:, 0] - rows[:-1, 1] > PAUSE_SECONDS).any():
             found[:, 4] = GUESSED
+    found[np.isnan(found[:, :5]).any(axis=1), :5] = np.nan  # Part of what it stands for had no time.
     found[:, 5] = 0
     return found, places.astype(int).tolist()
 
