@@ -30,8 +30,9 @@ def _import_and_tune_memory(name: str) -> None:
 def _check_standard_output(options: Namespace) -> None:
     """`train` only prints a remark there: its result is a folder."""
     if sys.stdout is None and options.output is None and options.command != "train":
-        cure = "Send it to a file" + (", or name one with -o." if options.command != "score" else ".")
-        raise InputError(f"standard output is closed, so the result would be lost. {cure}")
+        raise InputError(
+            "standard output is closed, so the result would be lost. Send it to a file, or name one with -o."
+        )
 
 
 def _message_for(error: Exception) -> str | None:
