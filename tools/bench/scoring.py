@@ -15,7 +15,7 @@ import pandas as pd
 from crowdtext.aggregation import error_counts
 from crowdtext.cli import main
 
-SIZES = [(1, 15), (10_000, 15), (30, 1500), (1, 30_000)]  # Texts, and words in each.
+SIZES = [(1, 15), (3000, 15), (30, 200), (4, 1500), (1, 30_000)]  # Texts, and words in each.
 
 
 def bench(scratch: Path) -> pd.DataFrame:
@@ -28,7 +28,7 @@ def bench(scratch: Path) -> pd.DataFrame:
             ours = partial(error_counts, true, given, characters=unit == "characters", as_typed=True)
             job = f"{unit}, {count:,} x {length:,} words"
             rows[job, "jiwer"] = _seconds(ours), _seconds(partial(peer, true.tolist(), given.tolist()))
-        if shutil.which("sctk") and length < 10_000:  # sclite's memory grows with the length squared.
+        if shutil.which("sctk") and length < 1000:  # sclite is very slow on longer segments.
             for kind, files in _nist_files(scratch, truths, texts).items():
                 arguments = ["score", "pooled-wer", *files[::2], "-o", str(scratch / "scores.csv")]
                 nist = ["sctk", "sclite", "-r", *files[:2], "-h", *files[2:], "-i", "spu_id", "-D"]
@@ -62,9 +62,9 @@ def _nist_files(folder: Path, truths: list[list[str]], texts: list[list[str]]) -
     lines = {
         "ref.trn": [f"{{ uh / @ }} {' '.join(words)} (s_{at})" for at, words in enumerate(truths)],
         "hyp.trn": [f"{' '.join(words)} (s_{at})" for at, words in enumerate(texts)],
-        "ref.stm": [f"call 1 ann {at * 9} {at * 9 + 9} {' '.join(words)}" for at, words in enumerate(truths)],
+        "ref.stm": [f"{at // 50:03} 1 ann {at * 9} {at * 9 + 9} {' '.join(words)}" for at, words in enumerate(truths)],
         "hyp.ctm": [
-            f"call 1 {9 * (at + place / len(words)):.3f} 0.004 {word}"
+            f"{at // 50:03} 1 {9 * (at + place / len(words)):.3f} 0.004 {word}"
             for at, words in enumerate(texts)
             for place, word in enumerate(words)
         ],

@@ -1,7 +1,7 @@
 """Aligning as NIST's `sclite -D` does: with its costs and its ties, to a true text that has alternatives."""
 
+import math
 from collections.abc import Sequence
-from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,7 +22,7 @@ Reading: TypeAlias = list["str | OptionalWord | list[Reading] | None"]
 Costs: TypeAlias = npt.NDArray[np.float32]
 
 SUBSTITUTION, GAP, OPTIONAL_GAP, NO_WORD = 4, 3, 2, 0.001
-_MOST_PATHS, _MOST_WORDS = 32, 100
+_MOST_PATHS, _MOST_WORDS = 64, 100
 
 
 def align(truth: Reading, words: list[str]) -> Errors:
@@ -40,29 +40,39 @@ def _if_untied(truth: Reading, words: list[str]) -> Errors | None:
     if words in paths:
         return Errors(ErrorCounts(0, 0, 0, len(words)), [], words, words)
     # With the costs scaled up, the remainder tells the fewest substitutions of any, or the most.
-    scale, outcomes = 2 * _MOST_WORDS + 2, {}
-    for path, nudge in product(paths, (1, -1)):
-        total = Levenshtein.distance(path, words, weights=(3 * scale, 3 * scale, 4 * scale + nudge))
-        cost = round(total / scale)
-        outcomes[cost, abs(total - cost * scale), len(path)] = path
-    (cost, substitutions, length), *others = sorted(outcomes)
-    if others and others[0][0] == cost:
+    scale, least, outcomes = 2 * _MOST_WORDS + 2, math.inf, {}
+    for path in paths:
+        kept = list(filter(None, path))
+        skipping = OPTIONAL_GAP * (len(path) - len(kept))
+        if skipping + GAP * Levenshtein.distance(kept, words) > least:
+            continue
+        for nudge in (1, -1):
+            weights = GAP * scale, GAP * scale, SUBSTITUTION * scale + nudge
+            total = Levenshtein.distance(kept, words, weights=weights)
+            cost = round(total / scale)
+            substitutions = abs(total - cost * scale)
+            gaps = (cost - SUBSTITUTION * substitutions) // GAP
+            deletions = (gaps + len(kept) - len(words)) // 2
+            outcomes[cost + skipping, substitutions, deletions, gaps - deletions, len(path)] = kept
+            least = min(least, cost + skipping)
+    best, *others = sorted(outcomes)
+    if others and others[0][0] == least:
         return None
-    gaps = (cost - 4 * substitutions) // 3
-    deletions = (gaps + length - len(words)) // 2
-    counts = ErrorCounts(substitutions, deletions, gaps - deletions, length)
-    return Errors(counts, [length // 2] * counts.errors, outcomes[cost, substitutions, length], words)
+    counts = ErrorCounts(*best[1:])
+    return Errors(counts, [len(outcomes[best]) // 2] * counts.errors, outcomes[best], words)
 
 
 def _paths(truth: Reading) -> list[list[str]] | None:
-    """Every way to read it. None if there are many, or it has more than words and alternatives."""
+    """Every way to read it, with "" for a word left out. None if there are many, or a stretch is unscored."""
     paths: list[list[str]] = [[]]
     for part in truth:
         if isinstance(part, str):
             for path in paths:
                 path.append(part)
             continue
-        ways = [_paths(each) for each in part] if isinstance(part, list) else [None]
+        if part is None:
+            return None
+        ways = [[[part.word], [""]]] if isinstance(part, OptionalWord) else list(map(_paths, part))
         ends = [end for way in ways for end in way or ()]
         if None in ways or len(paths) * len(ends) > _MOST_PATHS:
             return None

@@ -1,6 +1,7 @@
 """The markup of NIST's references, in TRN and STM: `we { can not / can't } stay { uh / @ } long`."""
 
 import re
+from functools import lru_cache
 from typing import TypeAlias
 
 # Stretches of text, and between them lists of alternatives, each of which is such a sequence again.
@@ -15,6 +16,7 @@ def has_alternations(text: str) -> bool:
     return "{" in text and any(isinstance(part, list) for part in parse_alternations(text))
 
 
+@lru_cache(maxsize=1)  # A reader asks about one line several times.
 def parse_alternations(text: str) -> Alternations:
     """
     >>> parse_alternations("stay {uh/@} and/or {cough} go")
