@@ -50,7 +50,8 @@ def test_files_names_meet_each_other_and_a_tables_ids(cli, write, tmp_path):
         for at, line in enumerate(text.split(". ")):
             write(line, f"{folder}/line{at}.{folder}.txt")
     table = write("task,text\nline1.pred,please bring two cups\nline0.pred,the cattle is on the stove\n")
-    for predictions in (tmp_path / "pred", table):
+    paths = write(table.read_text().replace("line", "scans/line").replace(".pred", ".png"), "paths.csv")
+    for predictions in (tmp_path / "pred", table, paths):
         assert cli("score", "pooled-wer", tmp_path / "gt", predictions)[:2] == (0, ONE_IN_TEN)
 
 

@@ -173,8 +173,15 @@ def _true_ids(true: Collection[str], own: Collection[str], transcripts: list[Pat
     lone = {UNNAMED, *(untagged(recording_stem(path)) for path in without_ids)}
     if len(true) == len(own) == 1 and not lone.isdisjoint(map(untagged, [*true, *own])):
         return dict(zip(own, true, strict=True))
-    if not transcripts:
+    if not transcripts or set(own) <= set(true):
         return {task: task for task in own}
-    true_names, names = matched_names([true, own])
-    ids = {shared: task for task, shared in true_names.items()}
-    return {task: task if task in true else ids.get(shared, task) for task, shared in names.items()}
+    true_files, files = _file_names(true), _file_names(own)
+    true_names, names = matched_names([true_files.values(), files.values()])
+    ids = {true_names[name]: task for task, name in true_files.items()}
+    return {task: task if task in true else ids.get(names[name], task) for task, name in files.items()}
+
+
+def _file_names(ids: Collection[str]) -> dict[str, str]:
+    """A table may name each recording by its path or address."""
+    names = {task: task.replace("\\", "/").rpartition("/")[2] for task in ids}
+    return names if len(set(names.values())) == len(ids) else {task: task for task in ids}
