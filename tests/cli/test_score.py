@@ -135,7 +135,7 @@ def test_named_columns_need_not_be_in_every_table(cli, write):
         ("wer", "folded", "L'été à 3.50 €", "l été à 3 50", "0.00"),
         ("wer", "plain", "L'été à 3.50", "l été à 3 50", "133.33"),
         ("wer", "lower", "Well-known, Ann", "well-known ann", "50.00"),
-        ("cer", "spaces", "Ab.\n\n  c", "ab. c", "20.00"),
+        ("cer", "spaces", "Ab.\n\n  é", "ab. e\u0301", "20.00"),
     ],
 )
 def test_normalisers(cli, write, metric, normaliser, truth, text, score):

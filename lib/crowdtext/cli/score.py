@@ -53,7 +53,7 @@ def _tell_of_number_forms(systems: dict[str, System]) -> None:
     notable = {name: pair for name, pair in shares.items() if pair[0] > _NOTABLE_SHARE * pair[1]}
     if notable:
         name = max(notable, key=lambda name: notable[name][0] / notable[name][1])
-        others = f" So it is for {len(notable) - 1} more system(s)." * (len(notable) > 1)
+        others = f" {len(notable) - 1} more system(s) have many." * (len(notable) > 1)
         logger.warning(
             f"{name}: about {notable[name][0]} of {notable[name][1]} word error(s) are digits against spelt "
             f"numbers, as in 40 and forty.{others} With --normaliser whisper they count as the same."

@@ -20,12 +20,17 @@ class Normaliser(NamedTuple):
         return text.strip() if self is AS_TYPED else self.join(self.words(text))
 
 
+def _composed(text: str) -> str:
+    """An accent looks the same whether or not it is stored apart from its letter."""
+    return unicodedata.normalize("NFC", text)
+
+
 def folded_words(text: str) -> list[str]:
     """
     >>> folded_words("L'été, $3.50")
     ['l', 'été', '3', '50']
     """
-    return str(_PUNCTUATION_OR_SYMBOL.sub(" ", unicodedata.normalize("NFC", text).lower())).split()
+    return str(_PUNCTUATION_OR_SYMBOL.sub(" ", _composed(text).lower())).split()
 
 
 def whisper_words(text: str) -> list[str]:
@@ -47,6 +52,6 @@ NORMALISERS = {
     "plain": PLAIN,
     "whisper": Normaliser(whisper_words),
     "folded": Normaliser(folded_words),
-    "lower": Normaliser(lambda text: text.lower().split()),
-    "spaces": Normaliser(str.split),
+    "lower": Normaliser(lambda text: _composed(text).lower().split()),
+    "spaces": Normaliser(lambda text: _composed(text).split()),
 }
