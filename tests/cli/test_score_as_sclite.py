@@ -45,6 +45,7 @@ def ctm(words, name="call 1"):
         ("{ a / a b c }", "a b", (0, 0, 1, 1)),
         ("{ @ / c e }", "c", (0, 1, 0, 2)),
         ("b d { @ / @ } c", "c a e", (0, 2, 2, 3)),  # Rounding settles this tie.
+        ("b c { a b / { (c) b / @ / b } (e) / @ } { a / @ / @ }", "b c a c e c c", (0, 0, 4, 3)),  # And this.
         ("e (d)", "b", (1, 0, 0, 2)),
         ("(d) e c", "a d", (0, 2, 1, 3)),
     ],

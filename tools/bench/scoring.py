@@ -62,7 +62,9 @@ def _nist_files(folder: Path, truths: list[list[str]], texts: list[list[str]]) -
     lines = {
         "ref.trn": [f"{{ uh / @ }} {' '.join(words)} (s_{at})" for at, words in enumerate(truths)],
         "hyp.trn": [f"{' '.join(words)} (s_{at})" for at, words in enumerate(texts)],
-        "ref.stm": [f"{at // 50:03} 1 ann {at * 9} {at * 9 + 9} {' '.join(words)}" for at, words in enumerate(truths)],
+        "ref.stm": [
+            f"{at // 50:03} 1 ann {at * 9} {at * 9 + 9} {' '.join(words)}" for at, words in enumerate(truths)
+        ],
         "hyp.ctm": [
             f"{at // 50:03} 1 {9 * (at + place / len(words)):.3f} 0.004 {word}"
             for at, words in enumerate(texts)

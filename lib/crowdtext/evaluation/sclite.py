@@ -151,14 +151,20 @@ class _Search:
         if word:
             paired = np.where(self.heard == self.ids.get(word, -1), above[:-1], above[:-1] + SUBSTITUTION)
             np.minimum(own[1:], paired, out=own[1:])
-        slope = 0 if part is None else self.slope
-        least = np.minimum.accumulate(own - slope)
-        costs = (least + slope).astype(np.float32)
+        costs = np.minimum.accumulate(own) if part is None else self._with_insertions(own)
         if word:
             np.equal(paired, costs[1:], out=moves[0, 1:])
-        inserted = costs[:-1] if part is None else costs[:-1] + GAP
-        np.logical_or(inserted <= costs[1:], costs[1:] < own[1:], out=moves[1, 1:])
+        np.equal(costs[:-1] + (0 if part is None else GAP), costs[1:], out=moves[1, 1:])
         return costs, np.packbits(moves, axis=1)
+
+    def _with_insertions(self, own: Costs) -> Costs:
+        """A run of insertions is added at once, and again from wherever adding each would round otherwise."""
+        costs = (np.minimum.accumulate(own - self.slope) + self.slope).astype(np.float32)
+        while len(wrong := np.flatnonzero((stepped := np.minimum(own[1:], costs[:-1] + GAP)) != costs[1:])):
+            at = wrong[0] + 1
+            rest = np.append(stepped[at - 1], own[at + 1 :])
+            costs[at:] = np.minimum.accumulate(rest - self.slope[at:]) + self.slope[at:]
+        return costs
 
 
 def share_out(middles: Sequence[float], ends: Sequence[float]) -> list[slice]:
