@@ -10,8 +10,8 @@ from crowdtext.defaults import RECOGNISER, REVIEW_BELOW
 Parser = argparse.ArgumentParser
 TRANSCRIPTIONS = "a table of answers, or an export from Toloka, MTurk, Label Studio, Prodigy or Zooniverse"
 BATCHES = (
-    "tables of answers, crowd platforms' exports, or one file or folder for each speech recogniser; "
-    "- is standard input"
+    "tables of answers, crowd platforms' exports, or one file or folder for each speech recogniser or "
+    "OCR engine; - is standard input"
 )
 TABLES = ".csv, .tsv, .xlsx, .jsonl or .parquet"
 SPANS = "a SemEval file, or an export from Label Studio, doccano or Prodigy"
