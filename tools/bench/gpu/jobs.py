@@ -91,7 +91,7 @@ def features(count: int, _: str) -> Done:
 def paper_network(count: int, precision: str, tuned_layers: int = 0) -> Done:
     """Two epochs, each with its evaluation and checkpoint. Dropout draws differently on each device."""
     designs = {"": Architecture(attention=True, dropout=0, input_dropout=0)}
-    schedule = Schedule(max_epochs=2, precision=precision, tuned_layers=tuned_layers)
+    schedule = Schedule(max_epochs=2, tuned_layers=tuned_layers).but(precision=precision)
     with temporary_folder() as cache:
         train, dev = (Corpus.encode(_words(size), BERT, "max", cache) for size in (count // 2, count // 16))
         return _timed(

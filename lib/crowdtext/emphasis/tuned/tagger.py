@@ -121,7 +121,8 @@ class Tagger(nn.Module):
     @torch.no_grad()
     def lower_states(self, sentences: Sentences) -> list[torch.Tensor]:
         """For each sentence, the frozen layers' output: one row a piece, with the two end marks."""
-        states, seen = {}, []
+        states: dict[int, torch.Tensor] = {}
+        seen = []
 
         def note(hidden: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
             seen.append(hidden)
