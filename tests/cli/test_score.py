@@ -169,7 +169,7 @@ def test_it_says_when_digits_make_many_of_the_errors(cli, write, caplog, metric,
     [
         (["wer", "a.trn", "b.trn", "b.trn"], "b.trn: is given twice"),
         (["wer", "a.trn", "b.trn"], "b.trn: has none of the tasks of a.trn"),
-        (["wer", "a.trn", "twice.trn"], "has recording 'a' more than once"),
+        (["wer", "a.trn", "twice.trn"], "has task 'a' more than once"),
         (["wer", "a.trn", "twice.csv"], "already has another text"),
         (["wer", "a.trn", "twice.csv", "--text-column", "guess"], "has no column 'guess'"),
         (["wer", "-", "-"], "standard input is given twice"),
@@ -197,3 +197,20 @@ def test_beside_a_hypothesis_the_text_is_the_truth(cli, write):
     both = write(f"task,text,hypothesis\n1,{SAID},{HEARD}\n")
     assert cli("score", "pooled-wer", both, both)[1] == ONE_IN_TEN
     assert HEARD in cli("merge", both)[1]
+
+
+def test_labels_are_right_or_wrong_whole_and_their_shown_text_is_not_scored(cli, write, tmp_path):
+    votes = {"x": ["very good", "bad"], "y": ["very good", "bad"], "z": ["very bad", "bad"]}
+    rows = [f"{at},{worker},Review {at},{own[at]}\n" for worker, own in votes.items() for at in (0, 1)]
+    answers, merged = write("task,worker,text,label\n" + "".join(rows), "in.csv"), tmp_path / "merged.csv"
+    gold = write("task,text,label\n0,Review 0,very good\n1,Review 1,bad\n", "gold.csv")
+    cli("merge", answers, "-o", merged)
+    assert cli("score", "accuracy", gold, merged)[1] == "Accuracy 100.00\n"
+    assert cli("score", "accuracy", gold, answers)[1].splitlines()[3].split() == [
+        "in.csv:",
+        "z",
+        "50.00",
+        "-50.00",
+    ]
+    assert "holds labels" in cli("score", "wer", gold, merged)[2]
+    assert "has no column 'mood'" in cli("score", "accuracy", gold, merged, "--label-column", "mood")[2]

@@ -224,8 +224,9 @@ def _add_score(commands: Any) -> None:
     score = commands.add_parser("score", help="score predictions against the truth, and compare systems")
     score.add_argument(
         "metric",
-        choices=["awacc", "wer", "pooled-wer", "cer", "match"],
-        help="awacc and wer are means over the tasks; pooled-wer and cer count all errors together",
+        choices=["awacc", "wer", "pooled-wer", "cer", "accuracy", "match"],
+        help="awacc and wer are means over the tasks; pooled-wer and cer count all errors together; "
+        "accuracy is for labels, and match for emphasis",
     )
     score.add_argument(
         "gold",
@@ -239,7 +240,7 @@ def _add_score(commands: Any) -> None:
         type=Path,
         nargs="+",
         metavar="PREDICTIONS",
-        help="any texts that merge reads or writes; several systems are compared in one table",
+        help="any texts or labels that merge reads or writes; several systems are compared in one table",
     )
     _add_output(score, f"write the scores as a table: {TABLES}")
     group = score.add_argument_group("how texts are compared")
@@ -257,4 +258,8 @@ def _add_score(commands: Any) -> None:
         action="store_true",
         help="align words as sclite -D does; the default for STM, and for TRN with alternations",
     )
-    _add_columns(score.add_argument_group("where a table is ambiguous"))
+    group = score.add_argument_group("where a table is ambiguous")
+    _add_columns(group)
+    group.add_argument(
+        "--label-column", metavar="NAME", help="for accuracy, what holds the labels; default: label"
+    )

@@ -9,7 +9,8 @@ import pandas as pd
 from crowdtext.evaluation.word_errors import ErrorCounts, Errors
 from crowdtext.runtime.arrays import Floats, Ints
 
-METRICS = {"awacc": "AWAcc", "wer": "WER", "pooled-wer": "Pooled WER", "cer": "CER"}
+METRICS = {"awacc": "AWAcc", "wer": "WER", "pooled-wer": "Pooled WER", "cer": "CER", "accuracy": "Accuracy"}
+_ACCURACIES = ("awacc", "accuracy")  # That of a label is its word accuracy, as one word.
 FEWEST_UNITS = 5
 # Errors come in bursts, so only long passages are nearly independent of each other.
 PASSAGES, SHORTEST_PASSAGE, CHARACTERS_A_WORD = 20, 50, 6
@@ -41,10 +42,12 @@ class System:
             self.score = 100 * self.losses.sum() / max(self.weights.sum(), 1)
             return
         rates = errors / counts[:, 3].clip(min=1)
-        if metric == "awacc":
+        if metric in _ACCURACIES:
             rates = np.where(np.array([task.is_missing for task in tasks])[self.tasks], 1, rates.clip(max=1))
         self.losses, self.weights = share * rates, share
-        total = (share * 100 * (1 - rates)).sum() if metric == "awacc" else 100 * sum(self.losses.tolist())
+        total = (
+            (share * 100 * (1 - rates)).sum() if metric in _ACCURACIES else 100 * sum(self.losses.tolist())
+        )
         self.score = total / len(tasks)
 
     def without_each(self, parts: Ints) -> Floats:
@@ -72,7 +75,7 @@ class Compared(NamedTuple):
 
 def compare(systems: Mapping[str, System]) -> Compared:
     """Each system's counts and score, and its difference from the best with a 95% jackknife interval."""
-    sign = -1 if next(iter(systems.values())).metric == "awacc" else 1
+    sign = -1 if next(iter(systems.values())).metric in _ACCURACIES else 1
     names = sorted(systems, key=lambda name: sign * systems[name].score)
     best = systems[names[0]]
     rows = [(name, *systems[name].counts, systems[name].score) for name in names]

@@ -48,6 +48,7 @@ def _whisper() -> Callable[[str], str]:
 
 PLAIN = Normaliser(lambda text: split_words(lower(text)), join_words)
 AS_TYPED = Normaliser(str.split)
+WHOLE = Normaliser(lambda label: [label.strip()])
 NORMALISERS = {
     "plain": PLAIN,
     "whisper": Normaliser(whisper_words),

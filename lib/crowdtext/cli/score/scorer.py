@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from crowdtext.cli.score_inputs import Answers
+from crowdtext.cli.score.sides import Answers
 from crowdtext.evaluation.comparison import Task
 from crowdtext.evaluation.normalisers import Normaliser
 from crowdtext.evaluation.sclite import OptionalWord, Reading, align, share_out

@@ -7,14 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from crowdtext.cli.score.tables import predicted_texts, read_labels, true_texts
 from crowdtext.errors import InputError
 from crowdtext.evaluation.word_errors import check_ids
-from crowdtext.formats.answers.batches import read_batches
-from crowdtext.formats.answers.columns import Columns, task_column
-from crowdtext.formats.answers.fields import SEPARATOR, by_field
-from crowdtext.formats.answers.files import read_texts, read_truths
+from crowdtext.formats.answers.columns import Columns
 from crowdtext.formats.answers.recognisers import is_transcript, read_transcripts
-from crowdtext.formats.tables.tables import read_table
 from crowdtext.formats.transcripts.names import UNNAMED, matched_names, recording_stem, untagged
 from crowdtext.formats.transcripts.recordings import by_channel
 from crowdtext.formats.transcripts.transcript import Transcript
@@ -30,17 +27,21 @@ logger = logging.getLogger(__name__)
 
 
 def read_sides(
-    gold: Path, paths: Sequence[Path], columns: Columns
+    gold: Path, paths: Sequence[Path], columns: Columns, *, labels: bool = False
 ) -> tuple[dict[str, Transcript], dict[str, Answers]]:
     """The true texts by task, and the answers by system and task."""
     if [gold, *paths].count(STANDARD_INPUT) > 1:
         raise InputError("-: standard input is given twice. Give a file's path for one of them.")
     if repeated := [path for path, count in Counter(map(Path.resolve, paths)).items() if count > 1]:
         raise InputError(f"{repeated[0]}: is given twice. Give each system once.")
-    own = list(filter(is_transcript, dict.fromkeys([gold, *paths])))
+    own = [] if labels else list(filter(is_transcript, dict.fromkeys([gold, *paths])))
     transcripts = by_channel(read_transcripts(own)) if own else {}
-    truths = _true_transcripts(gold, transcripts[gold]) if gold in transcripts else _true_table(gold, columns)
-    tables = _tables([path for path in paths if path not in transcripts], columns, truths)
+    if labels:
+        true, tables = read_labels(gold, paths, columns)
+        truths = _by_task(gold, true)
+    else:
+        truths = _true_transcripts(gold, transcripts[gold]) if gold in own else true_texts(gold, columns)
+        tables = predicted_texts([path for path in paths if path not in own], columns, truths)
     systems: dict[str, Answers] = {}
     for path, name in zip(paths, _names(paths), strict=True):
         if path in tables:
@@ -77,9 +78,7 @@ def _by_task(path: Path, transcripts: Iterable[Transcript]) -> dict[str, Transcr
     by_task: dict[str, Transcript] = {}
     for each in transcripts:
         if by_task.setdefault(each.recording, each) is not each:
-            raise InputError(
-                f"{path}: has recording {each.recording!r} more than once. Keep one text a recording."
-            )
+            raise InputError(f"{path}: has task {each.recording!r} more than once. Keep one entry a task.")
     return by_task
 
 
@@ -87,66 +86,6 @@ def _true_transcripts(path: Path, transcripts: list[Transcript]) -> dict[str, Tr
     """A NeMo manifest has its true texts beside its predictions."""
     beside = [Transcript(each.recording, each.truth) for each in transcripts if each.truth is not None]
     return _by_task(path, beside or transcripts)
-
-
-def _true_table(path: Path, columns: Columns) -> dict[str, Transcript]:
-    try:
-        truths = read_truths(path, columns.task)
-    except InputError:
-        fields = _field_columns(path, columns)
-        if fields.empty or fields["field"].nunique() < 2 or fields.duplicated(["task", "field"]).any():
-            raise
-        truths = by_field(fields[fields["text"] != ""]).set_index("task")["text"]
-    return {
-        task: Transcript(task, text)
-        for task, text in zip(truths.index.tolist(), truths.tolist(), strict=True)
-    }
-
-
-def _field_columns(path: Path, columns: Columns) -> pd.DataFrame:
-    """`task`, `field` and `text`, from a table with a column for each field. Empty for any other file."""
-    try:
-        table = read_table(path, Columns(columns.task).rate if columns.task else Columns().rate)
-        task = task_column(table, Columns(columns.task))
-    except InputError:
-        return pd.DataFrame(columns=["task", "field", "text"])
-    names = {name.removesuffix(" (field)"): at for at, name in enumerate(table.header) if at != task}
-    return pd.concat(table.take({"task": task, "text": at}).assign(field=name) for name, at in names.items())
-
-
-def _tables(paths: list[Path], columns: Columns, tasks: Collection[str]) -> dict[Path, pd.DataFrame]:
-    """The columns that the user named may be those of some tables alone: merge's own have other names."""
-    tables, failures = {}, {}
-    for path in paths if columns.are_named else ():
-        try:
-            tables[path] = by_field(read_batches([path], columns, verbatim=False).answers)
-        except InputError as error:
-            failures[path] = error
-    if failures and not tables and (columns.texts or columns.worker):
-        raise next(iter(failures.values()))
-    for path in [path for path in paths if path not in tables]:
-        try:
-            tables[path] = _predictions(path, tasks)
-        except InputError as error:
-            raise failures.get(path, error) from None
-    return tables
-
-
-def _predictions(path: Path, tasks: Collection[str]) -> pd.DataFrame:
-    try:
-        texts = read_texts(path).rename("text").reset_index()
-    except InputError as error:
-        try:
-            answers = read_batches([path], Columns(), verbatim=False).answers
-        except InputError:
-            raise error from None
-        if "worker" not in answers:
-            raise
-        return by_field(answers)
-    if all(SEPARATOR in task for task in tasks) and not texts["task"].str.contains(SEPARATOR).any():
-        fields = by_field(_field_columns(path, Columns()))
-        return fields if fields["task"].isin(tasks).any() else texts
-    return texts
 
 
 def _systems_in(table: pd.DataFrame, name: str) -> dict[str, Answers]:

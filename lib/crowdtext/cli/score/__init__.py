@@ -7,36 +7,46 @@ from pathlib import Path
 import pandas as pd
 
 from crowdtext.cli.outputs import check_ending
-from crowdtext.cli.score_inputs import read_sides
-from crowdtext.cli.score_references import Scorer
+from crowdtext.cli.score.scorer import Scorer
+from crowdtext.cli.score.sides import read_sides
 from crowdtext.errors import InputError
 from crowdtext.evaluation.comparison import METRICS, Compared, System, compare
-from crowdtext.evaluation.normalisers import AS_TYPED, NORMALISERS
+from crowdtext.evaluation.normalisers import AS_TYPED, NORMALISERS, WHOLE
 from crowdtext.evaluation.number_forms import number_form_errors
 from crowdtext.formats.answers.columns import Columns
 from crowdtext.formats.tables.writers import WRITERS
 
-_TEXT_OPTIONS = ("as_typed", "normaliser", "sclite", "text_column", "task_column", "worker_column", "output")
+_TEXT_OPTIONS = ("as_typed", "normaliser", "sclite", "text_column")
+_IDLE_OPTIONS = {
+    "accuracy": _TEXT_OPTIONS,
+    "match": (*_TEXT_OPTIONS, "task_column", "worker_column", "label_column", "output"),
+}
 _NOTABLE_SHARE = 0.1
 
 logger = logging.getLogger(__name__)
 
 
 def run(options: Namespace) -> str | pd.DataFrame:
+    idle = _IDLE_OPTIONS.get(options.metric, ("label_column",))
+    if given := next(filter(vars(options).get, idle), None):
+        use = "labels" if given == "label_column" else "transcriptions"
+        raise InputError(
+            f"--{given.replace('_', '-')} is for {use}, and not for {options.metric}. Leave it out."
+        )
     if options.metric == "match":
-        if given := next(filter(vars(options).get, _TEXT_OPTIONS), None):
-            flag = "--" + given.replace("_", "-")
-            raise InputError(f"{flag} is for transcriptions, and match scores emphasis. Leave it out.")
         if len(options.files) > 1:
             raise InputError("match scores one file of predictions. Run it once for each.")
         return _score_emphasis(options.gold, options.files[0])
     check_ending(options.output, WRITERS)
-    columns = Columns(options.task_column, options.text_column or (), options.worker_column)
-    truths, answers = read_sides(options.gold, options.files, columns)
-    normaliser = AS_TYPED if options.as_typed else NORMALISERS[options.normaliser or "plain"]
+    labels, named = options.metric == "accuracy", [options.label_column] if options.label_column else []
+    columns = Columns(options.task_column, options.text_column or named, options.worker_column)
+    truths, answers = read_sides(options.gold, options.files, columns, labels=labels)
+    normaliser = (
+        WHOLE if labels else AS_TYPED if options.as_typed else NORMALISERS[options.normaliser or "plain"]
+    )
     scorer = Scorer(truths, answers, normaliser, characters=options.metric == "cer", sclite=options.sclite)
     systems = {name: System(options.metric, scorer.errors(own)) for name, own in answers.items()}
-    if options.normaliser != "whisper":
+    if options.normaliser != "whisper" and not labels:
         _tell_of_number_forms(systems)
     if (
         len(systems) == 1
