@@ -22,7 +22,8 @@ PARTS = (
     "rerun",
     "scale",
 )
-ON_REQUEST = ("runtimes", "gpu")  # They need packages that the project doesn't, and a CUDA GPU.
+# These need packages that the project doesn't, or a CUDA GPU.
+ON_REQUEST = ("runtimes", "scoring", "gpu")
 
 
 def main(parts: list[str]) -> None:
