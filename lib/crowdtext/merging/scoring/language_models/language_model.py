@@ -8,10 +8,10 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from crowdtext.merging.scoring.language_models.int8_language_model import FAMILY, Int8LanguageModel
-from crowdtext.merging.scoring.language_models.token_trees import Pass, TreeReader
+from crowdtext.merging.scoring.language_models.token_trees import TOKENS_IN_A_PASS, Pass, TreeReader
 from crowdtext.merging.weights import Arrays
-from crowdtext.runtime.arrays import Floats
-from crowdtext.runtime.models.devices import pick_device, wants_bfloat16
+from crowdtext.runtime.arrays import Floats, Ints
+from crowdtext.runtime.models.devices import batch_scale, pick_device, wants_bfloat16
 from crowdtext.runtime.models.pretrained import load_pretrained
 
 
@@ -37,8 +37,16 @@ class LanguageModel(TreeReader):
     def tokenizer(self) -> Any:
         return self._loaded[0]
 
-    @torch.inference_mode()
+    @property
+    def _tokens_in_a_pass(self) -> int:
+        return TOKENS_IN_A_PASS * batch_scale(self._loaded[1].device)
+
     def next_tokens(self, read: Pass) -> Floats:
+        return self._picked(read)
+
+    @torch.inference_mode()
+    def _picked(self, read: Pass, *index: Ints) -> Floats:
+        """Copying all of them from a GPU would take longer than the pass."""
         model = self._loaded[1]
 
         def on_device(array: Any) -> torch.Tensor:
@@ -50,7 +58,7 @@ class LanguageModel(TreeReader):
             attention_mask=on_device(read.sees[None]),
             use_cache=False,
         ).logits[0]
-        return np.asarray(logits.log_softmax(1, dtype=torch.float32).cpu())
+        return np.asarray(logits.log_softmax(1, dtype=torch.float32)[index].cpu())
 
 
 def language_model_in(precision: str, name: str, adapter: Arrays) -> TreeReader:

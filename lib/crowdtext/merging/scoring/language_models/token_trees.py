@@ -67,10 +67,10 @@ class Tree:
         return Pass(self.parents_and_tokens[1, nodes], self.ancestry[np.ix_(nodes, nodes)])
 
 
-def trees_of(sequences: list[list[int]]) -> list[Tree]:
+def trees_of(sequences: list[list[int]], size: int) -> list[Tree]:
     trees = [Tree()]
     for index in sorted(range(len(sequences)), key=sequences.__getitem__):
-        if len(trees[-1].nodes) > TOKENS_IN_A_PASS + len(sequences[index]):
+        if len(trees[-1].nodes) > size + len(sequences[index]):
             trees.append(Tree())
         trees[-1].add(index, sequences[index])
     return trees
@@ -87,11 +87,18 @@ class TreeReader(ABC):
     def next_tokens(self, read: Pass) -> Floats:
         """(tokens, vocabulary): the log probabilities of what follows each token."""
 
+    @property
+    def _tokens_in_a_pass(self) -> int:
+        return TOKENS_IN_A_PASS
+
+    def _picked(self, read: Pass, *index: Ints) -> Floats:
+        return self.next_tokens(read)[index]
+
     def _each(self, function: Callable[[Tree], Found], trees: list[Tree]) -> Iterable[Found]:
         return map(function, trees)
 
     def _over_trees(self, function: Callable[[Tree], Found], sequences: list[list[int]]) -> Iterable[Found]:
-        trees = trees_of(sequences)
+        trees = trees_of(sequences, self._tokens_in_a_pass)
         return progress(self._each(function, trees), "Language model", len(trees))
 
     def score(self, texts: list[str]) -> Floats:
@@ -108,7 +115,7 @@ class TreeReader(ABC):
     def _totals(self, tree: Tree) -> tuple[list[int], Floats]:
         parents, tokens = tree.parents_and_tokens[:, 1:]
         inner, rows = np.unique(np.append(parents, 0), return_inverse=True)  # A leaf predicts nothing.
-        steps = np.append(0, self.next_tokens(tree.pass_over(inner))[rows[:-1], tokens])
+        steps = np.append(0, self._picked(tree.pass_over(inner), rows[:-1], tokens))
         return list(tree.ends), (tree.ancestry[list(tree.ends.values())] * steps).sum(1)
 
     def next_words(self, texts: list[str]) -> Iterator[tuple[int, Floats]]:
@@ -121,8 +128,8 @@ class TreeReader(ABC):
                 yield index, row[first_tokens] + log_shares
 
     def _after_the_ends(self, tree: Tree) -> dict[int, Floats]:
-        following = self.next_tokens(tree.pass_over(np.arange(len(tree.nodes))))
-        return dict(zip(tree.ends, following[list(tree.ends.values())], strict=True))
+        read, ends = tree.pass_over(np.arange(len(tree.nodes))), np.array(list(tree.ends.values()))
+        return dict(zip(tree.ends, self._picked(read, ends), strict=True))
 
     @cached_property
     def _openings(self) -> tuple[Ints, Floats]:
