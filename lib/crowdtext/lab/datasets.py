@@ -9,6 +9,7 @@ from pathlib import Path
 import pooch
 
 from crowdtext.errors import InputError
+from crowdtext.lab.real_crowds import sources
 from crowdtext.runtime.files import replacing, sha256
 
 HOST = "https://raw.githubusercontent.com"
@@ -50,6 +51,7 @@ class DataFolder:
 
 
 FILES = {
+    **{name: DataFile(*each) for name, each in sources.FILES.items()},
     "semeval2020/train.txt": DataFile(
         f"{_SEMEVAL}/train_dev_data/train.txt",
         ("d2e91bcb9d1ccd3784044110ab3dff78c8734eb49cb6d1602ceca3e802fba5dc",),
@@ -154,6 +156,7 @@ _EARNINGS_FOLDERS = {
     "output/rev/espnet/nlp": "56c2759e72f2bb899608983e87a0ea5717315e95ce67806c212bfa5890688d2c",
 }
 FOLDERS = {
+    **{name: DataFolder(*each) for name, each in sources.FOLDERS.items()},
     "primock57/data/cleaned_transcripts": DataFolder(
         f"{_PRIMOCK}/data/cleaned_transcripts",
         tuple(f"{each}_pure_text.txt" for each in _CONSULTATIONS),
