@@ -13,12 +13,12 @@ import pandas as pd
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.alignment.progressive import GAP
 from crowdtext.merging.alignment.short_forms import unifying_edits
-from crowdtext.merging.deciding.hypothesis import Hypothesis, Suggestion
+from crowdtext.merging.deciding.hypothesis import Hypothesis, Reading, Suggestion
 from crowdtext.runtime.arrays import Bools, Floats, Ints, Strings, starts_of
 from crowdtext.text.casing import cased_like
 from crowdtext.text.gaps import replace_words, space_between
 from crowdtext.text.paired_marks import without_orphans
-from crowdtext.text.tokens import is_doubted, split_typed
+from crowdtext.text.tokens import forms_within, is_doubted, split_typed
 
 UNSTYLED = 0.01
 _AROUND_SPACE = re.compile(r"(\S*)(\s*)(.*)", re.DOTALL)
@@ -131,6 +131,8 @@ def _with_doubts_first(forms: Strings, after: Strings, agrees: Bools) -> Bools:
 
 def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings, Strings]:
     """Each task's text, each slot's part of it without punctuation, and each answer's part with it."""
+    if hypothesis.reading:
+        return _as_read(hypothesis.reading, hypothesis.confusion_net)
     confusion_net, style = hypothesis.confusion_net, elect_style(hypothesis)
     by_slot = np.full(len(confusion_net.grid), "", dtype=object)
     suggested: dict[int, dict[int, Suggestion]] = defaultdict(dict)
@@ -146,6 +148,13 @@ def write_as_typed(hypothesis: Hypothesis) -> tuple[list[str], Strings, Strings]
         )
         texts.append(without_orphans(text, typed[task * voters : (task + 1) * voters]))
     return texts, by_slot, style.typed
+
+
+def _as_read(reading: Reading, confusion_net: ConfusionNetwork) -> tuple[list[str], Strings, Strings]:
+    ids, distinct = pd.factorize(reading.written)
+    written = reading.written.tolist()
+    texts = ["".join(written[slots]) for slots in confusion_net.task_slots]
+    return texts, np.array(list(map(forms_within, distinct.tolist())), dtype=object)[ids], reading.typed
 
 
 def _with_suggestions(style: Style, rows: slice, suggestions: dict[int, Suggestion]) -> str:

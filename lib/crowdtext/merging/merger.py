@@ -23,10 +23,13 @@ from crowdtext.merging.deciding.hypothesis import (
 from crowdtext.merging.deciding.mending import held_to_the_vote, without_holes, without_splices
 from crowdtext.merging.deciding.safeguards import Majorities, Overruling, in_the_workers_style
 from crowdtext.merging.deciding.spelling import respell
+from crowdtext.merging.deciding.unseen_errors import with_unseen_errors
 from crowdtext.merging.doubts import Departure
 from crowdtext.merging.scoring.english.features import extract
 from crowdtext.merging.scoring.english.mishearing import are_by_ear, are_misheard
-from crowdtext.merging.scoring.vote import label_hypothesis, voted_hypotheses, weighted_hypothesis
+from crowdtext.merging.scoring.letters.reading import letter_hypotheses
+from crowdtext.merging.scoring.recognised import recognised_hypothesis, without_fillers
+from crowdtext.merging.scoring.vote import label_hypothesis, voted_probabilities
 from crowdtext.merging.weights import Model
 from crowdtext.merging.workers.crowd import Crowd, Setting
 from crowdtext.merging.workers.domain import Kind
@@ -36,7 +39,7 @@ from crowdtext.text.normalising import normalise
 
 ANSWERS_IN_A_SECOND = 4000  # Roughly, on one core.
 
-# The vote's hypothesis or, for sentences, a confusion network and its candidates' probabilities.
+# A hypothesis or, for speech, a confusion network and its candidates' probabilities.
 _Weighed = tuple[Hypothesis | tuple[ConfusionNetwork, Floats], Overruling]
 
 
@@ -100,15 +103,19 @@ class Merger:
         return list(map(self._finish, self._weigh(job.chunk)))
 
     def _weigh(self, chunk: Crowd) -> Sequence[_Weighed]:
-        confusion_nets = [build_confusion_network(*part) for part in by_voters(chunk)]
         kind = chunk.answers["kind"].iloc[0]
+        if kind == Kind.LETTERS:
+            return [(each, Overruling.THE_VOTE) for each in letter_hypotheses(chunk)]
+        confusion_nets = [build_confusion_network(*part) for part in by_voters(chunk)]
         by_vote = Overruling.NOTHING if self.setting.by_heads else Overruling.THE_VOTE
         if self.setting.recognisers:
-            return [(weighted_hypothesis(each), by_vote) for each in confusion_nets]
+            voted = voted_probabilities(list(map(without_fillers, confusion_nets)))
+            return [(each, by_vote) for each in zip(confusion_nets, voted, strict=True)]
         if kind == Kind.LABEL:
             return [(label_hypothesis(each), by_vote) for each in confusion_nets]
         if kind == Kind.TEXT or not are_misheard(confusion_nets):
-            return [(each, by_vote) for each in voted_hypotheses(confusion_nets)]
+            voted = voted_probabilities(confusion_nets)
+            return [(each, by_vote) for each in map(likeliest_hypothesis, confusion_nets, voted)]
         overruling = Overruling.MISHEARINGS if are_by_ear(confusion_nets) else Overruling.PROVEN_WORKERS
         return [
             ((each, candidate_probabilities(extract(each), self.model["words"])), overruling)
@@ -117,18 +124,24 @@ class Merger:
 
     def _finish(self, weighed: _Weighed) -> Merged | Choice:
         scored, overruling = weighed
+        if self.setting.recognisers and not isinstance(scored, Hypothesis):
+            scored = recognised_hypothesis(*scored, self.choose)
         is_learned = not isinstance(scored, Hypothesis)
         if not isinstance(scored, Hypothesis):
             scored = held_to_the_vote(in_the_workers_style(self.choose(*scored)))
         confusion_net = scored.confusion_net
         majorities = Majorities(confusion_net, overruling)
-        hypothesis = majorities.upheld(respell(without_splices(without_holes(scored))))
+        hypothesis = (
+            scored if scored.reading else majorities.upheld(respell(without_splices(without_holes(scored))))
+        )
+        hypothesis = hypothesis if is_learned else with_unseen_errors(hypothesis)
         choice = Choice(hypothesis, overruling, majorities, np.full(len(confusion_net.tasks), is_learned))
         return self.write(choice) if self.waiting.isdisjoint(confusion_net.tasks) else choice
 
     def write(self, choice: Choice) -> Merged:
         hypothesis, confusion_net = choice.hypothesis, choice.hypothesis.confusion_net
-        if self.as_typed or self.setting.recognisers:  # Their words were spelt out only to be compared.
+        # Recognisers' words were spelt out only to be compared.
+        if self.as_typed or self.setting.recognisers or hypothesis.reading:
             texts, words, typed = write_as_typed(hypothesis)
             if not self.as_typed:
                 texts, words = (

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from crowdtext.merging.screening.moved_lines import with_lines_in_place
 from crowdtext.merging.screening.repeats import without_repeats
 from crowdtext.merging.workers.collusion import without_colluders
 from crowdtext.merging.workers.crowd import estimate_reliability
+from crowdtext.merging.workers.misread import are_misread, are_pages, fit_for_letters
 from crowdtext.runtime.arrays import Ints, starts_of
 from crowdtext.runtime.chunks import release_memory
 from crowdtext.runtime.progress import progress_bar
@@ -99,15 +101,20 @@ def merge_answers(
         answers = answers[is_answered[task]]
         task, tasks = pd.factorize(answers["task"])
     doubts = Doubts(len(tasks))
-    voters = (
-        _screened(answers.assign(task=task), doubts, colluders, merger.setting.by_heads)
-        if len(tasks)
-        else answers
-    )
-    segments = segment(voters, len(tasks), merger.setting.by_heads)
+    voters, setting = answers.assign(task=task), merger.setting
+    if len(tasks):
+        voters = _mended(_with_a_say(voters, doubts, colluders, setting.by_heads), without_repeats, doubts)
+    is_misread = len(voters) > 0 and not (any(setting) or scorer) and are_misread(voters)
+    # The scorer of letters finds the order of lines itself, and needs each page whole for that.
+    is_page = are_pages(voters, len(tasks)) if is_misread else np.zeros(len(tasks), dtype=bool)
+    voters = _mended(voters, partial(with_lines_in_place, skipped=is_page), doubts)
+    segments = segment(voters, len(tasks), setting.by_heads, is_page)
     parts: list[Merged] = []
     if len(voters):
-        crowd = estimate_reliability(segments.answers, merger.setting)
+        by_letters = (
+            is_misread and fit_for_letters(segments.answers, len(segments.owner))[segments.answers["task"]]
+        )
+        crowd = estimate_reliability(segments.answers, setting, by_letters)
         segments.doubts.note_lost_majorities(segments.answers, crowd.answers)
         if only is not None:
             crowd = crowd.only(pd.Index(np.flatnonzero(tasks.isin(only)[segments.owner])))
@@ -137,10 +144,10 @@ def _merged(results: Iterable[Merged | Choice], segments: int) -> tuple[list[Mer
     return parts, choices
 
 
-def _screened(
+def _with_a_say(
     answers: pd.DataFrame, doubts: Doubts, colluders: Collection[Any], by_heads: bool
 ) -> pd.DataFrame:
-    """The answers that vote, each once and in the others' order."""
+    """The answers that vote on words."""
     colluders = set() if by_heads else set(colluders)
     honest = without_colluders(answers, colluders)
     if colluders:
@@ -152,15 +159,16 @@ def _screened(
         is_empty = np.bincount(voters["task"], minlength=len(doubts.errors)) == 0
         winners = honest[wins | (is_empty[honest["task"]] & (honest["text"] == ""))]
         doubts.note_lost_majorities(answers.drop(honest.index[~has_say]), winners)
-    for mend in (without_repeats, with_lines_in_place):
-        if len(voters) and (typed := mend(voters, doubts)):
-            voters = _retyped(voters, pd.Series(typed.values(), voters.index[list(typed)]))
     return voters
 
 
-def _retyped(answers: pd.DataFrame, typed: "pd.Series[str]") -> pd.DataFrame:
+def _mended(
+    answers: pd.DataFrame, mend: Callable[[pd.DataFrame, Doubts], dict[int, str]], doubts: Doubts
+) -> pd.DataFrame:
     """In the order of `clean_answers` again, which puts copies side by side."""
-    answers = answers.copy()
+    if not (len(answers) and (by_row := mend(answers, doubts))):
+        return answers
+    answers, typed = answers.copy(), pd.Series(by_row.values(), answers.index[list(by_row)])
     answers.loc[typed.index, "typed"], answers.loc[typed.index, "text"] = typed, typed.map(to_keys)
     rows = np.flatnonzero(answers["task"].isin(answers["task"][typed.index]))
     own = answers.iloc[rows].assign(row=rows, length=answers["text"].iloc[rows].str.len())

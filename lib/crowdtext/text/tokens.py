@@ -106,6 +106,17 @@ def to_keys(text: str) -> str:
     return " ".join(keys) or ("" if _SAYS_NOTHING.fullmatch(text) else _key(text, "whole"))
 
 
+@lru_cache(maxsize=100_000)
+def keys_within(part: str) -> str:
+    """The keys of a part of a text, which may be punctuation alone."""
+    return to_keys(part) if part.strip().isalpha() else to_keys(f"z {part} z")[1:-1].strip()
+
+
+def forms_within(part: str) -> str:
+    """The forms of those tokens."""
+    return part.strip() if part.strip().isalpha() else " ".join(split_typed(f"z {part} z")[3:-3:2])
+
+
 def to_plain_keys(text: str) -> str:
     """`to_keys`, but empty for an answer that has nothing to write in plain words, such as an emoji."""
     keys = to_keys(text)

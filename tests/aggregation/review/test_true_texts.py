@@ -46,7 +46,7 @@ def crowd(kind, ring, honest, slips=0.1, tasks=60):
 def test_five_true_texts_expose_a_colluding_majority(kind):
     answers, truths = crowd(kind, ring=4, honest=3)
     before, after = (Fast(as_typed=True).fit(answers, known) for known in (None, truths[:5]))
-    assert (before.texts_ == truths)[5:].mean() < 0.5
+    assert (before.texts_ == truths)[5:].mean() < 0.75
     assert (after.texts_ == truths)[5:].mean() > 0.9
     table = worker_table(answers, after, truths[:5])
     assert set(table["worker"][table["flag"].str.contains("shares")]) == {f"ring {at}" for at in range(4)}

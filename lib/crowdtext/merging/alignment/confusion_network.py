@@ -13,11 +13,13 @@ from crowdtext.merging.alignment.cuts import LONG_WORDS, cut_points
 from crowdtext.merging.alignment.progressive import GAP, Piece, align
 from crowdtext.merging.alignment.short_forms import unify
 from crowdtext.merging.workers.crowd import Crowd
+from crowdtext.merging.workers.domain import Kind
 from crowdtext.runtime.arrays import Bools, Floats, Ints, Strings
 from crowdtext.text.english import comparable, letters, sound
 from crowdtext.text.tokens import is_unread, is_wording
 
 CHARACTERS_IN_A_CHUNK = 250_000
+FOR_LETTERS = 6  # So many times as much, since that scorer learns the language from one chunk.
 
 
 @dataclass(frozen=True)
@@ -137,7 +139,7 @@ def chunks(crowd: Crowd) -> Iterator[Crowd]:
     for own in (np.flatnonzero(kind == each) for each in np.unique(kind)):
         own = own[np.argsort(sizes[own], kind="stable")]
         total = characters[own].sum()
-        count = np.ceil(total / CHARACTERS_IN_A_CHUNK)
+        count = np.ceil(total / CHARACTERS_IN_A_CHUNK / (FOR_LETTERS if kind[own[0]] == Kind.LETTERS else 1))
         chunk[own] = chunk.max() + 1 + (np.cumsum(characters[own]) - characters[own]) * count // total
     rows = np.argsort(chunk[task], kind="stable")
     return map(

@@ -35,15 +35,17 @@ class _Passage(NamedTuple):
     others: int
 
 
-def segment(answers: pd.DataFrame, tasks: int, by_heads: bool = False) -> Segments:
+def segment(answers: pd.DataFrame, tasks: int, by_heads: bool, stays_whole: Bools) -> Segments:
     """`answers` are keys, sorted by a `task` that counts from 0. A worker has no say where they skipped.
 
     With `by_heads` they have, and so a passage that most workers lack is always left out.
+    `stays_whole` is by task.
     """
     sizes = (np.bincount(answers["task"].astype(int), minlength=tasks) > 0).astype(np.int64)
     rows: list[tuple[Any, ...]] = []
     left_out: list[tuple[int, _Passage]] = []
     maybe_long = answers[answers["text"].str.len() >= 2 * LONG_WORDS - 1]
+    maybe_long = maybe_long[~stays_whole[maybe_long["task"].to_numpy(dtype=int)]]
     is_long = np.isin(
         answers["task"], maybe_long["task"][maybe_long["text"].str.count(" ") >= LONG_WORDS - 1]
     )

@@ -38,14 +38,25 @@ class Suggestion(NamedTuple):
     opens: bool = False
 
 
+class Reading(NamedTuple):
+    """By slot, with punctuation and spaces: what is to be `written`, and what each answer has `typed`."""
+
+    written: Strings
+    typed: Strings
+
+
 @dataclass(frozen=True)
 class Hypothesis:
-    """For each slot, the chosen word or "", and the probability that the choice is right."""
+    """For each slot, the chosen word or "", and the probability that the choice is right.
+
+    A scorer that chose every character gives its `reading`, and then no style is voted on.
+    """
 
     confusion_net: ConfusionNetwork
     words: Strings
     sureness: Floats
     suggestions: Mapping[int, Suggestion] = field(default_factory=dict)
+    reading: Reading | None = None
 
     def texts(self) -> dict[Any, str]:
         words = self.words.tolist()

@@ -60,10 +60,13 @@ class Ballots:
         candidate: By ballot.
         answer: By ballot.
         worker: By answer.
+        share: By ballot, how much of a vote it is.
     """
 
-    def __init__(self, slot: Ints, word: Ints, candidate: Ints, answer: Ints, worker: Ints) -> None:
-        self.slot, self.word, self.candidate = slot, word, candidate
+    def __init__(
+        self, slot: Ints, word: Ints, candidate: Ints, answer: Ints, worker: Ints, share: Floats | float = 1.0
+    ) -> None:
+        self.slot, self.word, self.candidate, self.share = slot, word, candidate, share
         self.answer, voting = pd.factorize(answer)
         self.worker = pd.factorize(worker[voting])[0]
         self.habit = pd.factorize(self.worker[self.answer] * (word.max() + 1) + word[candidate])[0]
@@ -141,7 +144,7 @@ class Ballots:
 def vote(ballots: Ballots, leaning: Floats, fitting: Fitting) -> Floats:
     """The probability that each candidate is right. `leaning` is in log odds against its rivals."""
     at, count = ballots.candidate, ballots.count
-    right = ballots.normalised(2 * count, np.ones(len(count)))
+    right = ballots.normalised(2 * ballots.total(np.ones(len(at)) * ballots.share), np.ones(len(count)))
     knew = KNOWING * right[at]
     agrees = ((count - 1) / (spread(ballots.slot, count) - 1).clip(min=1))[at]
     coinciding = np.full(len(count), COINCIDING)
@@ -150,7 +153,7 @@ def vote(ballots: Ballots, leaning: Floats, fitting: Fitting) -> Floats:
         anyone, own = ballots.guessing(1 - knew)
         as_truth, record = ballots.record(right, 1 - knew)
         weights = np.log1p(knowing / ((1 - knowing) * (own + (1 - own) * coinciding[at])))
-        logits = ballots.total(weights) + np.log(anyone + (1 - anyone) * coinciding)
+        logits = ballots.total(weights * ballots.share) + np.log(anyone + (1 - anyone) * coinciding)
         none = (1 - spread(ballots.slot, as_truth)).clip(min=1e-3)
         right = ballots.normalised(logits + np.log(record), none)
         knows_if_right = knowing / (knowing + (1 - knowing) * own)

@@ -29,11 +29,11 @@ _ENDS_A_LINE = re.compile(r"\n|[.!?]\S*\s")
 _OPENING_MARKS = re.compile(r"(?<=\s)\S*\Z")
 
 
-def with_lines_in_place(answers: pd.DataFrame, doubts: Doubts) -> dict[int, str]:
-    """By row, each answer whose lines must move to where the most central answer has them."""
+def with_lines_in_place(answers: pd.DataFrame, doubts: Doubts, skipped: Bools) -> dict[int, str]:
+    """By row, each answer whose lines must move to where the most central has them. `skipped` is by task."""
     task, texts = answers["task"].to_numpy(), answers["text"]
     has_parts = answers["typed"].str.contains(_BREAK) | (texts.str.count(" ") >= LEAST_UNBROKEN)
-    rows = np.flatnonzero((np.bincount(task, has_parts) > 1)[task])
+    rows = np.flatnonzero((np.bincount(task, has_parts) > 1)[task] & ~skipped[task])
     all_keys, all_typed = texts.iloc[rows].tolist(), answers["typed"].iloc[rows].tolist()
     found: dict[int, str] = {}
     for start, stop in pairwise([*np.flatnonzero(np.diff(task[rows], prepend=-1)).tolist(), len(rows)]):

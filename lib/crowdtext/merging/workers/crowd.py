@@ -14,13 +14,14 @@ from crowdtext.merging.workers.domain import Kind, are_spelt_out, english_tasks,
 from crowdtext.merging.workers.junk import find_junk
 from crowdtext.merging.workers.labels import vote_on_labels
 from crowdtext.merging.workers.peers import Peers
-from crowdtext.merging.workers.systems import have_style, system_weights
+from crowdtext.merging.workers.systems import are_a_panel, have_style, own_shares
 from crowdtext.merging.workers.traits import Reliability
 from crowdtext.runtime.arrays import Bools, Floats, Ints, places_in, spread
 from crowdtext.runtime.chunks import map_chunked, release_memory
 from crowdtext.text.tokens import to_plain_keys
 
 MOST_VOTERS, MOST_FOR_THE_MODEL = 301, 15
+PANEL_TASKS = 20  # Fewer can't show who errs with whom.
 # By the share of an answer's words that its task makes likely.
 UNRELATED, CENTRAL = 0.2, 0.7
 
@@ -31,8 +32,9 @@ class Crowd:
 
     Attributes:
         answers: `task`, a number for the `worker`, the keys as `text`, the answer as `typed`, its `weight`,
-            and whether it `has_style`: a say in case and punctuation.
+            its `own_share` of a vote, and whether it `has_style`: a say in case and punctuation.
             The same throughout a task are `english`, its `kind`, and how its `numerals` are compared.
+            In a `panel`, the same few workers answer the whole file.
             Of a label's answers only the winners are here, with its `label_probability`.
         traits: One row an answer. The first is how far its worker's other answers err.
         tasks_with: For each word, the number of the file's tasks in which someone typed it.
@@ -64,8 +66,11 @@ class Setting(NamedTuple):
     recognisers: bool = False
 
 
-def estimate_reliability(answers: pd.DataFrame, setting: Setting) -> Crowd:
-    """`answers` has `task`, `worker`, the keys as `text`, and `typed`, and holds copies side by side."""
+def estimate_reliability(answers: pd.DataFrame, setting: Setting, is_misread: Bools | bool = False) -> Crowd:
+    """`answers` has `task`, `worker`, the keys as `text`, and `typed`, and holds copies side by side.
+
+    `is_misread` is by answer: whether its task goes letter by letter, unless it is a label.
+    """
     task, worker, text = (pd.factorize(answers[name])[0] for name in ("task", "worker", "text"))
     release_memory()
     bags, peers = Bags(task, answers["text"]), Peers(task, answers["text"])
@@ -76,8 +81,12 @@ def estimate_reliability(answers: pd.DataFrame, setting: Setting) -> Crowd:
     traits, trait_names = reliability.traits(answers["typed"])
     is_english = english_tasks(task, bags, weight)
     tasks_with = bags.tasks_with
-    if setting.recognisers:
-        weight = system_weights(worker, peers, lengths)
+    is_panel = setting.recognisers or (task.max() + 1 >= PANEL_TASKS and are_a_panel(task, worker))
+    own_share = (
+        own_shares(worker, peers, lengths) if is_panel and not setting.by_heads else np.ones(len(task))
+    )
+    if setting.recognisers:  # Copies would vouch for each other's record. The vote learns it afresh.
+        weight = own_share
     del bags, peers, reliability  # In a large file they take as much memory as all that follows.
 
     order = np.lexsort((-weight.round(9), task))
@@ -85,11 +94,13 @@ def estimate_reliability(answers: pd.DataFrame, setting: Setting) -> Crowd:
     is_stock, is_label, label_probability = vote_on_labels(
         task, worker, text, ~is_proven_junk, answers["text"]
     )
-    is_sentence &= ~is_stock
+    is_sentence &= ~(is_stock | is_misread)
     if setting.by_heads or setting.recognisers:
         is_label[:] = is_sentence[:] = junk[:] = False
         is_proven_junk &= not setting.by_heads
-    kind = np.select([is_label, is_sentence], [Kind.LABEL, Kind.SENTENCE], Kind.TEXT).astype(np.int8)
+    kind = np.select(
+        [is_label, is_sentence, is_misread], [Kind.LABEL, Kind.SENTENCE, Kind.LETTERS], Kind.TEXT
+    ).astype(np.int8)
     is_spelt_out = is_sentence & (is_sentence.any() and are_spelt_out(task, answers["text"]))
     numerals = np.select(
         [is_english & setting.recognisers, is_spelt_out], [Numerals.AS_SPOKEN, Numerals.SPELT_OUT]
@@ -111,6 +122,8 @@ def estimate_reliability(answers: pd.DataFrame, setting: Setting) -> Crowd:
     columns: dict[str, Any] = {
         "worker": worker.astype(np.int32),
         "weight": weight,
+        "own_share": own_share.astype(np.float32),
+        "panel": np.full(len(task), is_panel),
         "english": is_english,
         "kind": kind,
     }

@@ -20,11 +20,12 @@ FLUENCY_TASKS, STYLE_TASKS = 300, 5000
 
 
 class Kind(IntEnum):
-    """SENTENCE goes to the learned model. The vote decides the rest: TEXT word by word, and LABEL whole."""
+    """SENTENCE goes to the learned model. The rest go by word as TEXT, whole as a LABEL, or by LETTERS."""
 
     SENTENCE = 0
     TEXT = 1
     LABEL = 2
+    LETTERS = 3
 
 
 def english_tasks(task: Ints, bags: Bags, weight: Floats) -> Bools:

@@ -1,4 +1,4 @@
-"""How much a speech recogniser's vote counts: more if it is accurate, and less if it errs with another."""
+"""Workers who all answer the same tasks, as recognisers do: which err together, and which have a style."""
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,16 @@ AKIN = 0.6
 MOST_SYSTEMS = 100
 
 
-def system_weights(worker: Ints, peers: Peers, lengths: Ints) -> Floats:
-    """By answer: more for a system that lies near the others, and shared between near copies."""
+def are_a_panel(task: Ints, worker: Ints) -> bool:
+    """Whether the same few workers answer most tasks."""
     count = worker.max() + 1
-    if not 3 <= count <= MOST_SYSTEMS:
+    return bool(count <= MOST_SYSTEMS and len(task) > 0.75 * count * (task.max() + 1))
+
+
+def own_shares(worker: Ints, peers: Peers, lengths: Ints) -> Floats:
+    """By answer, its share of one vote: 1, or less where its worker is a near copy of another."""
+    count = worker.max() + 1
+    if count < 3:
         return np.ones(len(worker))
     pair, words = (worker[:, None] * count + worker[peers.index]).ravel(), lengths[:, None] * peers.exists
     apart, shared = (
@@ -27,8 +33,7 @@ def system_weights(worker: Ints, peers: Peers, lengths: Ints) -> Floats:
     sums = distance.sum(1)
     from_others = (sums[:, None] + sums[None, :] - 2 * distance) / (2 * (count - 2))
     typical = np.minimum(from_others, np.median(distance[np.triu_indices(count, 1)]))
-    own = 1 / (1 - distance / (AKIN * typical)).clip(min=0).sum(1)
-    return np.asarray(own * (own.sum() - own) / (distance @ own))[worker]
+    return np.asarray(1 / (1 - distance / (AKIN * typical)).clip(min=0).sum(1))[worker]
 
 
 def have_style(worker: Ints, typed: "pd.Series[str]") -> Bools:

@@ -1,0 +1,103 @@
+"""Answers aligned letter by letter, each with the first of its task."""
+
+import unicodedata
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from crowdtext.merging.alignment.progressive import GAP
+from crowdtext.runtime.arrays import Bools, Ints, Strings, places_in, starts_of
+
+END = 1  # The letter in each task's last column.
+NO_LETTER = "\uffff"  # It takes a column, and is a gap there. Unicode keeps it out of all text.
+
+
+class Columns:
+    """Tasks as rows of columns, in each of which every answer has a letter or a gap.
+
+    Attributes:
+        alphabet: The character of each letter's number.
+        grid: (columns, answers) letters. Where a task has fewer answers, its first fills the row.
+        task: By column.
+        has: (tasks, answers), whether there is such an answer.
+    """
+
+    def __init__(self, texts: list[str], sizes: Ints) -> None:
+        task, voter = np.repeat(np.arange(len(sizes)), sizes), places_in(sizes)
+        codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+        is_used = np.bincount(codes) > 0
+        self.alphabet: Strings = np.array(["", "", *map(chr, np.flatnonzero(is_used))], dtype=object)
+        column, self.task = _aligned(texts, task, starts_of(sizes))
+        self.has: Bools = np.arange(sizes.max()) < sizes[:, None]
+        grid = np.full((len(self.task), sizes.max()), GAP, dtype=np.int32)
+        grid[column, np.repeat(voter, list(map(len, texts)))] = (END + np.cumsum(is_used))[codes]
+        grid[(self.alphabet == NO_LETTER)[grid]] = GAP
+        grid[np.diff(self.task, append=-1) != 0] = END
+        self.grid = np.where(self.has[self.task], grid, grid[:, :1])
+
+    @cached_property
+    def is_space(self) -> Bools:
+        """By letter."""
+        return np.array([each.isspace() for each in self.alphabet])
+
+    @cached_property
+    def is_ink(self) -> Bools:
+        """By letter."""
+        return np.asarray(~self.is_space & (self.alphabet != ""))
+
+    @cached_property
+    def is_digit(self) -> Bools:
+        """By letter."""
+        return np.array([each.isdigit() for each in self.alphabet])
+
+    @cached_property
+    def folded(self) -> Ints:
+        """By letter, one number for both cases, and 0 for what is no part of a word."""
+        codes = [
+            ord(each.lower()[0]) if each and unicodedata.category(each)[0] in "LMN" else 0
+            for each in self.alphabet
+        ]
+        return np.array(codes)
+
+    def strings(self, letters: Ints, group: Ints) -> Strings:
+        """One letter a column, as a string for each group of columns."""
+        text = "".join(self.alphabet[letters].tolist())
+        ends = np.cumsum(np.bincount(group, letters > END)).astype(int).tolist()
+        return np.array([text[a:b] for a, b in zip([0, *ends], ends, strict=False)], dtype=object)
+
+
+def compared(text: str) -> str:
+    """Of the same length, in lower case and on one line."""
+    return text.replace("İ", "i").lower().replace("\n", " ")
+
+
+def _aligned(texts: list[str], task: Ints, firsts: Ints) -> tuple[Ints, Ints]:
+    """Each character's column, and each column's task. A *place* is a letter of a guide, or its end."""
+    forms = list(map(compared, texts))
+    edits = [
+        Levenshtein.editops(forms[first], form, score_hint=32).as_list()
+        for first, form in zip(firsts[task].tolist(), forms, strict=True)
+    ]
+    answer = np.repeat(np.arange(len(edits)), list(map(len, edits)))
+    table = np.array(list(chain.from_iterable(chain.from_iterable(edits))), dtype=object).reshape(-1, 3)
+    adds, drops = table[:, 0] == "insert", table[:, 0] == "delete"
+    source, own = table[:, 1:].astype(np.int64).T
+    lengths = np.array(list(map(len, texts)))
+    places, guided = lengths[firsts] + 1, lengths[firsts][task]
+
+    is_added, is_kept = np.zeros(lengths.sum(), dtype=bool), np.ones(guided.sum(), dtype=bool)
+    is_added[starts_of(lengths)[answer[adds]] + own[adds]] = True
+    is_kept[starts_of(guided)[answer[drops]] + source[drops]] = False
+    # What answers add before a place takes columns of its own, from the left.
+    before = starts_of(places)[task[answer[adds]]] + source[adds]
+    is_new = (np.diff(before, prepend=-1) != 0) | (np.diff(answer[adds], prepend=-1) != 0)
+    rank = places_in(np.bincount(np.cumsum(is_new) - 1))
+    widths = np.ones(places.sum(), dtype=np.int64)
+    np.maximum.at(widths, before, rank + 2)
+
+    column, kept = np.empty(lengths.sum(), dtype=np.int64), np.repeat(starts_of(places)[task], guided)
+    column[is_added] = starts_of(widths)[before] + rank
+    column[~is_added] = (np.cumsum(widths) - 1)[(kept + places_in(guided))[is_kept]]
+    return column, np.repeat(np.repeat(np.arange(len(places)), places), widths)
