@@ -77,7 +77,7 @@ def _sorted(answers: pd.DataFrame, kept: pd.Index) -> pd.Index:
         "length": answers["text"].str.len(),
         "text": answers["text"],
         "typed": answers["typed"],
-        "worker": answers["worker"].where(answers["named"], "").astype(str),
+        "worker": map_chunked(answers["worker"].where(answers["named"], ""), str, "Sorting"),
     }
     order = np.asarray(pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]), dtype=np.int64)
     return answers.index[order[np.isin(order, kept)]]
