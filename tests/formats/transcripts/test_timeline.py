@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from crowdtext import InputError
-from crowdtext.formats.transcripts.seglst import read_seglst
-from crowdtext.formats.transcripts.stm import read_segments, read_stm
+from crowdtext.formats.transcripts.research.seglst import read_seglst
+from crowdtext.formats.transcripts.research.stm import read_segments, read_stm
 from crowdtext.formats.transcripts.subtitles import read_subtitles
 from crowdtext.formats.transcripts.timeline.words import timeline_of
 from crowdtext.formats.transcripts.transcript import Cue

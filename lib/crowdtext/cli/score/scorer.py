@@ -10,7 +10,7 @@ from crowdtext.evaluation.comparison import Task
 from crowdtext.evaluation.normalisers import Normaliser
 from crowdtext.evaluation.sclite import OptionalWord, Reading, align, share_out
 from crowdtext.evaluation.word_errors import ErrorCounts, Errors, errors_between
-from crowdtext.formats.transcripts.alternations import NO_WORD, Alternations, parse_alternations
+from crowdtext.formats.transcripts.research.alternations import NO_WORD, Alternations, parse_alternations
 from crowdtext.formats.transcripts.transcript import Cue, Transcript
 
 _OPTIONAL = re.compile(r"(?<!\S)\(([^\s()]+)\)(?!\S)")

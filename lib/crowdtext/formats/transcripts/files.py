@@ -9,16 +9,16 @@ from typing import Any
 from crowdtext.errors import InputError
 from crowdtext.formats.kinds import OtherKindError, refuse_known_kind
 from crowdtext.formats.pages.files import PAGE_ENDINGS, read_page
-from crowdtext.formats.transcripts.ctm import read_ctm
 from crowdtext.formats.transcripts.plain.kaldi import is_named_text, read_kaldi
-from crowdtext.formats.transcripts.plain.nlp import read_nlp
 from crowdtext.formats.transcripts.plain.texts import read_txt
-from crowdtext.formats.transcripts.plain.trn import read_trn
-from crowdtext.formats.transcripts.seglst import is_seglst, read_seglst
+from crowdtext.formats.transcripts.research.ctm import read_ctm
+from crowdtext.formats.transcripts.research.nlp import read_nlp
+from crowdtext.formats.transcripts.research.seglst import is_seglst, read_seglst
+from crowdtext.formats.transcripts.research.stm import read_stm
+from crowdtext.formats.transcripts.research.trn import read_trn
 from crowdtext.formats.transcripts.services.nemo import is_manifest, read_manifest
 from crowdtext.formats.transcripts.services.nodes import Node
 from crowdtext.formats.transcripts.services.shapes import is_crowds, is_service, read_service, why_unread
-from crowdtext.formats.transcripts.stm import read_stm
 from crowdtext.formats.transcripts.subtitles import read_subtitles
 from crowdtext.formats.transcripts.transcript import Transcript
 from crowdtext.runtime.files import decode, ending_of, read_bytes

@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from crowdtext.errors import InputError
-from crowdtext.formats.transcripts.ctm import format_ctm
 from crowdtext.formats.transcripts.labels import to_display
-from crowdtext.formats.transcripts.seglst import format_seglst
-from crowdtext.formats.transcripts.stm import format_stm
+from crowdtext.formats.transcripts.research.ctm import format_ctm
+from crowdtext.formats.transcripts.research.seglst import format_seglst
+from crowdtext.formats.transcripts.research.stm import format_stm
 from crowdtext.formats.transcripts.subtitles import format_srt, format_vtt
 from crowdtext.formats.transcripts.timeline.cues import paragraphs_of
 from crowdtext.formats.transcripts.timeline.times import WORD_SECONDS

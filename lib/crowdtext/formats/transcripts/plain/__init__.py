@@ -1,1 +1,1 @@
-"""Text files: plain, with times or labels in them, or a line a word or an utterance."""
+"""Text files: plain, with times or labels in them, or Kaldi's."""

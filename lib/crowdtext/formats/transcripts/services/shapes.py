@@ -5,17 +5,17 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from crowdtext.errors import InputError
-from crowdtext.formats.transcripts.services.amazon import read_amazon
-from crowdtext.formats.transcripts.services.assemblyai import read_assemblyai
-from crowdtext.formats.transcripts.services.azure import read_azure_batch, read_azure_fast
-from crowdtext.formats.transcripts.services.deepgram import read_deepgram
-from crowdtext.formats.transcripts.services.elevenlabs import read_elevenlabs
+from crowdtext.formats.transcripts.services.cloud.amazon import read_amazon
+from crowdtext.formats.transcripts.services.cloud.assemblyai import read_assemblyai
+from crowdtext.formats.transcripts.services.cloud.azure import read_azure_batch, read_azure_fast
+from crowdtext.formats.transcripts.services.cloud.deepgram import read_deepgram
+from crowdtext.formats.transcripts.services.cloud.elevenlabs import read_elevenlabs
+from crowdtext.formats.transcripts.services.cloud.google import google_batch_files, read_google
+from crowdtext.formats.transcripts.services.cloud.rev import read_rev
+from crowdtext.formats.transcripts.services.cloud.speechmatics import read_speechmatics
 from crowdtext.formats.transcripts.services.failures import failure_in, no_transcript, receipt_in
-from crowdtext.formats.transcripts.services.google import google_batch_files, read_google
 from crowdtext.formats.transcripts.services.nodes import Node
 from crowdtext.formats.transcripts.services.passages import Passage, transcript_of
-from crowdtext.formats.transcripts.services.rev import read_rev
-from crowdtext.formats.transcripts.services.speechmatics import read_speechmatics
 from crowdtext.formats.transcripts.services.whisper import read_chunks, read_whisper, read_whisper_cpp
 from crowdtext.formats.transcripts.transcript import Transcript
 

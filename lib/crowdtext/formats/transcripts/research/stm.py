@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crowdtext.errors import InputError
-from crowdtext.formats.transcripts.alternations import first_alternatives
+from crowdtext.formats.transcripts.research.alternations import first_alternatives
 from crowdtext.formats.transcripts.timeline.cues import segments_of
 from crowdtext.formats.transcripts.timeline.words import Timeline
 from crowdtext.formats.transcripts.transcript import (

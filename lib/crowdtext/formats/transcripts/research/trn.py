@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from crowdtext.errors import InputError
-from crowdtext.formats.transcripts.alternations import first_alternatives, has_alternations
+from crowdtext.formats.transcripts.research.alternations import first_alternatives, has_alternations
 from crowdtext.formats.transcripts.transcript import Cue, Transcript, placed_lines
 
 _LINE = re.compile(r"(.*)\(([^()]+)\)\s*")

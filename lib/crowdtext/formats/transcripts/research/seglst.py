@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from crowdtext.errors import InputError
-from crowdtext.formats.transcripts.stm import NOBODY
+from crowdtext.formats.transcripts.research.stm import NOBODY
 from crowdtext.formats.transcripts.timeline.cues import segments_of
 from crowdtext.formats.transcripts.timeline.words import Timeline
 from crowdtext.formats.transcripts.transcript import Cue, Transcript, seconds_in, timed_transcript

@@ -1,0 +1,1 @@
+"""The formats of speech research: those of NIST, SegLST, and Rev's NLP."""

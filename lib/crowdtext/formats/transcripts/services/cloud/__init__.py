@@ -1,0 +1,1 @@
+"""Speech services, a file each."""
