@@ -66,10 +66,13 @@ _PATCHED_WORD = rf"{RUN}(?:\[\p{{L}}+\]{LETTER}*|-\r?\n{RUN})+"
 _SYMBOL = rf"[$%]|(?<=\s)(?:[<>]=?|[+=])(?=\s)|(?=[\p{{S}}--[\p{{ASCII}}{APOSTROPHES}]])\X"
 _WORD = rf"{CHARACTER}|{RUN}(?:[{INVISIBLE}]*['{APOSTROPHES}{INVISIBLE}]{RUN})*"
 _DOUBTED = rf"\[\??{RUN}\?\]|\({RUN}\?\)|\[\?{RUN}\]|(?>{RUN})(?:\[\?\]|\(\?\))"
+_LATIN = "[A-Za-zÀ-ÖØ-öø-ÿ]"
 _TOKEN = regex.compile(
-    r"(?P<word>[A-Za-z]+(?=,? (?!\d)|\.?\s*$))"  # The usual case first, for speed.
+    # The usual cases first, for speed.
+    rf"(?![ ,;\n])(?:(?P<word>{_LATIN}++(?=[,;:]\s|\.?\s(?!\d)|\.?$|\.?-{_LATIN}++[,;]?\s))"
+    r"|(?P<figure>[0-9]++(?=[.,;]?$|[,;]\s))"
     rf"|(?P<unread>{_GAP_MARK})|(?P<word>{_DOUBTED})|(?P<whole>{_TAG}|{_ADDRESS}|{_PATCHED_WORD})"
-    rf"|(?P<figure>{_DATE}|{_SPACED_NUMBER}|{_NUMBER}|{_GRADE}|{_SYMBOL})|(?P<word>{_WORD})",
+    rf"|(?P<figure>{_DATE}|{_SPACED_NUMBER}|{_NUMBER}|{_GRADE}|{_SYMBOL})|(?P<word>{_WORD}))",
     regex.V1,
 )
 # Most answers hold nothing but English letters and punctuation, and part several times as fast.
