@@ -1,5 +1,7 @@
+import random
 import re
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import LCSseq
 
+import crowdtext
+from crowdtext.aggregation import Fast
 from crowdtext.merging.alignment.confusion_network import build_confusion_network
 from crowdtext.merging.alignment.cuts import LONG_WORDS, cut_points
 from crowdtext.merging.alignment.progressive import align
@@ -194,3 +198,30 @@ def test_every_feature_that_the_shipped_networks_read_has_one_name():
     assert len(set(of_answers)) == weights["words"]["cell.weight"].shape[1]
     assert len(set(of_candidates)) == weights["words"]["candidate.weight"].shape[1]
     assert extract(confusion_net).candidates[:, of_candidates.index("apostrophe")].tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "variants",
+    [("ọjọ́", "ọjọ", "ojo"), ("أحمد", "احمد", "أَحمد"), ("ሠላሐ", "ሰላሀ", "ሰላኀ")],
+    ids=["Yoruba", "Arabic", "Amharic"],
+)
+def test_the_variants_of_a_word_vote_together(variants):
+    typed = [f"kan {word} meji" for word in (*variants, "oko", "oko")]
+    assert Fast(as_typed=True).fit_predict(pd.DataFrame({"task": 0, "text": typed}))[0].split()[1] in variants
+
+
+def test_a_worker_is_trusted_in_the_field_that_they_are_good_at():
+    rng, rows, truths = random.Random(0), [], {"Date": [], "Number": []}
+    for task, field in product(range(300), truths):
+        truths[field].append(truth := str(rng.randrange(10**6)))
+        for worker, forte in enumerate(["Date", "Date", "Number", "Number"]):
+            is_right = rng.random() < (0.9 if forte == field else 0.3)
+            rows.append((task, field, worker, truth if is_right else str(rng.randrange(10**6))))
+    answers = pd.DataFrame(rows, columns=["task", "field", "worker", "text"])
+    # Where the two who are good at it differ, only their records tell them from the others.
+    answers = answers.groupby(["task", "field"]).sample(2, random_state=0)
+    by_field = (crowdtext.merge(answers)[list(truths)] == pd.DataFrame(truths)).to_numpy().mean()
+    unnamed = crowdtext.merge(
+        answers.assign(task=answers["field"] + answers["task"].astype(str)).drop(columns="field")
+    )
+    assert by_field > (unnamed["text"] == truths["Date"] + truths["Number"]).mean() + 0.1

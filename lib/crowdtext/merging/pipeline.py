@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from crowdtext.formats.answers.fields import SEPARATOR
 from crowdtext.merging.alignment.cuts import LONG_WORDS, SKIP_WORDS
 from crowdtext.merging.alignment.segments import Segments, segment
 from crowdtext.merging.doubts import AGAINST_AN_ANSWER, LEFT_OUT, Departure, Doubts
@@ -114,7 +115,9 @@ def merge_answers(
         by_letters = (
             is_misread and fit_for_letters(segments.answers, len(segments.owner))[segments.answers["task"]]
         )
-        crowd = estimate_reliability(segments.answers, setting, by_letters)
+        crowd = estimate_reliability(
+            segments.answers, setting, by_letters, _fields(tasks)[segments.owner][segments.answers["task"]]
+        )
         segments.doubts.note_lost_majorities(segments.answers, crowd.answers)
         if only is not None:
             crowd = crowd.only(pd.Index(np.flatnonzero(tasks.isin(only)[segments.owner])))
@@ -130,6 +133,12 @@ def merge_answers(
     table = pd.DataFrame(_joined(segments, parts, doubts, join), tasks)
     _warn_of_passages(table, doubts.departures)
     return Result(table, parts, segments.owner, doubts)
+
+
+def _fields(tasks: pd.Index) -> Ints:
+    if SEPARATOR not in str(tasks[0]):
+        return np.zeros(len(tasks), dtype=np.int64)
+    return pd.factorize(np.array([str(task).rpartition(SEPARATOR)[2] for task in tasks], dtype=object))[0]
 
 
 def _merged(results: Iterable[Merged | Choice], segments: int) -> tuple[list[Merged], list[Choice]]:

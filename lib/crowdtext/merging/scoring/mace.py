@@ -61,14 +61,24 @@ class Ballots:
         answer: By ballot.
         worker: By answer.
         share: By ballot, how much of a vote it is.
+        subject: By answer, its field or script. A worker may be better at one than at another.
     """
 
     def __init__(
-        self, slot: Ints, word: Ints, candidate: Ints, answer: Ints, worker: Ints, share: Floats | float = 1.0
+        self,
+        slot: Ints,
+        word: Ints,
+        candidate: Ints,
+        answer: Ints,
+        worker: Ints,
+        share: Floats | float = 1.0,
+        subject: Ints | None = None,
     ) -> None:
         self.slot, self.word, self.candidate, self.share = slot, word, candidate, share
         self.answer, voting = pd.factorize(answer)
         self.worker = pd.factorize(worker[voting])[0]
+        subjects = np.zeros(len(voting), dtype=np.int64) if subject is None else subject[voting]
+        self.role = pd.factorize(self.worker * (subjects.max() + 1) + subjects)[0]
         self.habit = pd.factorize(self.worker[self.answer] * (word.max() + 1) + word[candidate])[0]
         self.is_gap = word == 0
         self.count = self.total(np.ones(len(candidate)))
@@ -90,6 +100,10 @@ class Ballots:
         worker = (_others(self.worker, own) + strength * usual) / (np.bincount(self.worker) - 1 + strength)[
             self.worker
         ]
+        if self.role.max() > self.worker.max():
+            strength = _prior_strength(self.role, agreement - worker) / 3
+            others = np.bincount(self.role)[self.role] - 1
+            worker = (_others(self.role, own) + strength * worker) / (others + strength)
         strength = _prior_strength(self.answer, agrees - (worker - usual)[self.answer])
         known = (own * slots + strength * worker)[self.answer] - knew
         return np.asarray((known / (slots - 1 + strength)[self.answer]).clip(1e-3, 0.995))

@@ -10,7 +10,7 @@ import pandas as pd
 from crowdtext.merging.alignment.short_forms import Numerals
 from crowdtext.merging.answers import clean_answers
 from crowdtext.merging.workers.bags import Bags
-from crowdtext.merging.workers.domain import Kind, are_spelt_out, english_tasks, sentence_tasks
+from crowdtext.merging.workers.domain import Kind, are_spelt_out, english_tasks, sentence_tasks, subjects
 from crowdtext.merging.workers.junk import find_junk
 from crowdtext.merging.workers.labels import vote_on_labels
 from crowdtext.merging.workers.peers import Peers
@@ -33,8 +33,8 @@ class Crowd:
     Attributes:
         answers: `task`, a number for the `worker`, the keys as `text`, the answer as `typed`, its `weight`,
             its `own_share` of a vote, and whether it `has_style`: a say in case and punctuation.
-            The same throughout a task are `english`, its `kind`, and how its `numerals` are compared.
-            In a `panel`, the same few workers answer the whole file.
+            The same throughout a task are `english`, its `kind` and `subject`, and how its `numerals` are
+            compared. In a `panel`, the same few workers answer the whole file.
             Of a label's answers only the winners are here, with its `label_probability`.
         traits: One row an answer. The first is how far its worker's other answers err.
         tasks_with: For each word, the number of the file's tasks in which someone typed it.
@@ -66,10 +66,13 @@ class Setting(NamedTuple):
     recognisers: bool = False
 
 
-def estimate_reliability(answers: pd.DataFrame, setting: Setting, is_misread: Bools | bool = False) -> Crowd:
+def estimate_reliability(
+    answers: pd.DataFrame, setting: Setting, is_misread: Bools | bool = False, fields: Ints | int = 0
+) -> Crowd:
     """`answers` has `task`, `worker`, the keys as `text`, and `typed`, and holds copies side by side.
 
-    `is_misread` is by answer: whether its task goes letter by letter, unless it is a label.
+    `is_misread` is by answer: whether its task goes letter by letter, unless it is a label. So are the
+    numbers of their `fields`.
     """
     task, worker, text = (pd.factorize(answers[name])[0] for name in ("task", "worker", "text"))
     release_memory()
@@ -89,10 +92,11 @@ def estimate_reliability(answers: pd.DataFrame, setting: Setting, is_misread: Bo
         weight = own_share
     del bags, peers, reliability  # In a large file they take as much memory as all that follows.
 
+    subject = subjects(task, answers["text"], fields)
     order = np.lexsort((-weight.round(9), task))
     is_sentence = sentence_tasks(task, lengths, is_english, answers["text"], order) | setting.own_model
     is_stock, is_label, label_probability = vote_on_labels(
-        task, worker, text, ~is_proven_junk, answers["text"]
+        task, worker, text, ~is_proven_junk, answers["text"], subject
     )
     is_sentence &= ~(is_stock | is_misread)
     if setting.by_heads or setting.recognisers:
@@ -122,6 +126,7 @@ def estimate_reliability(answers: pd.DataFrame, setting: Setting, is_misread: Bo
     columns: dict[str, Any] = {
         "worker": worker.astype(np.int32),
         "weight": weight,
+        "subject": subject.astype(np.int32),
         "own_share": own_share.astype(np.float32),
         "panel": np.full(len(task), is_panel),
         "english": is_english,

@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 from itertools import islice
+from unicodedata import name
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,15 @@ def sentence_tasks(
         return np.zeros(len(task), dtype=bool)
     is_speech = np.mean(is_english[firsts] & ~is_long) <= MOST_SHORT
     return np.asarray(is_english if is_speech else is_long[task])
+
+
+def subjects(task: Ints, texts: "pd.Series[str]", fields: Ints | int) -> Ints:
+    """By answer, a number for its task's field and script. The script is that of a middle answer's start."""
+    sizes = np.bincount(task)
+    first, letters = pd.factorize(texts.iloc[starts_of(sizes) + sizes // 2].str[0])
+    scripts = [name(each, "").split(" ")[0] if each.isalpha() else "LATIN" for each in letters]
+    script = pd.factorize(np.array(scripts, dtype=object))[0]
+    return np.asarray(fields * (script.max() + 1) + script[first][task])
 
 
 def fluency(texts: list[str]) -> float:

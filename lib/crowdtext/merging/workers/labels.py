@@ -40,7 +40,7 @@ def _centrality(slot: Ints, text: Ints) -> Floats:
 
 
 def vote_on_labels(
-    task: Ints, worker: Ints, text: Ints, may_vote: Bools, texts: "pd.Series[str]"
+    task: Ints, worker: Ints, text: Ints, may_vote: Bools, texts: "pd.Series[str]", subject: Ints
 ) -> tuple[Bools, Bools, Floats]:
     """By answer: whether its task is stock, whether that is a label, and its probability if it won, or 0.
 
@@ -67,7 +67,9 @@ def vote_on_labels(
         candidate, groups = pd.factorize(group[rows])
         slot = pd.factorize(own_task[groups])[0]
         leaning = LEANING * copies[groups] + _centrality(slot, own_text[groups]) * CENTRALITY
-        right = vote(Ballots(slot, own_text[groups] + 1, candidate, rows, worker), leaning, FOR_LABELS)
+        right = vote(
+            Ballots(slot, own_text[groups] + 1, candidate, rows, worker, subject=subject), leaning, FOR_LABELS
+        )
         winners = np.lexsort((-right, slot))[starts_of(np.bincount(slot))]
         probability[groups[winners]] = right[winners].clip(min=1e-6)
     return is_stock[task], is_label[task], probability[group] * is_label[task]
