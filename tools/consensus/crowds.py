@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -80,8 +80,8 @@ def emphasis(words: pd.DataFrame, text: str, voters: int = 5) -> Crowd:
 def simulated(
     seed: int,
     *,
-    texts: int = 1000,
-    workers: int = 400,
+    texts: int = 600,
+    workers: int = 300,
     voters: int = 5,
     length: int = 8,
     slip: int = 4,
@@ -128,7 +128,7 @@ def simulated(
     return crowd._replace(truths=[_numbered(truths)])
 
 
-def _runs(marks: Sequence[tuple[int, int]], words: int) -> Spans:
+def _runs(marks: Sequence[tuple[Any, Any]], words: int) -> Spans:
     is_marked = np.zeros(words, int)
     for start, end in marks:
         is_marked[max(start, 0) : max(end, 0)] = 1

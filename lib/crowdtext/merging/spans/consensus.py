@@ -14,9 +14,10 @@ from crowdtext.runtime.arrays import Floats, spread
 # Marked stretches that several annotators saw. Up to the first the vote decides, from the second the model.
 TOO_FEW, ENOUGH = 40, 100
 # F1 gains from whatever is likelier than half of F1 itself.
-WORTH_MARKING, WORDS_WEIGHT, VOTES_SHARE = 0.37, 2.0, 0.2
-# For each disagreement that shows, this share of an error that everyone makes, and which can't show.
-SHARED_ERRORS = 0.25
+WORTH_MARKING, WORDS_WEIGHT = 1 / 3, 2.5
+# Errors that most annotators share can't be seen. These allow for them: in proportion to the disagreement in
+# the file, and to that about a span's own label.
+SHARED_ERRORS, SHARED_MISLABELS = 0.25, 0.4
 COLUMNS = ["text", "start", "end", "label", "confidence"]
 
 
@@ -75,8 +76,9 @@ def _by_model(marks: Marks, candidates: Candidates, share: Floats) -> tuple[Floa
     there, start, end = Model(marks, candidates).fit()
     exact, covering, spans = there * start * end, candidates.covering, there.sum() + 1e-9
     by_word = spread(groups(candidates.position, candidates.kind[covering]), there[covering])
-    by_word += VOTES_SHARE * (share - by_word) - WORTH_MARKING
-    words = np.bincount(covering, by_word) * spans / (there @ candidates.length + 1e-9)
+    words = np.bincount(covering, by_word - WORTH_MARKING) * spans / (there @ candidates.length + 1e-9)
     gain = exact - WORTH_MARKING * exact.sum() / spans + WORDS_WEIGHT * words
     disagreement = 1 - there @ (candidates.backers / candidates.voters) / spans
-    return gain, exact * (1 - SHARED_ERRORS * disagreement)
+    marked = np.bincount(covering, marks.votes_at()[candidates.position]) / candidates.voters
+    dissent = 1 - np.bincount(covering, share) / marked
+    return gain, exact * (1 - SHARED_ERRORS * disagreement) * (1 - SHARED_MISLABELS * dissent)

@@ -15,14 +15,11 @@ import numpy as np
 from crowdtext.merging.spans.candidates import Candidates, Replies, groups
 from crowdtext.merging.spans.marks import Marks, ranges
 from crowdtext.merging.spans.rates import USUAL_EVENTS, Chance, Elsewhere, Lexicon, chance_of_length, octave
-from crowdtext.runtime.arrays import Floats, Ints, spread
+from crowdtext.runtime.arrays import Bools, Floats, Ints, spread
 
 ROUNDS = 8
-# Some spans are harder for everyone: three points for a normal shift in the log odds of finding one.
-EASE, EASE_SHARES = np.array([-1.73, 0, 1.73]), np.array([1, 4, 1]) / 6
-EASE_FLATTENS = 1.16
-# The words beside a span count for less than its own, and a stray's words for less than a true span's.
-NEIGHBOURS, STRAYS_WORDS = 0.3, 0.5
+# Weights, since words aren't independent. A stray's count for less, as the truth may be among the strays.
+INNER_WORDS, EDGE_WORDS, STRAYS_WORDS = 1.3, 0.3, 0.5
 # In the last step. People err together, so the odds are too sharp. And a span that few find looks like a
 # stray, so the odds are too low.
 TEMPERATURE, BENEFIT_OF_DOUBT = 2.0, 1.0
@@ -36,17 +33,23 @@ class Belief(NamedTuple):
     end: Floats
 
 
+def _log_chance(happened: Bools, chance: Floats) -> Floats:
+    return np.log(np.where(happened, chance, 1 - chance))
+
+
 class _Words:
-    """The log odds that spans get from their words, and from the word on either side."""
+    """The log odds that spans get from their words, and from those on both sides of each edge."""
 
     def __init__(self, marks: Marks, start: Ints, end: Ints, kind: Ints) -> None:
         self._span, position = ranges(start, end)
         self._inside, self._length = Lexicon(marks, position, kind[self._span]), end - start
-        self._beside = [Lexicon(marks, position, 0 * kind) for position in (start - 1, end)]
+        self._edges = [Lexicon(marks, position, kind) for position in (start - 1, start, end - 1, end)]
 
     def __call__(self, weight: Floats) -> Floats:
         inside = np.bincount(self._span, self._inside.log_lift(weight[self._span])) / np.sqrt(self._length)
-        return np.asarray(inside + NEIGHBOURS * sum(each.log_lift(weight) for each in self._beside))
+        return np.asarray(
+            INNER_WORDS * inside + EDGE_WORDS * sum(each.log_lift(weight) for each in self._edges)
+        )
 
 
 class Model:
@@ -61,7 +64,7 @@ class Model:
             candidates.kind[replies.candidate],
         )
         finds = replies.finds
-        self._finding = Chance(place, size, kind, worker, replies.answer)
+        self._finding = Chance(place, size, worker, replies.answer)
         self._touching = Chance(place[~finds], worker[~finds])
 
         # From here on, by reply that finds its candidate.
@@ -115,13 +118,10 @@ class Model:
     def _misses(self, there: Floats) -> Floats:
         """Who found it and who didn't. The latter may have run over it with a mark for something else."""
         candidate, finds = self.replies.candidate, self.replies.finds
-        chance = self._finding(finds, there[candidate])
-        log_odds, sign = EASE_FLATTENS * np.log(chance / (1 - chance)), np.where(finds, 1, -1)
-        by_ease = [-np.bincount(candidate, np.logaddexp(0, -sign * (log_odds + ease))) for ease in EASE]
+        found = _log_chance(finds, self._finding(finds, there[candidate]))
         touches, missed = self.replies.touches[~finds], candidate[~finds]
-        chance = self._touching(touches, there[missed])
-        touching = np.bincount(missed, np.log(np.where(touches, chance, 1 - chance)), len(there))
-        return np.asarray(np.logaddexp.reduce(by_ease + np.log(EASE_SHARES)[:, None]) + touching)
+        touched = _log_chance(touches, self._touching(touches, there[missed]))
+        return np.asarray(np.bincount(candidate, found) + np.bincount(missed, touched, len(there)))
 
     def _edge(self, slip: Ints, weight: Floats, marked: Floats) -> tuple[Floats, Floats]:
         """Also the chance that the edge is just here. The candidate stands for those nearby too."""
@@ -142,9 +142,8 @@ class Model:
 
     def _pieces(self, weight: Floats) -> Floats:
         breaks = self.replies.last - self.replies.first
-        chance = self._habit(breaks > 0, weight)
         where = breaks * np.log(2 * self.candidates.length[self._found])
-        return np.asarray(np.log(np.where(breaks > 0, chance, 1 - chance)) - where)
+        return np.asarray(_log_chance(breaks > 0, self._habit(breaks > 0, weight)) - where)
 
     def _labels(self, weight: Floats) -> Floats:
         """Each annotator's confusion matrix, which starts from their accuracy and everyone's confusions."""
