@@ -116,7 +116,9 @@ def simulated(
                 if rng.logistic() < skill + ease:
                     way = np.where(rng.random(2) < inwards[worker], 1, -1) * (rng.random(2) > exacts[worker])
                     first, last = np.array([start, end]) + way * rng.geometric(1 / slip, 2) * [1, -1]
-                    first, last = (first, last) if first < last else (start, start + 1)
+                    if first >= last:
+                        first = rng.integers(start, end)
+                        last = first + 1
                     gap = rng.integers(first, last) if rng.random() < 0.15 else last
                     marks += [(first, gap), (gap + 1, last)]
             for first in rng.integers(len(words), size=rng.poisson(3 if guesses[worker] else strays[worker])):

@@ -147,19 +147,14 @@ def worker_table(answers: pd.DataFrame, fitted: Fast, truths: "pd.Series[str]") 
 
 
 def flagged(
-    table: pd.DataFrame, excluded: Collection[str], merit: "pd.Series[float]", fewest: int
+    table: pd.DataFrame, excluded: Collection[str], merit: "pd.Series[float]", reason: str = UNRELIABLE
 ) -> pd.DataFrame:
-    """Workers on labels or spans, with a `flag` and in the order of `worker_table`. No `merit` is 0."""
-    is_far_off = (merit < SPAMMER_SKILL * merit.dropna().median()) & (
-        table["answers"] + table["empty"] >= fewest
-    )
-    flag = np.select([table.index.astype(str).isin(excluded), is_far_off], ["excluded", UNRELIABLE], "")
+    """Workers on labels or spans, in the order of `worker_table`. Half the usual `merit` gets a `flag`."""
+    is_far_off = (merit < SPAMMER_SKILL * merit.dropna().median()).reindex(table.index, fill_value=False)
+    flag = np.select([table.index.astype(str).isin(excluded), is_far_off], ["excluded", reason], "")
     table = in_natural_order(table.assign(flag=flag, is_clear=flag == "").reset_index(), "worker")
-    return (
-        table.sort_values(["is_clear", "reliability"], kind="stable")
-        .drop(columns="is_clear")
-        .set_index("worker")
-    )
+    table = table.sort_values(["is_clear", "reliability"], kind="stable")
+    return table.drop(columns="is_clear").set_index("worker")
 
 
 def with_assignments(table: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
