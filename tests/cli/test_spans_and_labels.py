@@ -190,6 +190,12 @@ def test_labels_come_back_exactly_as_named(cli, write, tmp_path, header, row, fl
     )
 
 
+def test_one_edited_text_leaves_a_table_of_labels_one(write):
+    answers = pd.DataFrame(ROWS, columns=["task", "worker", "label"]).assign(text=["edited", *["item"] * 14])
+    for given in (answers, write(answers.to_csv(index=False))):
+        assert merge(given)["label"].tolist() == WINNERS
+
+
 def test_several_questions_and_several_ticks(write):
     path = write(
         studio_choices(lambda label: [choices("grade", label), choices("topic", "b", "a")]), "a.json"

@@ -65,5 +65,7 @@ class MergedLabels:
         table["accuracy"] *= 100
         # Whoever ignores the task still matches as often as two labels drawn at random do.
         margin = table["reliability"] - (self.votes["label"].value_counts(normalize=True) ** 2).sum()
-        table = flagged(table, self._excluded, margin[table["answers"] >= FEWEST_TO_FLAG], "close to guessing")
+        table = flagged(
+            table, self._excluded, margin[table["answers"] >= FEWEST_TO_FLAG], "close to guessing"
+        )
         return with_assignments(table, answers).reset_index()

@@ -70,7 +70,9 @@ class MergedSpans:
         table = pd.DataFrame({"answers": empty.size() - empty.sum(), "empty": empty.sum()}).assign(
             reliability=f1, precision=precision, recall=recall, right_labels=sums["precise"] / sums["placed"]
         )
-        return flagged(table, self._excluded, table["reliability"][empty.size() >= SPAMMER_ANSWERS]).reset_index()
+        return flagged(
+            table, self._excluded, table["reliability"][empty.size() >= SPAMMER_ANSWERS]
+        ).reset_index()
 
     def _scores(self) -> Iterator[tuple[str, int, float, float, int, float]]:
         for text, agreed in zip(self.texts, self._agreed, strict=True):

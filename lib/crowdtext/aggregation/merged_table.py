@@ -26,7 +26,7 @@ from crowdtext.errors import InputError
 from crowdtext.formats.answers.batches import Export, read_batches
 from crowdtext.formats.answers.columns import Columns
 from crowdtext.formats.answers.fields import by_field, joined_fields
-from crowdtext.formats.answers.labels import IS_LABEL, are_a_closed_set
+from crowdtext.formats.answers.labels import IS_LABEL, are_a_closed_set, was_shown
 from crowdtext.formats.answers.recognisers import are_recognisers as are_systems
 from crowdtext.formats.answers.task_columns import with_task_columns
 from crowdtext.formats.spans.files import holds_highlights, read_marked
@@ -226,22 +226,20 @@ def _read(answers: pd.DataFrame | str | Path | Iterable[str | Path]) -> Export |
     if not isinstance(answers, pd.DataFrame):
         paths = [answers] if isinstance(answers, str | PathLike) else answers
         return read_any(list(map(Path, paths)), Columns())
-    if "spans" in answers and _were_shown(answers):
+    if {"task", "text", "spans"} <= {*answers} and _is_constant_by_task(answers, "text"):
         return texts_of("The answers", marks_in_frame(answers))
-    if "label" in answers and _were_shown(answers) and ("text" not in answers or _are_chosen(answers)):
+    if {"task", "label"} <= {*answers} and ("text" not in answers or _are_chosen(answers)):
         shown = _as_export(answers.rename(columns={"text": SHOWN, "label": "text"}))
         own = shown.task_columns.rename(columns={SHOWN: "text"})
         return Export(shown.answers.assign(**{IS_LABEL: "yes"}), shown.truths, own)
     return _as_export(answers)
 
 
-def _were_shown(answers: pd.DataFrame) -> bool:
-    """Whether the texts, if there are any, are what workers saw, and not their work."""
-    return "task" in answers and ("text" not in answers or _is_constant_by_task(answers, "text"))
-
-
 def _are_chosen(answers: pd.DataFrame) -> bool:
-    return not _is_constant_by_task(answers, "label") and are_a_closed_set(as_text(answers["label"]))
+    """Whether the labels are the workers' answers, and the texts what they saw."""
+    texts, labels = as_text(answers["text"]), as_text(answers["label"])
+    differ = not _is_constant_by_task(answers, "label")
+    return differ and are_a_closed_set(labels) and was_shown(texts, labels, answers["task"])
 
 
 def _as_export(answers: pd.DataFrame) -> Export:
