@@ -1,11 +1,14 @@
 """Text files, and the names by which files meet."""
 
+import json
 import math
+import re
 
 import pandas as pd
 import pytest
 
 from crowdtext import InputError
+from crowdtext.cli import main
 from crowdtext.formats.answers.batches import read_batches
 from crowdtext.formats.answers.columns import Columns
 from crowdtext.formats.answers.files import read_texts, read_truths_for
@@ -54,6 +57,11 @@ def read(folder, files):
         ("Ann A (00:01):\nGo on.\n\nBo B (01:05):\nAt 5:30.", None, "AB"),
         ("[Ann A] 00:00:01\nGo on.\n\n[Bo B] 00:01:05\nAt 5:30.", None, "AB"),
         ("Speaker A    00:00:01    Go on.\nSpeaker B    00:01:05    At 5:30.", None, "AB"),
+        ("[Speaker A] (0:01 - 0:04)\nGo on.\n[Speaker B] (1:05 - 1:06)\nAt 5:30.", 4, "AB"),
+        ("SPEAKER_A [1.0s - 3.5s]: Go on.\nSPEAKER_B [65.0s - 66.0s]: At 5:30.", 3.5, "AB"),
+        ("00;00;01;00 - 00;00;03;15\nGo on.\n00;01;05;00 - 00;01;06;00\nAt 5:30.", 3.5, ""),
+        ("[00:01] **Ann A:** Go on.\n[01:05] **Bo B**: At 5:30.", None, "AB"),
+        ("(0:01) Go on. (1:05) At 5:30.", None, ""),
         ("00:00:01 Speaker A\nGo on.\n00:01:05 Speaker B\nAt 5:30.", None, "AB"),
     ],
 )
@@ -71,6 +79,7 @@ def test_times_and_labels_in_text_are_not_words(tmp_path, content, end, speakers
         "10:30 Leave the harbor.\n11:45 Reach the island.",
         "3:16 For so it was.\n3:17 And so it stayed.",
         "We meet at 10:30\nand leave by 11:45\nor so.",
+        "We met (10:30) and left (11:45).",
         "1. Bring tea.\n2. Bring cups.",
         "1851 was wet.\n1852 was dry.",
         "The kettle is on.\nPlease bring cups.",
@@ -86,6 +95,82 @@ def test_speakers_in_plain_text_are_kept_apart_from_the_words(tmp_path):
     answers = read(tmp_path, {"a.txt": "Ann: Ready?\nBo: Yes.\nAnn: Go.", "b.txt": "Ready? Yes. Go."})
     assert answers["text"][0].split() == answers["text"][1].split()
     assert [cue.speaker for cue in answers["times"][0]] == ["Ann", "Bo", "Ann"]
+
+
+def subtitles(*texts):
+    return "".join(f"00:00:0{at},000 --> 00:00:0{at},900\n{text}\n\n" for at, text in enumerate(texts))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "speakers"),
+    [
+        ("a.txt", "SPEAKER: S1\nReady?\nSPEAKER: S2\nYes.\nSPEAKER: S1\nGo.", "S1 S2 S1"),
+        ("a.txt", "**Speaker 1:** Ready? Speaker 2: Yes. [Speaker 1] Go.", "Speaker 1 Speaker 2 Speaker 1"),
+        ("a.txt", subtitles("Ann\nReady?", "Bo\nYes.", "Ann\nGo."), "Ann Bo Ann"),
+        ("a.txt", "00:00:01 Ann\nReady?\n00:00:02 Bo\nYes.\n00:00:03 Ann\nGo.", "Ann Bo Ann"),
+        ("a.srt", subtitles("(Ann)\nReady?", "(Bo)\nYes.", "(Ann)\nGo."), "Ann Bo Ann"),
+        ("a.srt", subtitles("[SPK_0]: Ready? [SPK_1]: Yes.", "Go."), "SPK_0 SPK_1 SPK_1"),
+        ("a.srt", subtitles("ann lee: Ready?", "Yes.", "ann lee: Go."), "ann lee ann lee ann lee"),
+        ("a.srt", subtitles("[BLANK_AUDIO]", ">> Ready? >> Yes. [SPEAKER_TURN]", "Go."), ""),
+        ("a.ctm", "u 1 0 1 Ready? NA lex a\nu 1 1 1 Yes. NA lex b\nu 1 2 1 Go. NA lex NA", "a b"),
+        (
+            "a.ctm",
+            "u 1 * * <ALT_BEGIN>\nu 1 0 1 Ready?\nu 1 * * <ALT>\nu 1 0 1 Red\nu 1 * * <ALT_END>\n"
+            "u 1 1 1 Yes.\nu 1 2 1 Go.",
+            "",
+        ),
+        ("a.stm", "u 1 a 0 1 <F0_M> Ready?\nu 1 b 1 2 <F0_F> Yes. Go.", "a b"),
+    ],
+)
+def test_what_tools_write_around_the_words_is_no_word(tmp_path, name, content, speakers):
+    answers = read(tmp_path, {name: content, "b.txt": "Ready? Yes. Go."})
+    assert answers["text"][0].split() == ["Ready?", "Yes.", "Go."]
+    assert " ".join(cue.speaker for cue in answers["times"][0] if cue.speaker) == speakers
+
+
+def test_a_cues_first_line_in_capitals_is_no_name(tmp_path):
+    content = "0:01\nGO ON\nNOW\n0:02\nWE SAIL\nAT DAWN\n0:03\nGO ON\nTHEN\n0:04\nALL HANDS\nUP"
+    assert read(tmp_path, {"a.txt": content})["text"][0].split() == re.findall("[A-Z]+", content)
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [{"word": "Go", "start": 1, "end": 1.5}, {"word": "on.", "start": 2, "end": 2.5}],
+        {"word_segments": [{"word": "Go", "start": 1, "end": 1.5}, {"word": "on.", "start": 2, "end": 2.5}]},
+        [{"text": "Go", "timestamp": [1, 1.5]}, {"text": "on.", "timestamp": [2, None]}],
+        [{"text": "Go", "start": 1000, "end": 1200}, {"text": "on.", "start": 2000, "end": 2200}],
+        {"segments": [{"text": "Go", "start_time": 1}, {"text": "on.", "start_time": 2}]},
+        {
+            "results": [
+                {"languageCode": "en"},
+                {"resultEndTime": "1s"},
+                {"alternatives": [{"transcript": "Go"}], "resultEndTime": "2s"},
+                {"alternatives": [{"transcript": "on."}], "resultEndTime": "3s"},
+            ]
+        },
+    ],
+)
+def test_parts_of_replies_keep_their_words_and_times(tmp_path, records):
+    ((text, cues),) = read(tmp_path, {"a.json": json.dumps(records)})[["text", "times"]].to_numpy()
+    assert (text, [cue.start for cue in cues]) == ("Go on.", [1, 2])
+
+
+def test_spaces_between_phrases_stay_in_scripts_with_none_between_words(tmp_path):
+    segments = {"segments": [{"text": "好的 没问题"}, {"text": "走吧"}]}
+    answers = read(tmp_path, {"a.srt": subtitles("好的 没问题", "走吧"), "b.json": json.dumps(segments)})
+    assert answers["text"].tolist() == ["好的 没问题走吧"] * 2
+
+
+def test_a_text_of_several_recordings_is_read_as_it_is_written(tmp_path):
+    read(tmp_path, {"a.trn": f"{SAILING} (one)\n (two)\n{DOCTOR} (three)"})
+    assert main(["merge", str(tmp_path / "a.trn"), "-o", str(tmp_path / "out.txt")]) == 0
+    assert read_texts(tmp_path / "out.txt").to_dict() == {"one": SAILING, "two": "", "three": DOCTOR}
+
+
+def test_a_lone_folder_is_said_to_be_one_system(tmp_path, caplog):
+    read(tmp_path, {"all/amazon.txt": SAILING, "all/whisper.txt": SAILING})
+    assert "nothing to merge it with" in caplog.text
 
 
 LABEL = "Collector: P. D. Hurd\nDate: 11 July 1951\n10 km west of\nZitacuaro"
@@ -208,6 +293,10 @@ def test_a_stray_mark_in_a_column_of_times_is_no_time(tmp_path):
         ({"a.pdf": b"%PDF-1.7\n\xe2\xe3"}, "is a PDF"),
         ({"a.wav": b"RIFF\x24\x08\x00\x00WAVEfmt \xff", "b.trn": "go (1)"}, "is a recording"),
         ({"scans/1.png": b"\x89PNG\r\n"}, "is an image"),
+        ({"a.conll": "Ann B-PER\nwent O\n"}, "is CoNLL"),
+        ({"a.md": "Well, we sail at dawn."}, "is plain text, and no table"),
+        ({"a.srt": subtitles("café").encode("cp1252").join([b"1\n", b""])}, "not UTF-8"),
+        ({"a.srt": subtitles("go").encode("utf-16-le")}, "not UTF-8"),
         ({"a.ass": "[Script Info]\nTitle: a"}, "is SubStation Alpha"),
         ({"a.tsv": "start\tend\ttext\n0\t800\tgo"}, "is Whisper's table"),
         ({"a.txt": "Well, we sail at dawn."}, "is plain text, and so one answer"),

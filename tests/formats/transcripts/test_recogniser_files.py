@@ -103,10 +103,20 @@ def test_whispers_own_table_is_no_export(tmp_path):
     assert read_systems([tmp_path / "x"])[0]["text"].tolist() == ["the cat"]
 
 
-@pytest.mark.parametrize("other", [{"b.ctm": "utt 1 0 1 go\nutt 2 0 1 no"}, {"b.trn": "go no (utt)"}])
-def test_channels_that_do_not_meet_are_refused(tmp_path, other):
-    with pytest.raises(InputError, match="lacks the channels"):
-        read_systems(saved(tmp_path, {"a.ctm": "utt A 0 1 go\nutt B 0 1 no"} | other))
+CALL = "utt A 0 1 go\nutt A 4 1 do\nutt B 2 1 no"
+
+
+@pytest.mark.parametrize("other", [{"b.ctm": CALL.replace("A", "1")}, {"b.trn": "go no do (utt)"}])
+def test_channels_that_do_not_meet_are_put_together(tmp_path, other, caplog):
+    answers, _ = read_systems(saved(tmp_path, {"a.ctm": CALL} | other))
+    assert answers[["task", "text"]].to_numpy().tolist() == [["utt", "go no do"]] * 2
+    assert [cue.speaker for cue in answers["times"][0]] == ["speaker_0", "speaker_1", "speaker_0"]
+    assert "lacks the channels" in caplog.text
+
+
+def test_one_side_of_a_call_is_not_taken_for_the_whole(tmp_path):
+    with pytest.raises(InputError, match="only one of the channels"):
+        read_systems(saved(tmp_path, {"a.ctm": CALL, "b.trn": "go do (utt)"}))
 
 
 def test_a_manifests_true_text_is_never_taken_for_the_answer(tmp_path):

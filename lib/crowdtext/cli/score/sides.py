@@ -12,8 +12,8 @@ from crowdtext.errors import InputError
 from crowdtext.evaluation.word_errors import check_ids
 from crowdtext.formats.answers.columns import Columns
 from crowdtext.formats.answers.recognisers import is_transcript, read_transcripts
+from crowdtext.formats.transcripts.channels import by_channel
 from crowdtext.formats.transcripts.names import UNNAMED, matched_names, recording_stem, untagged
-from crowdtext.formats.transcripts.recordings import by_channel
 from crowdtext.formats.transcripts.transcript import Transcript
 from crowdtext.runtime.files import STANDARD_INPUT, ending_of
 

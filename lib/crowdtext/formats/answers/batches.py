@@ -16,7 +16,7 @@ from crowdtext.formats.answers.recognisers import are_recognisers, is_transcript
 from crowdtext.formats.answers.repeats import in_time_order
 from crowdtext.formats.answers.rows import Batch, without_needless_stand_ins
 from crowdtext.formats.answers.task_columns import no_task_columns
-from crowdtext.formats.kinds import refuse_known_kind
+from crowdtext.formats.kinds import refuse_known_kind, refuse_prose
 from crowdtext.formats.tables.containers import container_of
 from crowdtext.formats.tables.records import read_records
 from crowdtext.formats.tables.table import NoHeaderError, Table, names_of
@@ -67,7 +67,13 @@ def read_batches(paths: Sequence[Path], columns: Columns, *, verbatim: bool) -> 
     if columns.are_named and (folder := next(filter(Path.is_dir, paths), None)):
         raise InputError(f"{folder}: is read as a recogniser's output, which has no columns. Name none.")
     if not columns.are_named and are_recognisers(paths):
-        return Export(*read_systems(paths), no_task_columns())
+        answers, truths = read_systems(paths)
+        if len(paths) == 1 and paths[0].is_dir():
+            logger.warning(
+                f"{paths[0]}: a folder is one system, so there is nothing to merge it with. If it holds "
+                f"several systems' files, name each, as in {paths[0] / '*'}."
+            )
+        return Export(answers, truths, no_task_columns())
     batch = pooled({path: _read_export(path, columns, verbatim) for path in paths})
     source = ", ".join(map(str, paths))
     answers = without_needless_stand_ins(batch.answers)
@@ -122,6 +128,7 @@ def _read_batch(path: Path, columns: Columns, verbatim: bool) -> Batch:
     try:
         table = read_table(path, columns.rate, verbatim)
     except NoHeaderError as error:
+        refuse_prose(path)
         if not is_transcript(path) and (names := header_without_task(path, error)):
             lacking = f"column {columns.task!r}" if columns.task else "task column"
             raise InputError(

@@ -19,7 +19,7 @@ from crowdtext.formats.answers.columns import (
 from crowdtext.formats.answers.fields import by_field
 from crowdtext.formats.answers.recognisers import is_transcript, read_systems
 from crowdtext.formats.answers.rows import with_task_ids
-from crowdtext.formats.kinds import refuse_known_kind
+from crowdtext.formats.kinds import refuse_known_kind, refuse_prose
 from crowdtext.formats.tables.delimited import split_at_tabs
 from crowdtext.formats.tables.table import NoHeaderError, Table
 from crowdtext.formats.tables.tables import read_table
@@ -217,6 +217,7 @@ def _without_header(path: Path, error: NoHeaderError) -> Table:
     rows = [(number, split_at_tabs(line)) for number, line in enumerate(lines, start=1) if line.strip()]
     if not rows or any(len(cells) != 2 for _, cells in rows):
         refuse_known_kind(path)
+        refuse_prose(path)
         if names := header_without_task(path, error):
             raise InputError(f"{path}: found no task column among {names}. Call it 'task'.") from None
         raise InputError(f"{error}, and it needs a header row with the columns task and text.") from None

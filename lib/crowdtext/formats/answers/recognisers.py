@@ -10,12 +10,13 @@ import pandas as pd
 from crowdtext.errors import InputError
 from crowdtext.formats.answers.columns import Columns
 from crowdtext.formats.tables.tables import read_table
+from crowdtext.formats.transcripts.channels import by_channel
 from crowdtext.formats.transcripts.files import ENDINGS, JSON_ENDINGS, is_transcript_json, read_file
 from crowdtext.formats.transcripts.folders import is_table, read_folder
 from crowdtext.formats.transcripts.names import file_stem
 from crowdtext.formats.transcripts.plain.kaldi import has_tabbed_ids, is_named_text, with_whole_recordings
 from crowdtext.formats.transcripts.plain.texts import told_apart
-from crowdtext.formats.transcripts.recordings import all_named, by_channel, check_are_alike, check_recordings
+from crowdtext.formats.transcripts.recordings import all_named, check_are_alike, check_recordings
 from crowdtext.formats.transcripts.transcript import Transcript
 from crowdtext.runtime.files import STANDARD_INPUT, ending_of, read_text
 
@@ -97,7 +98,8 @@ def read_systems(paths: Sequence[Path]) -> tuple[pd.DataFrame, "pd.Series[str]"]
     rows = [(*each, name) for name, own in zip(names, systems.values(), strict=True) for each in own]
     table = pd.DataFrame(rows, columns=["task", *Transcript._fields[1:], "worker"])
     table["recogniser"] = not (table["kind"] == "print").any()
-    table["recording"] = [each.recording for own in named.values() for each in own]
+    wholes = {f"{x.recording}-{x.channel}": x.recording for own in named.values() for x in own if x.channel}
+    table["recording"] = [wholes.get(task, task) for task in table["task"]]
     known = [name for name in ("times", "channel") if table[name].map(len).any()]
     known += ["recording"] * bool((table["recording"] != table["task"]).any())
     return table[["task", "text", "worker", "recogniser", *known]], _truths(table)

@@ -54,12 +54,8 @@ def _read_json(path: Path, content: str) -> list[Transcript]:
         return read_seglst(path, records)
     if is_manifest(records):
         return read_manifest(path, records)
-    if _is_segment(records[0]):
-        # AssemblyAI's have a confidence, and whole milliseconds.
-        is_assemblyai = "confidence" in records[0] and all(
-            Node(x, "").has("end") and isinstance(x["end"], int) for x in records
-        )
-        return read_service(Node({"utterances" if is_assemblyai else "segments": records}, str(path)))
+    if part := _part_of_a_reply(records[0]):
+        return read_service(Node({part: records}, str(path)))
     if not is_service(records[0]):
         raise OtherKindError(f"{path}: {why_unread(records[0])}")
     if len(records) == 1:
@@ -76,12 +72,14 @@ def _read_json(path: Path, content: str) -> list[Transcript]:
     ]
 
 
-def _is_segment(record: Any) -> bool:
-    """Scripts around faster-whisper and WhisperX often save the list of segments alone."""
-    is_timed = isinstance(record, dict) and {"start", "end", "text"} <= record.keys()
-    return (
-        is_timed and not is_crowds(record) and not record.keys() & {"clip", "annotator", "worker_id", "label"}
-    )
+def _part_of_a_reply(record: Any) -> str:
+    """Scripts often save the list of segments, words or chunks alone."""
+    keys = record.keys() if isinstance(record, dict) and not is_crowds(record) else set()
+    if keys & {"clip", "annotator", "worker_id", "label"}:
+        return ""
+    if keys >= {"text", "timestamp"} and isinstance(record["timestamp"], list):
+        return "chunks"
+    return "segments" if keys >= {"start", "end", "text"} else "words" * (keys >= {"start", "end", "word"})
 
 
 def refuse_other_json(path: Path) -> None:
@@ -100,7 +98,7 @@ def is_transcript_json(path: Path) -> bool:
         first, end = _DECODER.raw_decode(content, _OPENING.match(content).end())  # type: ignore[union-attr]
     except (RecursionError, ValueError):
         return False
-    if is_seglst([first]) or (is_manifest([first]) and "pred_text" in first) or _is_segment(first):
+    if is_seglst([first]) or (is_manifest([first]) and "pred_text" in first) or _part_of_a_reply(first):
         return True
     is_alone = not content[end:].strip("] \n\t\r")
     return is_service(first) and (is_alone or "chunks" in first)
@@ -110,6 +108,9 @@ def _content(path: Path) -> str:
     content = read_bytes(path)
     if content.lstrip(b"{ \t\r\n").startswith(b'"systeminfo"'):  # whisper.cpp may cut a character in two.
         return content.decode(errors="surrogateescape")
+    if b"\0" in content[:2]:  # UTF-16 with no byte order mark passes for UTF-8.
+        refuse_known_kind(path)
+        raise InputError(f"{path}: is not UTF-8. Save the file as UTF-8 text.")
     return decode(content, path)
 
 

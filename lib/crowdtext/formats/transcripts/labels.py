@@ -19,16 +19,18 @@ _PARTICLE = r"v[ao]n|de[lnr]?|d[aiou]s?|l[ae]|bin|al|[|\-]"
 # Several words make a name only with capitals, or else every clause before a colon would.
 _NAME = rf"(?=\p{{L}}){_WORD}(?:,? (?:(?:{_PARTICLE}) )*(?!\p{{Ll}}){_WORD}){{0,4}}(?: ?\([^()]{{1,30}}\))?"
 # Chinese and Japanese have no capitals to tell a name by. A clause ends in a verb of saying, or the like.
-_COLON = r"(?<![说說道问問答是下为はがとすたる])(?:[ \xa0]?:(?:\s+|$)|：\s*)"
-_OPENING = r"\s*(?:>>+\s*|-\s*)?"
+_COLON = r"(?<![说說道问問答是下为はがとすたる])(?:\**[ \xa0]?:\**(?:\s+|$)|：\s*)"
+_OPENING = r"\s*(?:>>+\s*|-\s*)?(?:\*\*)?"  # Language models put names in Markdown's bold.
 _CERTAIN = regex.compile(
-    rf"{_OPENING}(?:[\[(](?P<name>{_NUMBERED})[\])]\s*[:：]?|(?P<name>{_NUMBERED})\s*(?:[:：]|$)"
-    rf"|\[(?P<name>[^\[\]]{{1,60}})\]:)\s*"
+    rf"{_OPENING}(?:[\[(](?P<name>{_NUMBERED})[\])]\s*[:：]?|(?P<name>{_NUMBERED})[\s*]*(?:[:：]\**|$)"
+    rf"|\[(?P<name>[^\[\]]{{1,60}})\]:|SPEAKER: (?P<name>[SMF]\d+|UU)$)\s*"
 )
 _LIKELY = regex.compile(rf"{_OPENING}(?!{_HEADING})(?P<name>{_NAME}){_COLON}")
 _LOOSE = regex.compile(
-    rf"{_OPENING}(?:[\[(](?P<name>{_NAME})[\])] +(?=\S)|(?!{_HEADING})(?P<name>[^:：!?\n]{{1,60}}){_COLON})"
+    rf"{_OPENING}(?:[\[(](?P<name>{_NAME})[\])] +(?=\S)|(?!{_HEADING})(?P<name>[^:：!?*\n]{{1,60}}){_COLON})"
 )
+_ALONE = regex.compile(rf"[\[(](?P<name>{_NAME})[\])]|(?P<bare>(?P<name>{_NAME}))(?<!\.)")
+_BEFORE_A_TURN = regex.compile(rf"(?<=[.?!…。？！]) (?=>> |{_NUMBERED}:)|(?<=\S) (?=\[{_NUMBERED}\])")
 _ANONYMOUS = regex.compile(
     rf"{_NUMBERED}|(?i:{_ROLE}|unknown|(?:[smf]|ch|channel)?[ _\-]?\d+[a-z]?|[a-z?]|uu)"
 )
@@ -46,6 +48,32 @@ def is_anonymous(speaker: str) -> bool:
 def to_display(speaker: str) -> str:
     """A bare number or letter would not be taken for a speaker."""
     return f"Speaker {speaker}" if regex.fullmatch(r"\d+|[A-Za-z?]", speaker) else speaker
+
+
+def a_turn_a_line(text: str) -> str:
+    """Of the same length.
+
+    >>> a_turn_a_line("Speaker 1: Ready? Speaker 2: Yes.")
+    'Speaker 1: Ready?\\nSpeaker 2: Yes.'
+    """
+    return str(_BEFORE_A_TURN.sub("\n", text))
+
+
+def with_headings_as_labels(cues: Sequence[list[str]], *, bare: bool) -> list[str]:
+    """The lines of all cues. Meetings' tools put a name above each cue's words, in brackets or `bare`.
+
+    >>> with_headings_as_labels([["Ann", "Go."], ["Bo", "No."], ["Ann", "Do."]], bare=True)[:3]
+    ['[Ann]:', 'Go.', '[Bo]:']
+    """
+    found = [_ALONE.fullmatch(lines[0]) if len(lines) > 1 else None for lines in cues]
+    names = [each["name"] if each and (bare or not each["bare"]) else "" for each in found]
+    counts = Counter(filter(None, names))
+    is_headed = counts.total() > 0.9 * len(cues) and 3 * len(counts) <= 2 * len(cues)
+    return [
+        line
+        for name, lines in zip(names, cues, strict=True)
+        for line in ([f"[{name}]:", *lines[1:]] if name and is_headed else lines)
+    ]
 
 
 def split_speakers(lines: Sequence[str]) -> list[tuple[str, str]]:
@@ -72,12 +100,18 @@ def _labels(lines: Sequence[str]) -> list["regex.Match[str] | None"]:
     names = [label["name"] for label in loose if label]
     if len(names) > 0.9 * len(spoken) and len(set(names)) < len(names):
         return loose
+    # Zoom's names are as people typed them, and some of its cues have none.
+    common = {name for name, count in Counter(names).items() if count > 1}
+    common = common if 2 * sum(name in common for name in names) > len(spoken) else set()
+    sure = [
+        label if label and label["name"] in common else own for own, label in zip(certain, loose, strict=True)
+    ]
     counts, opening = Counter(label["name"] for label in likely if label), [likely[at] for at in spoken[:3]]
     recurring = sum(count > 1 for count in counts.values())
     is_monologue = recurring and 3 * counts.total() > len(spoken)  # A cue has a label on its first line.
     is_from_the_start = any(opening[:1]) or (any(opening) and recurring)
     if recurring < 2 and not (is_from_the_start and (len(counts) > 1 or is_monologue)):
-        return certain
+        return sure
     is_numbered = 2 * sum(map(bool, certain)) > counts.total()
 
     def is_name(label: "regex.Match[str]") -> bool:
@@ -91,6 +125,5 @@ def _labels(lines: Sequence[str]) -> list["regex.Match[str] | None"]:
         return len(names) == len(spoken) or not label.string[label.end() :][:1].islower()
 
     return [
-        own or (label if label and is_name(label) else None)
-        for own, label in zip(certain, likely, strict=True)
+        own or (label if label and is_name(label) else None) for own, label in zip(sure, likely, strict=True)
     ]

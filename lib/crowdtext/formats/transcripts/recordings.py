@@ -1,7 +1,7 @@
 """Which of the systems' transcripts are of the same recording."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 
 from rapidfuzz import fuzz
@@ -106,32 +106,6 @@ def _check_words(texts: dict[Path, str]) -> None:
         logger.warning(
             f"{path}: has few words in common with the others. Check that it is of their recording."
         )
-
-
-def by_channel(systems: dict[Path, list[Transcript]]) -> dict[Path, list[Transcript]]:
-    """Where a system has several channels of a recording, each is a task: call-A and call-B."""
-    channels = defaultdict(set)
-    for path, own in systems.items():
-        for each in own:
-            channels[path, each.recording].add(each.channel)
-    by_count = sorted(channels.items(), key=lambda item: len(item[1]))
-    parted = {recording: (path, own) for (path, recording), own in by_count if len(own) > 1}
-    for (path, recording), given in channels.items():
-        other, wanted = parted.get(recording, (path, given))
-        if not given <= wanted:
-            raise InputError(
-                f"{path}: lacks the channels {' and '.join(sorted(wanted))} that {other} has for "
-                f"{recording!r}. Name the channels alike in every system, or give all words one channel."
-            )
-    return {
-        path: [
-            each._replace(recording=f"{each.recording}-{each.channel}")
-            if each.channel and each.recording in parted
-            else each
-            for each in own
-        ]
-        for path, own in systems.items()
-    }
 
 
 def check_recordings(systems: dict[Path, list[Transcript]]) -> None:

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,11 +11,21 @@ import numpy as np
 
 from crowdtext.errors import InputError
 from crowdtext.formats.transcripts.captions import Caption, is_between_words, said_once
-from crowdtext.formats.transcripts.labels import split_speakers, to_display
+from crowdtext.formats.transcripts.labels import (
+    a_turn_a_line,
+    split_speakers,
+    to_display,
+    with_headings_as_labels,
+)
 from crowdtext.formats.transcripts.timeline.cues import cues_of
 from crowdtext.formats.transcripts.timeline.words import Timeline
-from crowdtext.formats.transcripts.transcript import Cue, Transcript, timed_transcript
-from crowdtext.text.normalising import join_words
+from crowdtext.formats.transcripts.transcript import (
+    Cue,
+    Transcript,
+    joined,
+    timed_transcript,
+    without_markers,
+)
 
 _CLOCK = r"(?:\d{1,4}:)?\d\d?:\d\d?(?:[.,]\d+)?"
 _CUE_TIMES = re.compile(rf"\s*({_CLOCK})\s*-->\s*({_CLOCK})(?:\s.*)?")
@@ -38,7 +49,8 @@ _UNSEEN = str.maketrans(dict.fromkeys(f"{_JOINER}\u200e\u200f\u202a\u202b\u202c"
 
 
 def read_subtitles(path: Path, content: str) -> list[Transcript]:
-    captions = said_once([each for each in _captions(path, content) if each.text])
+    captions = said_once([each for each in _captions(path, without_markers(content)) if each.text])
+    captions = [replace(each, text=a_turn_a_line(each.text)) for each in captions]
     cues = [cue for caption, turns in _turns(captions) for cue in _cues(caption, turns)]
     return [timed_transcript("", cues)]
 
@@ -115,7 +127,8 @@ def _turns(captions: list[Caption]) -> Iterator[tuple[Caption, list[tuple[int, i
     if any(each.voices for each in captions):
         spoken = (_voiced(each, line) for each, own in zip(captions, lines, strict=True) for line in own)
     else:
-        spoken = (pair for pair in split_speakers([line[0] for own in lines for line in own]))
+        texts = with_headings_as_labels([[line[0] for line in own] for own in lines], bare=False)
+        spoken = (pair for pair in split_speakers(texts))
     for caption, own in zip(captions, lines, strict=True):
         turns: list[tuple[int, int, str]] = []
         for line, (speaker, words) in zip(own, spoken, strict=False):
@@ -143,7 +156,7 @@ def _cues(caption: Caption, turns: list[tuple[int, int, str]]) -> Iterator[Cue]:
         cuts = [first, *(at for at in known if first < at < last), last]
         times = np.interp(cuts, list(known), list(known.values())).clip(min=0).tolist()
         for (left, right), (start, end) in zip(pairwise(cuts), pairwise(times), strict=True):
-            yield Cue(join_words(text[left:right].split("\n")).strip(), start, end, speaker)
+            yield Cue(joined(text[left:right].strip().split("\n")), start, end, speaker)
 
 
 def format_vtt(timeline: Timeline) -> str:

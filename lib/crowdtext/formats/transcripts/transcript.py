@@ -1,12 +1,16 @@
 """What every recogniser's file is read into, and the checks that their readers share."""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from crowdtext.errors import InputError
 from crowdtext.text.normalising import join_words
+
+_WIDE_MARKS = "。、，？！：；「」『』（）《》"
+_MARKERS = re.compile(r" *\[(?:BLANK_AUDIO|SPEAKER_TURN)\]")
 
 
 class Cue(NamedTuple):
@@ -36,9 +40,28 @@ class Transcript(NamedTuple):
     kind: Literal["speech", "print", "plain"] = "speech"
 
 
+def joined(pieces: Iterable[str]) -> str:
+    """With spaces between them where the script has any. Those within a piece stay, as Thai's phrases need.
+
+    >>> joined(["好的 我用", "iPhone", "。"]), joined(["Go", "on."])
+    ('好的 我用iPhone。', 'Go on.')
+    """
+    parts: list[str] = []
+    for piece in filter(None, pieces):
+        if parts and parts[-1][-1] not in _WIDE_MARKS and piece[0] not in _WIDE_MARKS:
+            parts += [" "] * (" " in join_words([parts[-1][-3:].rpartition(" ")[2], piece[0]]))
+        parts.append(piece)
+    return "".join(parts)
+
+
+def without_markers(text: str) -> str:
+    """whisper.cpp writes these for silence and for a change of speaker, in all of its formats."""
+    return _MARKERS.sub("", text)
+
+
 def timed_transcript(recording: str, cues: list[Cue], channel: str = "") -> Transcript:
     spoken = tuple(cue for cue in cues if cue.text)
-    return Transcript(recording, join_words(cue.text for cue in spoken), spoken, channel)
+    return Transcript(recording, joined(cue.text for cue in spoken), spoken, channel)
 
 
 def placed_lines(path: Path, content: str) -> Iterator[tuple[str, str]]:

@@ -5,25 +5,33 @@ import re
 from pathlib import Path
 from statistics import mode
 
-from crowdtext.formats.transcripts.labels import split_speakers
+from crowdtext.formats.transcripts.labels import a_turn_a_line, split_speakers
 from crowdtext.formats.transcripts.plain.kaldi import has_tabbed_ids, ids_in, is_kaldi, read_kaldi
 from crowdtext.formats.transcripts.plain.printed import are_printed
 from crowdtext.formats.transcripts.plain.timed import timed_cues
 from crowdtext.formats.transcripts.subtitles import read_subtitles
-from crowdtext.formats.transcripts.transcript import Cue, Transcript, timed_transcript
+from crowdtext.formats.transcripts.transcript import Cue, Transcript, timed_transcript, without_markers
 
 Systems = dict[Path, list[Transcript]]
 
 _SUBTITLES = re.compile(r"\s*(WEBVTT|\d+\s*\n[\d:.,]+ *-->)")
+_HEADING = re.compile(r"^== (.+) ==$", re.MULTILINE)
 _OCR = re.compile(r"(?i)(?<![a-z])(?:htr|tesseract|ocropus|kraken|calamari|abbyy)|ocr(?![a-z])")
 
 
 def read_txt(path: Path, content: str) -> list[Transcript]:
     if _SUBTITLES.match(content):
         return read_subtitles(path, content)
+    opening, *parts = _HEADING.split(content)
+    if len(parts) > 2 and not opening.strip():  # As `merge` writes several recordings.
+        return list(map(_recording, parts[::2], parts[1::2]))
+    return [_recording("", content)]
+
+
+def _recording(name: str, content: str) -> Transcript:
     if cues := timed_cues(content):
-        return [timed_transcript("", cues)]
-    return [Transcript("", content.strip(), kind="plain")]
+        return timed_transcript(name, cues)
+    return Transcript(name, without_markers(content).strip(), kind="plain")
 
 
 def told_apart(systems: Systems) -> Systems:
@@ -55,7 +63,7 @@ def _with_kaldis(systems: Systems) -> Systems:
 
 
 def _without_labels(plain: Transcript) -> Transcript:
-    lines = split_speakers(plain.text.split("\n"))
+    lines = split_speakers(a_turn_a_line(plain.text).split("\n"))
     if not any(speaker for speaker, _ in lines):
         return plain
     cues = tuple(Cue(text.strip(), math.nan, math.nan, speaker) for speaker, text in lines if text.strip())

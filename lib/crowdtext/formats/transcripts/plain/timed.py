@@ -3,10 +3,11 @@
 import math
 import re
 
-from crowdtext.formats.transcripts.labels import split_speakers
-from crowdtext.formats.transcripts.transcript import Cue
+from crowdtext.formats.transcripts.labels import a_turn_a_line, split_speakers, with_headings_as_labels
+from crowdtext.formats.transcripts.transcript import Cue, without_markers
 
-_CLOCK = r"(?:\d{1,2}:\d{1,2}:\d{1,2}|\d{1,3}:[0-5]\d)(?:[.,]\d{1,3})?"
+_TIMECODE, _FRAMES_A_SECOND = r"\d\d(?:[:;]\d\d){3}", 30  # Video editors don't say their rate.
+_CLOCK = rf"(?:{_TIMECODE}|(?:\d{{1,2}}:\d{{1,2}}:\d{{1,2}}|\d{{1,3}}:[0-5]\d)(?:[.,]\d{{1,3}})?)"
 _TIME = rf"(?:{_CLOCK}|\d+(?:\.\d+)?s|\d+\.\d+)"
 _TO = r" *(?:-{1,2}>|→|[-–]) *"
 _SPAN = rf"(?P<start>{_CLOCK})(?:{_TO}(?P<end>{_CLOCK}))?"
@@ -20,28 +21,30 @@ _MARKED = [
     r"(?P<start>\d+\.\d{2,})\t(?P<end>\d+\.\d{2,})\t(?P<text>.*)",
     rf"[\[(] *(?P<start>{_CLOCK}|\d+\.\d+s) *[\])]{_TEXT}",
     rf"{_NAME}(?P<colon>:)? *[\[(]{_SPAN}[\])](?(colon)|(?=:|$)){_TEXT}",
-    rf"\[{_NAME}\] +(?P<start>{_CLOCK})(?P<text>)",
+    rf"{_NAME} +[\[(](?P<start>{_TIME}){_TO}(?P<end>{_TIME})[\])]:{_TEXT}",
+    rf"\[{_NAME}\] +\(?{_SPAN}\)?(?P<text>)",
 ]
 _BARE = [
     rf"{_SPAN}(?![\d:]\d)(?=[\s:]|$){_TEXT}",
     rf"{_NAME}\s{{1,20}}(?P<start>{_CLOCK})(?P<text>)",
     rf"{_NAME}(?:\s{{2,8}}|\t)(?P<start>{_CLOCK})\s+(?P<text>.*)",
 ]
-_INNER_TIME = re.compile(rf"\[({_CLOCK})\]")
+_INNER_TIME = re.compile(rf"[\[(]({_CLOCK})[\])]")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NOT_SAID = re.compile(r"Detect(?:ing|ed) language|Transcribed by https?://\S+$")
 
 
 def timed_cues(content: str) -> list[Cue]:
     """Empty unless the text has times. What follows a time lasts until the next."""
-    lines = [line.strip() for line in _COLOUR.sub("", content).split("\n") if line.strip()]
+    lines = [line.strip() for line in a_turn_a_line(_COLOUR.sub("", content)).split("\n") if line.strip()]
     lines = [line for line in lines if not _NOT_SAID.match(line)]
     for pattern in [*_MARKED, *_BARE]:
         if any(re.fullmatch(pattern, line) for line in lines[:5]):
             stamps = [re.fullmatch(pattern, line) for line in lines]
             if _are_times([stamp for stamp in stamps if stamp], len(lines), is_bare=pattern in _BARE):
                 return _cues(lines, stamps)
-    return _cues(lines, [None] * len(lines)) if len(_INNER_TIME.findall(content)) > 1 else []
+    has_inner_times = sum(time[0][0] == "[" for time in _INNER_TIME.finditer(content)) > 1
+    return _cues(lines, [None] * len(lines)) if has_inner_times else []
 
 
 def _are_times(stamps: list[re.Match[str]], lines: int, *, is_bare: bool) -> bool:
@@ -57,7 +60,8 @@ def _cues(lines: list[str], stamps: list[re.Match[str] | None]) -> list[Cue]:
     parts = [
         stamp.groupdict() if stamp else {"text": line} for line, stamp in zip(lines, stamps, strict=True)
     ]
-    spoken = split_speakers([part["text"] for part in parts])
+    parts, blocks = _in_blocks(parts)
+    spoken = split_speakers(with_headings_as_labels(blocks, bare=True))
     cues: list[Cue] = []
     start, end, name = math.nan, math.nan, ""
     for part, (speaker, text) in zip(parts, spoken, strict=True):
@@ -67,7 +71,7 @@ def _cues(lines: list[str], stamps: list[re.Match[str] | None]) -> list[Cue]:
         first, *others = _INNER_TIME.split(part["text"] if name else text)
         for time, words in [(None, first), *zip(others[::2], others[1::2], strict=True)]:
             start = _seconds(time) if time else start
-            if words := words.replace("[BLANK_AUDIO]", "").replace("[SPEAKER_TURN]", "").strip():
+            if words := without_markers(words).strip():
                 if math.isnan(start) and cues and end >= 0:  # The end is that of the last line.
                     cues[-1] = cues[-1]._replace(end=math.nan)
                 cues.append(Cue(words, start, end, name.strip() or speaker))
@@ -75,6 +79,22 @@ def _cues(lines: list[str], stamps: list[re.Match[str] | None]) -> list[Cue]:
     return cues or [Cue("", math.nan, math.nan)]
 
 
+def _in_blocks(parts: list[dict[str, str]]) -> tuple[list[dict[str, str]], list[list[str]]]:
+    """A time that stands alone goes to the next line. Then the texts, in a list for each time."""
+    whole: list[dict[str, str]] = []
+    blocks: list[list[str]] = []
+    for part in parts:
+        if whole and not whole[-1]["text"] and "start" not in part:
+            whole[-1], blocks[-1][-1] = whole[-1] | part, part["text"]
+        else:
+            blocks += [[]] * ("start" in part or not blocks)
+            whole.append(part)
+            blocks[-1].append(part["text"])
+    return whole, blocks
+
+
 def _seconds(time: str | None) -> float:
+    if time and re.fullmatch(_TIMECODE, time):
+        return _seconds(time[:8].replace(";", ":")) + min(int(time[9:]) / _FRAMES_A_SECOND, 1)
     parts = (time or "nan").removesuffix("s").replace(",", ".").split(":")
     return sum(float(part) * 60.0**place for place, part in enumerate(reversed(parts)))

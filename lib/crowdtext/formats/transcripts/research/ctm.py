@@ -20,16 +20,22 @@ from crowdtext.formats.transcripts.transcript import (
 from crowdtext.text.tokens import to_keys
 
 _SILENCE = ("<eps>", "<sil>", "<s>", "</s>", "!sil", "@")
+_NOBODY = ("na", "<na>", "null", "unknown")
 
 
 def read_ctm(path: Path, content: str) -> list[Transcript]:
     words: dict[tuple[str, str], list[Cue]] = defaultdict(list)
+    is_rival = False
     for place, line in placed_lines(path, content):
         fields = line.split()
+        if (tag := "".join(fields[4:5]).upper()) in ("<ALT_BEGIN>", "<ALT>", "<ALT_END>") or is_rival:
+            is_rival = tag == "<ALT>" or (is_rival and tag != "<ALT_END>")  # The first alternative counts.
+            continue
         if len(fields) < 5 or (len(fields) > 5 and not re.fullmatch(r"[-+.,\deE]*\d|NA|<NA>|-", fields[5])):
             raise InputError(f"{place}: is not 'recording channel start duration word [confidence]'.")
         start, word = seconds_in(fields[2], place), "" if fields[4].lower() in _SILENCE else fields[4]
-        words[fields[0], fields[1]].append(Cue(word, start, start + seconds_in(fields[3], place)))
+        speaker = "".join(name for name in fields[7:8] if name.lower() not in _NOBODY)
+        words[fields[0], fields[1]].append(Cue(word, start, start + seconds_in(fields[3], place), speaker))
     return [
         timed_transcript(recording, sorted(cues, key=lambda cue: cue.start), channel)
         for (recording, channel), cues in words.items()

@@ -17,8 +17,8 @@ from crowdtext.formats.transcripts.transcript import (
     timed_transcript,
 )
 
-# Such as <o,f0,male>. A tag that stands for a sound, such as <unk>, is no label.
-_LABEL = re.compile(r"<(?:[^<>\s]*,[^<>\s]*|\w{0,2}|none)>(?:\s+|$)", re.IGNORECASE)
+# Such as <o,f0,male> or <F0_M>. A tag that stands for a sound, such as <unk>, is no label.
+_LABEL = re.compile(r"<(?:[^<>\s]*[,\d][^<>\s]*|\w{0,2}|none)>(?:\s+|$)", re.IGNORECASE)
 NOBODY = "unknown"  # The speaker can't be left out.
 
 

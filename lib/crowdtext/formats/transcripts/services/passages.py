@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterable
+from statistics import median
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from crowdtext.formats.transcripts.transcript import Cue, Transcript
+from crowdtext.formats.transcripts.transcript import Cue, Transcript, joined
 from crowdtext.text.normalising import join_words
 
 _PAUSE_SECONDS = 0.3
 _LIKENESS_OF_A_COPY = 0.8
+_SLOWEST_LETTER_SECONDS = 16  # Whisper may give all of its 30 s to a single letter.
 
 
 class Passage(NamedTuple):
@@ -32,14 +34,15 @@ def passages_of(words: Iterable[Cue], channel: str = "") -> list[Passage]:
         ):
             runs.append([])
         runs[-1].append(word)
-    return [Passage(join_words(word.text for word in run if word.text), run, channel) for run in runs]
+    return [Passage(joined(word.text for word in run), run, channel) for run in runs]
 
 
 def under_text(text: str, passages: list[Passage]) -> list[Passage]:
     """The service's own text has its punctuation and spaces right, but may mix up several channels."""
     if not text or len({passage.channel for passage in passages}) > 1:
         return passages
-    return [Passage(text, [cue for passage in passages for cue in passage.cues])]
+    # Some put a space after every word, even in a script that has none.
+    return [Passage(join_words([text]), [cue for passage in passages for cue in passage.cues])]
 
 
 def untimed(text: str, channel: str = "") -> Passage:
@@ -55,7 +58,15 @@ def transcript_of(passages: Iterable[Passage]) -> Transcript:
     own = _interleaved(list(channels.values())) if len(channels) > 1 else next(iter(channels.values()), [])
     cues = [cue._replace(text=text) for each in own for cue in each.cues if (text := _clean(cue.text))]
     says_more = any(cue.speaker or cue.start >= 0 or cue.end >= 0 for cue in cues)
-    return Transcript("", join_words(_clean(each.text) for each in own), tuple(cues) if says_more else ())
+    return Transcript("", joined(_clean(each.text) for each in own), _in_seconds(cues) if says_more else ())
+
+
+def _in_seconds(cues: list[Cue]) -> tuple[Cue, ...]:
+    """Some tools write Whisper's keys with milliseconds. In seconds, each letter would take half a minute."""
+    paces = [(cue.end - cue.start) / (len(cue.text) + 1) for cue in cues if cue.end > cue.start]
+    if not paces or median(paces) < _SLOWEST_LETTER_SECONDS:
+        return tuple(cues)
+    return tuple(cue._replace(start=cue.start / 1000, end=cue.end / 1000) for cue in cues)
 
 
 def _clean(text: str) -> str:

@@ -27,6 +27,7 @@ _SHAPES: list[tuple[Reader, list[str]]] = [
     (read_deepgram, ["results.channels"]),
     (read_speechmatics, ["results.type results.start_time", "results format metadata"]),
     (read_google, ["results.alternatives", "results.result_end_time", "results.result_end_offset"]),
+    (read_google, ["results.language_code", "results.channel_tag"]),  # A first result may hold no more.
     (read_google, ["total_billed_time", "metadata.total_billed_duration"]),  # Silence has no results.
     (read_azure_batch, ["recognized_phrases", "combined_recognized_phrases"]),
     (read_azure_fast, ["combined_phrases", "phrases.offset_milliseconds"]),

@@ -7,7 +7,7 @@ from bisect import bisect
 
 from crowdtext.formats.transcripts.services.nodes import Node
 from crowdtext.formats.transcripts.services.passages import Passage
-from crowdtext.formats.transcripts.transcript import Cue
+from crowdtext.formats.transcripts.transcript import Cue, joined, without_markers
 from crowdtext.text.normalising import join_words
 
 logger = logging.getLogger(__name__)
@@ -17,13 +17,13 @@ def read_whisper(job: Node) -> list[Passage]:
     segments = [_segment(each) for each in job.each("segments")]
     text = job.text("text") if job.has("text") and not segments else job.text("text", optional=True)
     # OpenAI's API puts the words beside the segments, without their punctuation.
-    if words := [_word(each, "") for each in job.each("words")]:
+    if words := [_word(each, "") for each in job.each("words", *["word_segments"] * (not segments))]:
         turns = sorted((cue for each in segments for cue in each.cues if cue.speaker), key=lambda x: x.start)
         starts = [turn.start for turn in turns]
         for at, word in enumerate(words if turns else ()):
             turn = turns[max(bisect(starts, (word.start + word.end) / 2) - 1, 0)]
             words[at] = word._replace(speaker=word.speaker or turn.speaker)
-        return [Passage(text or join_words(each.text.strip() for each in segments or words), words)]
+        return [Passage(text or joined(each.text.strip() for each in segments or words), words)]
     # Some tools put the speakers' labels in the whole text.
     cues = [cue for each in segments for cue in each.cues]
     if text and not any(cue.speaker for cue in cues):
@@ -32,13 +32,13 @@ def read_whisper(job: Node) -> list[Passage]:
 
 
 def _segment(segment: Node) -> Passage:
-    text, speaker = segment.text("text"), segment.label("speaker", "speaker_id")
-    start, end = segment.seconds("start"), segment.seconds("end")
+    whole = _word(segment, "")
+    text, start, end, speaker = whole
     words = [_word(each, speaker) for each in segment.each("words")]
     if any(word.text[:1] == " " for word in words):
         words = _whole_words(words)
     if not any(word.start >= 0 for word in words):
-        return Passage(text, [Cue(text, start, end, speaker)])
+        return Passage(text, [whole])
     if math.isnan(words[0].start):
         words[0] = words[0]._replace(start=start)
     if math.isnan(words[-1].end):
@@ -47,12 +47,11 @@ def _segment(segment: Node) -> Passage:
 
 
 def _word(word: Node, speaker: str) -> Cue:
-    return Cue(
-        word.text("word", "text"),
-        word.seconds("start"),
-        word.seconds("end"),
-        word.label("speaker") or speaker,
-    )
+    """Or a segment. ElevenLabs' editor exports these too, with an object for the speaker."""
+    own = word.get("speaker")
+    name = own.label("name", "id") if isinstance(own.value, dict) else word.label("speaker", "speaker_id")
+    start, end = word.seconds("start", "start_time"), word.seconds("end", "end_time")
+    return Cue(word.text("text", "word"), start, end, name or speaker)
 
 
 def _whole_words(pieces: list[Cue]) -> list[Cue]:
@@ -76,14 +75,14 @@ def read_whisper_cpp(job: Node) -> list[Passage]:
     texts, cues = [], []
     for segment in job.each("transcription"):
         whole = _cpp_cue(segment, segment.label("speaker").strip("?"))
-        whole = whole._replace(text=whole.text.replace("[SPEAKER_TURN]", "").replace("[BLANK_AUDIO]", ""))
+        whole = whole._replace(text=without_markers(whole.text))
         words = _whole_words([_cpp_cue(token, whole.speaker) for token in segment.each("tokens")])
         texts.append(whole.text)
         if whole.text.strip():
             cues += words if words and all(word.end >= 0 for word in words) and words[-1].end else [whole]
     # With --max-len, a segment may end inside a word.
     is_spaced = any(text.startswith(" ") for text in texts)
-    text = "".join(texts) if is_spaced or not "".join(texts).isprintable() else join_words(texts)
+    text = "".join(texts) if is_spaced or not "".join(texts).isprintable() else joined(texts)
     return [Passage(_mended(text), [cue._replace(text=_mended(cue.text)) for cue in cues])]
 
 
@@ -111,7 +110,7 @@ def read_chunks(job: Node) -> list[Passage]:
     cues = [
         cue._replace(speaker=speakers.get((cue.text, str(cue.start)), cue.speaker)) for cue in cues
     ] or turns
-    return [Passage(job.text("text", optional=True) or join_words(cue.text.strip() for cue in cues), cues)]
+    return [Passage(job.text("text", optional=True) or joined(cue.text.strip() for cue in cues), cues)]
 
 
 def _chunk(chunk: Node) -> Cue:

@@ -121,7 +121,7 @@ def _lines(label: str, words: Words, limit: Callable[[str], int]) -> list[str]:
         return [text]
     ends = accumulate((len(word.text + word.gap) for word in words), initial=len(label))
     breaks = dict.fromkeys((space.end() for space in regex.finditer(" ", text, pos=len(label))), -1.0)
-    breaks |= {len(label): -1.0} | {
+    breaks |= {len(label): 0.5 if limit(text) < LINE_LETTERS else -1.0} | {
         end: _closure(word) for (_, end), word in zip(pairwise(ends), words, strict=True)
     }
 
