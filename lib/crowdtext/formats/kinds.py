@@ -24,8 +24,16 @@ _KINDS = (
     (rb'File type = "ooTextFile', "a Praat TextGrid", "Export its tier as SRT or text."),
     (rb"SPEAKER \S+ \d+ [\d.]+ [\d.]+ <NA>", "RTTM, which has speakers but no words", "Give a transcript."),
     (rb"level\tpage_num\tblock_num", "Tesseract's table of boxes", "Give its txt, hocr or alto output."),
-    (rb"start\tend\ttext\s", "Whisper's table of segments", "Give its json, vtt, srt or txt output."),
-    (rb"<\?xml|<!(?i:doctype)|<html", "XML or HTML", "If it is PAGE, ALTO or hOCR, give it the ending .xml."),
+    (
+        rb"start[\t,]end[\t,](speaker,)?text\s",
+        "Whisper's table of segments",
+        "Give its json, vtt, srt or txt output.",
+    ),
+    (
+        rb"<\?xml|<!(?i:doctype)|<html|<\w+ xmlns",
+        "XML or HTML",
+        "If it is PAGE, ALTO or hOCR, give it the ending .xml.",
+    ),
 )
 
 

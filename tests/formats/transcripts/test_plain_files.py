@@ -189,6 +189,9 @@ LABEL = "Collector: P. D. Hurd\nDate: 11 July 1951\n10 km west of\nZitacuaro"
             },
             True,
         ),
+        (dict.fromkeys(["a.txt", "b.txt"], "Guten Morgen\nWie geht es Ihnen\nGut"), True),
+        (dict.fromkeys(["a.txt", "b.txt"], "你好,我是小王\n今天天气很好\n我用iPhone"), True),
+        (dict.fromkeys(["kraken_asr.txt", "b.txt"], "We sail at\ndawn, and the\ntide is with us"), True),
         ({"a.txt": "we sail\nat dawn\ntoday", "b.txt": "we sell\nat dawn\ntoday"}, True),
     ],
 )
@@ -297,6 +300,8 @@ def test_a_stray_mark_in_a_column_of_times_is_no_time(tmp_path):
         ({"a.md": "Well, we sail at dawn."}, "is plain text, and no table"),
         ({"a.srt": subtitles("café").encode("cp1252").join([b"1\n", b""])}, "not UTF-8"),
         ({"a.srt": subtitles("go").encode("utf-16-le")}, "not UTF-8"),
+        ({"a.txt": SAILING, "b.hyp": SAILING}, "b.hyp: is not a recogniser's"),
+        ({"a.csv": 'start,end,text\n0,900,"go"'}, "is Whisper's table"),
         ({"a.ass": "[Script Info]\nTitle: a"}, "is SubStation Alpha"),
         ({"a.tsv": "start\tend\ttext\n0\t800\tgo"}, "is Whisper's table"),
         ({"a.txt": "Well, we sail at dawn."}, "is plain text, and so one answer"),

@@ -34,7 +34,9 @@ def are_recognisers(paths: Sequence[Path]) -> bool:
     if len(paths) == 1:  # Unless it has times, a lone text file is more likely a table that is amiss.
         return _is_text(paths[0]) and read_file(paths[0])[0].kind != "plain"
     texts = [path for path in paths if ending_of(path) == ".txt" and path.is_file()]
-    return 0 < len(texts) == len(paths) and all(_is_text(x) or has_tabbed_ids(read_text(x)) for x in texts)
+    if len(texts) < len(paths):  # Then the reader names the file that is missing, or of another kind.
+        return any(map(_is_text, texts))
+    return bool(texts) and all(_is_text(x) or has_tabbed_ids(read_text(x)) for x in texts)
 
 
 def is_transcript(path: Path) -> bool:

@@ -10,7 +10,7 @@ from crowdtext.errors import InputError
 from crowdtext.text.normalising import join_words
 
 _WIDE_MARKS = "。、，？！：；「」『』（）《》"
-_MARKERS = re.compile(r" *\[(?:BLANK_AUDIO|SPEAKER_TURN)\]")
+_MARKERS = re.compile(r" ?\[(?:BLANK_AUDIO|SPEAKER_TURN)\]")
 
 
 class Cue(NamedTuple):

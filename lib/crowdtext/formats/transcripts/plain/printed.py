@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import regex
 
 from crowdtext.formats.transcripts.labels import split_speakers
+from crowdtext.text.writing_systems import count_unspaced
 
 # What no speech recogniser writes: a stray symbol, an old letter, or a word with a mark or digit inside it.
 _MISREAD = regex.compile(
@@ -43,13 +44,18 @@ def _has_misreadings(texts: list[str]) -> bool:
     return sum(bool(_MISREAD.search(word)) for word in words) > max(1, _SHARE_MISREAD * len(words))
 
 
+def _is_styled(text: str) -> bool:
+    """Without case and marks, a line that ends in a word may well end a sentence."""
+    has_case = 2 * count_unspaced(text) < len(text) and text not in (text.lower(), text.upper())
+    return has_case and bool(regex.search(r"[.,\d]", text))
+
+
 def _break_alike(systems: list[list[str]]) -> bool:
     """A page's lines are short and stop in mid-sentence, and every engine breaks them at the same words."""
     breaks = []
     for texts in systems:
         lines = [line.strip() for text in texts for line in text.split("\n")[:-1] if line.strip()]
-        is_styled = any(text != text.lower() and text != text.upper() for text in texts)
-        if not is_styled or not lines or sum(map(len, lines)) > _LONGEST_LINE * len(lines):
+        if not any(map(_is_styled, texts)) or not lines or sum(map(len, lines)) > _LONGEST_LINE * len(lines):
             return False
         breaks.append(Counter(line[-4:] for line in lines if _WORD_AT_END.search(line)))
         if 2 * breaks[-1].total() < len(lines):

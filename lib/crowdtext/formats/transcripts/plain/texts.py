@@ -17,6 +17,7 @@ Systems = dict[Path, list[Transcript]]
 _SUBTITLES = re.compile(r"\s*(WEBVTT|\d+\s*\n[\d:.,]+ *-->)")
 _HEADING = re.compile(r"^== (.+) ==$", re.MULTILINE)
 _OCR = re.compile(r"(?i)(?<![a-z])(?:htr|tesseract|ocropus|kraken|calamari|abbyy)|ocr(?![a-z])")
+_ASR = re.compile(r"(?i)(?<![a-z])(?:whisper|(?:asr|stt)(?![a-z]))")
 
 
 def read_txt(path: Path, content: str) -> list[Transcript]:
@@ -39,8 +40,9 @@ def told_apart(systems: Systems) -> Systems:
     systems = _with_kaldis(systems)
     kinds = {mode(each.kind for each in own) for own in systems.values() if own}
     texts = [[each.text for each in own] for own in systems.values()]
-    is_named = any(_OCR.search(path.resolve().name) for path in systems)
-    is_print = "print" in kinds or (kinds == {"plain"} and (is_named or are_printed(texts)))
+    names = " ".join(path.resolve().name for path in systems)
+    is_open = kinds == {"plain"} and not _ASR.search(names)
+    is_print = "print" in kinds or (is_open and (_OCR.search(names) or are_printed(texts)))
 
     def settled(plain: Transcript) -> Transcript:
         return plain._replace(kind="print") if is_print else _without_labels(plain._replace(kind="speech"))
