@@ -36,7 +36,7 @@ def of_spans() -> dict[str, pd.DataFrame]:
         "Simulated, 3 annotators a text": crowds.simulated(2, voters=3, recall=0.7),
         "Simulated, wide slips": crowds.simulated(3, length=16, slip=7, exact=0.15, recall=0.7),
     }
-    rivals = {
+    rivals: dict[str, Callable[[crowds.Crowd], set[crowds.Found]]] = {
         "majority": scores.by_majority,
         "Dawid-Skene on B, I and O": partial(scores.by_dawid_skene, begins="B"),
         "Dawid-Skene on I and O": partial(scores.by_dawid_skene, begins="I"),

@@ -41,7 +41,7 @@ def _spans(crowd: Crowd, tags: "pd.Series[str]") -> set[Found]:
 def by_majority(crowd: Crowd) -> set[Found]:
     """Each word's commonest tag. A tie goes against O, which scores higher."""
     counts = _votes(crowd, "B").groupby(["task", "label"]).size().unstack(fill_value=0)
-    return _spans(crowd, counts.assign(O=counts["O"] - 0.5).idxmax(axis="columns"))
+    return _spans(crowd, counts.assign(O=counts["O"] - 0.5).idxmax(axis="columns").astype(str))
 
 
 def by_dawid_skene(crowd: Crowd, begins: str) -> set[Found]:

@@ -95,7 +95,10 @@ def _choose_areas(
     if not areas and are_choices:
         raise InputError(f"{path}: has no choices. Leave out {flag}, or export a project that has some.")
     if not areas:
-        raise InputError(f"{path}: has no answer from a text area. Export a project with transcriptions.")
+        raise InputError(
+            f"{path}: has no answer from a text area. Export a project with transcriptions. "
+            "Marked spans and choices go to crowdtext merge, one kind at a time."
+        )
     chosen = [area for area in areas if not columns.texts or area.lower() in map(str.lower, columns.texts)]
     if len(chosen) < len(set(map(str.lower, columns.texts))):
         raise InputError(f"{path}: its {kind} are {' and '.join(areas)}. Choose with {flag}.")
