@@ -119,6 +119,8 @@ def subtitles(*texts):
             "u 1 1 1 Yes.\nu 1 2 1 Go.",
             "",
         ),
+        ("a.txt", "[00:00:01] Ann Lee: Ready? Yes. Go.", "Ann Lee"),
+        ("a.srt", subtitles("sw02_A: Ready?\nYes. Go."), "sw02_A"),
         ("a.stm", "u 1 a 0 1 <F0_M> Ready?\nu 1 b 1 2 <F0_F> Yes. Go.", "a b"),
     ],
 )
@@ -160,6 +162,19 @@ def test_spaces_between_phrases_stay_in_scripts_with_none_between_words(tmp_path
     segments = {"segments": [{"text": "好的 没问题"}, {"text": "走吧"}]}
     answers = read(tmp_path, {"a.srt": subtitles("好的 没问题", "走吧"), "b.json": json.dumps(segments)})
     assert answers["text"].tolist() == ["好的 没问题走吧"] * 2
+
+
+@pytest.mark.parametrize(
+    ("said", "lines"),
+    [
+        ("SPEAKER_00: 今日は天気がいいですね。", ["SPEAKER_00:", "今日は天気がいいですね。"]),
+        ("我们明天早上出发 下午就可以到那边了吧", ["我们明天早上出发", "下午就可以到那边了吧"]),
+    ],
+)
+def test_a_subtitle_without_spaces_breaks_between_phrases(tmp_path, said, lines):
+    (tmp_path / "a.srt").write_text(subtitles(said), encoding="utf-8")
+    assert main(["merge", str(tmp_path / "a.srt"), "-o", str(tmp_path / "out.srt")]) == 0
+    assert (tmp_path / "out.srt").read_text(encoding="utf-8").split()[4:] == lines
 
 
 def test_a_text_of_several_recordings_is_read_as_it_is_written(tmp_path):

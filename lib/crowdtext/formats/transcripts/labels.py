@@ -68,12 +68,20 @@ def with_headings_as_labels(cues: Sequence[list[str]], *, bare: bool) -> list[st
     found = [_ALONE.fullmatch(lines[0]) if len(lines) > 1 else None for lines in cues]
     names = [each["name"] if each and (bare or not each["bare"]) else "" for each in found]
     counts = Counter(filter(None, names))
+    if len(cues) == 1 and (label := _LIKELY.match("".join(cues[0][:1]))) and _needs_no_other(label):
+        return [f"[{label['name']}]: {label.string[label.end() :]}", *cues[0][1:]]
     is_headed = counts.total() > 0.9 * len(cues) and 3 * len(counts) <= 2 * len(cues)
     return [
         line
         for name, lines in zip(names, cues, strict=True)
         for line in ([f"[{name}]:", *lines[1:]] if name and is_headed else lines)
     ]
+
+
+def _needs_no_other(label: "regex.Match[str]") -> bool:
+    """A short recording has one cue, so only a full name or an id can show that it has a label."""
+    is_full_name = " " in label["name"] and label.string[label.end() :][:1].isupper()
+    return is_full_name or bool(regex.fullmatch(r"\S*[\d_]\S*", label["name"]))
 
 
 def split_speakers(lines: Sequence[str]) -> list[tuple[str, str]]:

@@ -8,6 +8,7 @@ import regex
 from crowdtext.formats.transcripts.timeline.systems import PAUSE_SECONDS
 from crowdtext.formats.transcripts.timeline.words import Timeline, Word
 from crowdtext.formats.transcripts.transcript import Cue
+from crowdtext.text.writing_systems import count_unspaced
 
 # Netflix's limits. A subtitle has two lines at most.
 LINE_LETTERS, CHINESE_LETTERS, JAPANESE_LETTERS = 42, 16, 13
@@ -103,7 +104,9 @@ def _divided(words: Words, excess: Callable[[Words], float]) -> Iterator[Words]:
 
 
 def _closure(word: Word) -> float:
-    return 0.8 if word.ends_sentence else 0.45 * bool(_CLAUSE_END.search(word.text))
+    """Where words have no spaces between them, a space ends a phrase."""
+    ends_clause = _CLAUSE_END.search(word.text) or (word.gap and count_unspaced(word.text[-1:]))
+    return 0.8 if word.ends_sentence else 0.45 * bool(ends_clause)
 
 
 def _line_limit(whole: str) -> Callable[[str], int]:

@@ -22,7 +22,7 @@ _SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…](?![\w.])|[。？！]"
 _UNSPACED = regex.compile(rf"{UNSPACED}|[。、，？！：；]")
 _OPENING = regex.compile(r"(?<=\s)(?:« )?\S*\Z|[\p{Ps}\p{Pi}]*\Z")
 # No line starts with these: long and small kana, and Thai vowels that follow. None ends in one that leads.
-_BOUND = regex.compile(r"[เแโใไ].|.[ーぁぃぅぇぉっゃゅょァィゥェォッャュョ々ะาำๆ]")
+_BOUND = regex.compile(r"[เแโใไ\u0e31].|.[ーぁぃぅぇぉっゃゅょァィゥェォッャュョ々ะาำๆ]")
 
 
 class Token(NamedTuple):
