@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from breame.data.spelling_constants import BRITISH_ENGLISH_SPELLINGS
 
+from crowdtext.evaluation.normalisers import whisper_words
 from crowdtext.formats.transcripts.files import READERS
 from crowdtext.merging.alignment.cuts import cut_points
 from crowdtext.merging.alignment.progressive import GAP, align
@@ -78,16 +78,9 @@ def part_of(recording: str) -> str:
 
 
 @cache
-def _normaliser() -> Callable[[str], str]:
-    from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
-
-    return EnglishTextNormalizer(BRITISH_ENGLISH_SPELLINGS)
-
-
-@cache
 def scored_words(text: str) -> tuple[str, ...]:
     """The words after Whisper's English normaliser, with breame's list of British spellings."""
-    return tuple(_normaliser()(text).split())
+    return tuple(whisper_words(text))
 
 
 def aligned_words(systems: Sequence[Sequence[str]]) -> tuple[Strings, Ints]:

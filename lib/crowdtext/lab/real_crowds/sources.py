@@ -26,7 +26,7 @@ _ENTRY_HASHES = {
     ),
     "21-ocr-pero-final": ("9cb75bd1a9a9e60736d46de02bf6b7a50df86f2625db847e1a4499d2d2bf3202",),
     "22-ocr-tess-final": ("2aa06f13fa6bd3fe822c6f047d7f899473cc11099d5be403fb40c0c02b3ad00e",),
-    "23-ocr-krak-final": ("8f09bbc18e9f7228a2b398e981af7e1901d22745d47f67204a57f4f5119ae119",),
+    "23-ocr-krak-final": ("db40ad34ed26a7bf630da4849fda9e3dbb332d0cd8e37ed1569fdb3b36f0d8de",),
 }
 FILES = {
     ENTRIES.format(folder): (ENTRIES.format(folder).replace("directories", _DIRECTORIES, 1), hashes)
