@@ -1,3 +1,5 @@
+import random
+
 import pandas as pd
 import pytest
 
@@ -83,3 +85,31 @@ def test_times_come_from_the_system_that_has_them():
     assert format_timed(*merged, answers, ".vtt") == "WEBVTT\n\n00:00:00.000 --> 00:00:04.000\nIt's 21.\n\n"
     with pytest.raises(InputError, match="needs times"):
         format_timed(*merged, answers.drop(columns="times"), ".srt")
+
+
+@pytest.mark.parametrize(
+    "rates", [(0.02, 0.02, 0.3), (0.02, 0.02, 0.3, 0.3, 0.3), (0.02, 0.3, 0.3, 0.3, 0.3)]
+)
+def test_poor_systems_do_not_drag_down_good_ones(rates):
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abdegiklmnorstu", k=5)) for _ in range(500)]
+    truths = pd.Series([" ".join(rng.choices(words, k=12)) for _ in range(100)])
+
+    def heard(word, rate):  # A third of the errors are the same for all systems.
+        return rng.choice([word[::-1], "", rng.choice(words)]) if rng.random() < rate else word
+
+    rows = [
+        (task, system, " ".join(heard(word, rate) for word in truth.split()), True)
+        for task, truth in truths.items()
+        for system, rate in enumerate(rates)
+    ]
+    answers = pd.DataFrame(rows, columns=["task", "worker", "text", "recogniser"])
+    best = answers[answers["worker"] == 0].set_index("task")["text"]
+    assert wer(truths, merge_systems(answers).texts_) < wer(truths, best)
+
+
+def test_a_loop_that_is_left_out_counts_once():
+    text = " ".join(f"word{at}" for at in range(150))
+    merged = merge_systems(answers_of(text, text, text + " and so on and on" * 200))
+    assert merged.texts_["call"] == text
+    assert merged.tasks_["expected_errors"].item() < 40

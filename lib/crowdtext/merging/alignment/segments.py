@@ -121,8 +121,16 @@ def _cut_task(typed: list[str], texts: list[str], by_heads: bool) -> tuple[list[
             text = "".join(segments[place][words.argmax()] for place in places).strip()
             typists = int((2 * words > words.max()).sum())
             place = int(is_kept[: places[0]].sum())
-            passages.append(_Passage(place, text, words.max(), typists, len(keys) - typists))
+            passages.append(
+                _Passage(place, text, min(words.max(), _unrepeated(text)), typists, len(keys) - typists)
+            )
     return [each for each, kept in zip(segments, is_kept, strict=True) if kept], passages
+
+
+def _unrepeated(text: str) -> int:
+    """About how many words it has, if a loop counts once."""
+    keys = to_keys(text).split()
+    return len({tuple(keys[at : at + SKIP_WORDS]) for at in range(len(keys))})
 
 
 def _believed(keys: list[list[str]], points: Ints, is_there: Bools, is_related: Bools) -> Bools:

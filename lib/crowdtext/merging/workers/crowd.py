@@ -14,7 +14,7 @@ from crowdtext.merging.workers.domain import Kind, are_spelt_out, english_tasks,
 from crowdtext.merging.workers.junk import find_junk
 from crowdtext.merging.workers.labels import vote_on_labels
 from crowdtext.merging.workers.peers import Peers
-from crowdtext.merging.workers.systems import are_a_panel, have_style, own_shares
+from crowdtext.merging.workers.systems import are_a_panel, have_style, kinship
 from crowdtext.merging.workers.traits import Reliability
 from crowdtext.runtime.arrays import Bools, Floats, Ints, places_in, spread
 from crowdtext.runtime.chunks import map_chunked, release_memory
@@ -79,18 +79,15 @@ def estimate_reliability(
     bags, peers = Bags(task, answers["text"]), Peers(task, answers["text"])
     is_ascii = map_chunked(answers["text"], str.isascii, "Finding junk").to_numpy()
     junk, is_proven_junk = find_junk(task, worker, text, peers, bags, is_ascii)
-    reliability = Reliability(task, worker, bags, peers, junk)
+    is_panel = setting.recognisers or (task.max() + 1 >= PANEL_TASKS and are_a_panel(task, worker))
+    akin = kinship(worker, peers, bags.lengths) if is_panel and not setting.by_heads else np.zeros((1, 1))
+    own_share = np.broadcast_to(1 / (1 + akin.sum(1)), len(task))
+    reliability = Reliability(task, worker, bags, peers, junk, akin if setting.recognisers else None)
     weight, likely_share, lengths = reliability.weight, reliability.likely_share, bags.lengths
     traits, trait_names = reliability.traits(answers["typed"])
     is_english = english_tasks(task, bags, weight)
     tasks_with = bags.tasks_with
-    is_panel = setting.recognisers or (task.max() + 1 >= PANEL_TASKS and are_a_panel(task, worker))
-    own_share = (
-        own_shares(worker, peers, lengths) if is_panel and not setting.by_heads else np.ones(len(task))
-    )
-    if setting.recognisers:  # Copies would vouch for each other's record. The vote learns it afresh.
-        weight = own_share
-    del bags, peers, reliability  # In a large file they take as much memory as all that follows.
+    del akin, bags, peers, reliability  # In a large file they take as much memory as all that follows.
 
     subject = subjects(task, answers["text"], fields)
     order = np.lexsort((-weight.round(9), task))

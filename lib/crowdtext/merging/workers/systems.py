@@ -10,6 +10,8 @@ from crowdtext.runtime.arrays import Bools, Floats, Ints, spread
 PRIOR_WORDS, PRIOR_DISTANCE = 20, 0.05
 # Two systems share a vote once their distance is under this share of their distance from the others.
 AKIN = 0.6
+# Beside systems that fail outright, all good ones would seem akin. So no distance counts as more than this.
+FAR = 0.1
 MOST_SYSTEMS = 100
 
 
@@ -19,11 +21,11 @@ def are_a_panel(task: Ints, worker: Ints) -> bool:
     return bool(count <= MOST_SYSTEMS and len(task) > 0.75 * count * (task.max() + 1))
 
 
-def own_shares(worker: Ints, peers: Peers, lengths: Ints) -> Floats:
-    """By answer, its share of one vote: 1, or less where its worker is a near copy of another."""
+def kinship(worker: Ints, peers: Peers, lengths: Ints) -> Floats:
+    """(answers, peers): from 0, to 1 where the two workers are copies of each other."""
     count = worker.max() + 1
     if count < 3:
-        return np.ones(len(worker))
+        return np.zeros(peers.index.shape)
     pair, words = (worker[:, None] * count + worker[peers.index]).ravel(), lengths[:, None] * peers.exists
     apart, shared = (
         np.bincount(pair, each.ravel(), count**2).reshape(count, count)
@@ -32,8 +34,9 @@ def own_shares(worker: Ints, peers: Peers, lengths: Ints) -> Floats:
     distance = (apart + PRIOR_WORDS * PRIOR_DISTANCE) / (shared + PRIOR_WORDS) * (1 - np.eye(count))
     sums = distance.sum(1)
     from_others = (sums[:, None] + sums[None, :] - 2 * distance) / (2 * (count - 2))
-    typical = np.minimum(from_others, np.median(distance[np.triu_indices(count, 1)]))
-    return np.asarray(1 / (1 - distance / (AKIN * typical)).clip(min=0).sum(1))[worker]
+    typical = np.minimum(from_others, min(np.median(distance[np.triu_indices(count, 1)]), FAR))
+    akin = (1 - distance / (AKIN * typical)).clip(min=0)
+    return np.asarray(akin.ravel()[pair].reshape(peers.index.shape) * peers.exists)
 
 
 def have_style(worker: Ints, typed: "pd.Series[str]") -> Bools:

@@ -26,14 +26,24 @@ def _habits(typed: str) -> int:
 
 
 class Reliability:
-    """Of each answer. `task` and `worker` number them, and answers that are `junk` weigh almost nothing."""
+    """Of each answer. `task` and `worker` number them, and answers that are `junk` weigh almost nothing.
 
-    def __init__(self, task: Ints, worker: Ints, bags: Bags, peers: Peers, junk: Bools) -> None:
+    Workers who are `akin`, by answer and peer, share one weight and don't vouch for each other.
+    """
+
+    def __init__(
+        self, task: Ints, worker: Ints, bags: Bags, peers: Peers, junk: Bools, akin: Floats | None
+    ) -> None:
         self._task, self._worker, self._bags, self._peers, self._junk = task, worker, bags, peers, junk
         self._compared = peers.exists[:, 0]
         # The root keeps one wild answer from outweighing a worker's many small slips.
         distance = np.sqrt(1 - np.where(junk[:, None], 0, peers.similarity))
         self.weight = floor = np.where(junk, 1e-3, 1.0)
+        if akin is not None:
+            apart = (1 - akin) * peers.exists
+            from_others = (distance * apart).sum(1) / apart.sum(1).clip(min=1e-9)
+            distance += akin * (from_others[:, None] - distance)
+            self.weight = floor = floor / (1 + akin.sum(1))
         for _ in progress(range(ROUNDS), "Weighing workers"):
             self._error = peers.mean(distance, self.weight)
             self._excess = self._against_task(self._error, self.weight)
