@@ -5,8 +5,8 @@ import unicodedata
 from functools import lru_cache
 
 # Accents and tone marks, Hebrew's points, and Arabic's short vowels, hamzas and stretching line. The vowel
-# signs of Indic scripts and Thai are letters, and stay.
-_OPTIONAL = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
+# signs of Indic scripts and Thai are letters, as is the Cyrillic й, and stay.
+_OPTIONAL = re.compile("(?<![\u0400-\u04ff])[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
 # Amharic has several rows of syllables for each of h, s, the glottal stop and ts.
 _ROWS = {"ሐ": "ሀ", "ኀ": "ሀ", "ሠ": "ሰ", "ዐ": "አ", "ፀ": "ጸ"}
 _SAME = {ord(row) + vowel: ord(usual) + vowel for row, usual in _ROWS.items() for vowel in range(7)}
