@@ -20,6 +20,7 @@ from crowdtext.merging.alignment.short_forms import unify
 from crowdtext.merging.deciding.hypothesis import candidate_probabilities
 from crowdtext.merging.scoring.english.features import Features, extract, feature_names
 from crowdtext.merging.scoring.language_models.uncertain_spans import find_uncertain_spans
+from crowdtext.merging.scoring.mace import Ballots
 from crowdtext.merging.scoring.network import candidate_logits, networks
 from crowdtext.merging.training.best import NoLanguageModel, kept_rescoring
 from crowdtext.merging.training.corruptions import with_misspellings
@@ -35,6 +36,7 @@ from crowdtext.merging.weights import SHIPPED, load_model
 from crowdtext.merging.workers.bags import Bags
 from crowdtext.merging.workers.crowd import crowd_of
 from crowdtext.runtime.cache import Step
+from crowdtext.sample.crowds import kinds, simulate_crowd
 from crowdtext.text.english import trigrams
 from crowdtext.text.normalising import split_words
 
@@ -225,3 +227,17 @@ def test_a_worker_is_trusted_in_the_field_that_they_are_good_at():
         answers.assign(task=answers["field"] + answers["task"].astype(str)).drop(columns="field")
     )
     assert by_field > (unnamed["text"] == truths["Date"] + truths["Number"]).mean() + 0.1
+
+
+def test_the_skill_that_is_shown_is_the_reliability_that_votes(monkeypatch):
+    answers, _ = simulate_crowd(kinds()["Russian"], 400, 5)
+    fitted, fit = [], Ballots.reliability
+
+    def noting(self, *evidence):
+        fitted.append(pd.Series(fit(self, *evidence)).groupby(self.worker[self.answer]).mean())
+        return fit(self, *evidence)
+
+    monkeypatch.setattr(Ballots, "reliability", noting)
+    shown = Fast().fit(answers).skills_
+    assert shown.max() - shown.min() > 0.2
+    assert np.sort(shown) == pytest.approx(np.sort(fitted[-1]), abs=0.06)
