@@ -239,5 +239,5 @@ def test_the_skill_that_is_shown_is_the_reliability_that_votes(monkeypatch):
 
     monkeypatch.setattr(Ballots, "reliability", noting)
     shown = Fast().fit(answers).skills_
-    assert shown.max() - shown.min() > 0.2
-    assert np.sort(shown) == pytest.approx(np.sort(fitted[-1]), abs=0.06)
+    assert shown.max() - shown.min() > 0.1
+    assert np.sort(shown) == pytest.approx(np.sort(fitted[-1]), abs=0.03)

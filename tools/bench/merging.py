@@ -1,11 +1,13 @@
-"""`crowdtext merge` beside `aggregate` on VLDB, and on one long recording."""
+"""`crowdtext merge` beside `aggregate` on VLDB, on one long recording, and on the other real crowds."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 
 from crowdtext.aggregation.protocol import load_crowdspeech
-from crowdtext.lab.datasets import locate
+from crowdtext.lab.datasets import locate, locate_folder
+from crowdtext.lab.real_crowds.crowds import CROWDS
 from tools.bench.processes import measure, medians
 
 LENGTHS = (15_000, 50_000)
@@ -21,5 +23,15 @@ def bench(scratch: Path) -> pd.DataFrame:
         texts = answers.groupby(answers.groupby("task").cumcount())["text"].agg(" ".join)
         pd.DataFrame({"task": "joined", "text": texts}).to_csv(file, index=False)
         rows[f"merge, 7 answers of {length:,} words"] = measure(["-m", "crowdtext", "merge", file])
+    data = SimpleNamespace(data_file=locate, data_folder=locate_folder)
+    crowds = {name: read(data).answers for name, read in CROWDS.items()}
+    entries = crowds["Directories"]
+    crowds["Directories ten times"] = pd.concat(
+        entries.assign(task=f"{at}/" + entries["task"]) for at in range(10)
+    )
+    for name, answers in crowds.items():
+        answers.to_csv(file, index=False)
+        count = answers["text"].str.split().str.len().sum()
+        rows[f"merge, {name}, {count:,} words"] = measure(["-m", "crowdtext", "merge", file])
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["seconds", "peak MB"])
     return table.rename_axis("job").round(2)

@@ -4,16 +4,22 @@ import ast
 import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import pandas as pd
 
 from crowdtext.evaluation.normalisers import folded_words
-from crowdtext.lab.experiment import Experiment
 from crowdtext.lab.real_crowds import sources
 from crowdtext.runtime.files import read_text
 
 SELECT_LANGUAGES = ("arabic", "swahili", "yoruba")
+
+
+class Data(Protocol):
+    """Finds the public files, as an `Experiment` does."""
+
+    def data_file(self, name: str) -> Path: ...
+    def data_folder(self, name: str) -> list[Path]: ...
 
 
 class RealCrowd(NamedTuple):
@@ -28,9 +34,9 @@ class RealCrowd(NamedTuple):
     rivals: pd.DataFrame
 
 
-def directories(experiment: Experiment) -> RealCrowd:
+def directories(data: Data) -> RealCrowd:
     def entries(folder: str) -> "pd.Series[str]":
-        rows = pd.read_json(experiment.data_file(sources.ENTRIES.format(folder)))
+        rows = pd.read_json(data.data_file(sources.ENTRIES.format(folder)))
         return rows["text_ocr"].set_axis(rows[["book", "page", "id"]].astype(str).agg("/".join, axis=1))
 
     texts = pd.DataFrame({engine: entries(folder) for engine, folder in sources.ENGINES.items()})
@@ -40,11 +46,11 @@ def directories(experiment: Experiment) -> RealCrowd:
     return _of_workers(texts, truths.assign(part=truths["group"].map(_half)), str)
 
 
-def specimens(experiment: Experiment) -> RealCrowd:
+def specimens(data: Data) -> RealCrowd:
     rows = [
         (path.stem, path.parent.name, read_text(path))
         for folder in sources.LABELS
-        for path in experiment.data_folder(f"specimens/datasets/aocr_{folder}")
+        for path in data.data_folder(f"specimens/datasets/aocr_{folder}")
     ]
     texts = pd.DataFrame(rows, columns=["task", "worker", "text"]).pivot(
         index="task", columns="worker", values="text"
@@ -55,14 +61,12 @@ def specimens(experiment: Experiment) -> RealCrowd:
     return _of_workers(texts, truths, lambda text: " ".join(text.split()))
 
 
-def registers(experiment: Experiment) -> RealCrowd:
+def registers(data: Data) -> RealCrowd:
     """The volunteers have no ids. Three pages have true texts, too few to split."""
-    pages = pd.concat(map(_table, experiment.data_folder(sources.TRUE_PAGES)))
+    pages = pd.concat(map(_table, data.data_folder(sources.TRUE_PAGES)))
     pages.index = pd.Index(pages["subject_id"] + "/T" + pages["task"])
     answers, consensus, truths = [], {}, {}
-    for (field, name), path in zip(
-        sources.FIELDS.items(), experiment.data_folder(sources.REDUCERS), strict=True
-    ):
+    for (field, name), path in zip(sources.FIELDS.items(), data.data_folder(sources.REDUCERS), strict=True):
         rows = _table(path)[["subject_id", "task", "data.aligned_text", "data.consensus_text"]]
         for subject, row, aligned, agreed in rows[rows["data.aligned_text"] != ""].to_numpy().tolist():
             task, by_volunteer = f"{field}/{subject}/{row}", zip(*ast.literal_eval(aligned), strict=False)
@@ -77,9 +81,9 @@ def registers(experiment: Experiment) -> RealCrowd:
     )
 
 
-def clinics(experiment: Experiment) -> RealCrowd:
+def clinics(data: Data) -> RealCrowd:
     tables = []
-    for path in experiment.data_folder(sources.CLINICS):
+    for path in data.data_folder(sources.CLINICS):
         (system, language), rows = path.stem.rsplit("_", 1), _table(path)
         tables.append(
             rows.assign(task=f"{language}/" + rows["audio_path"].str.split("/").str[-1], worker=system)
