@@ -30,6 +30,8 @@ from crowdtext.formats.tools.zooniverse.flattened import (
 )
 from crowdtext.formats.tools.zooniverse.relabelled import one_name_a_question
 from crowdtext.formats.transcripts.files import refuse_other_json
+from crowdtext.formats.transcripts.labels import tabbed_names
+from crowdtext.runtime.files import ending_of, read_text
 
 logger = logging.getLogger(__name__)
 
@@ -129,13 +131,14 @@ def _read_batch(path: Path, columns: Columns, verbatim: bool) -> Batch:
         table = read_table(path, columns.rate, verbatim)
     except NoHeaderError as error:
         refuse_prose(path)
-        if not is_transcript(path) and (names := header_without_task(path, error)):
+        is_text = is_transcript(path) or (ending_of(path) == ".txt" and tabbed_names(read_text(path)))
+        if not is_text and (names := header_without_task(path, error)):
             lacking = f"column {columns.task!r}" if columns.task else "task column"
             raise InputError(
                 f"{path}: found no {lacking} among {names}. Give --task-column the one that tells which "
                 "answers belong together."
             ) from None
-        if is_transcript(path):
+        if is_text:
             raise InputError(
                 f"{path}: is plain text, and so one answer. Give two or more such files of one recording or "
                 "page, or a folder of them for each system, or else a table with the columns task and text."

@@ -1,8 +1,9 @@
 """Speech recognisers' and OCR engines' outputs, one file or folder a system, as a table of answers."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -13,10 +14,12 @@ from crowdtext.formats.tables.tables import read_table
 from crowdtext.formats.transcripts.channels import by_channel
 from crowdtext.formats.transcripts.files import ENDINGS, JSON_ENDINGS, is_transcript_json, read_file
 from crowdtext.formats.transcripts.folders import is_table, read_folder
+from crowdtext.formats.transcripts.labels import tabbed_names
 from crowdtext.formats.transcripts.names import file_stem
 from crowdtext.formats.transcripts.plain.kaldi import has_tabbed_ids, is_named_text, with_whole_recordings
 from crowdtext.formats.transcripts.plain.texts import told_apart
 from crowdtext.formats.transcripts.recordings import all_named, check_are_alike, check_recordings
+from crowdtext.formats.transcripts.timeline.overlaps import with_overlaps_in_place
 from crowdtext.formats.transcripts.transcript import Transcript
 from crowdtext.runtime.files import STANDARD_INPUT, ending_of, read_text
 
@@ -36,7 +39,11 @@ def are_recognisers(paths: Sequence[Path]) -> bool:
     texts = [path for path in paths if ending_of(path) == ".txt" and path.is_file()]
     if len(texts) < len(paths):  # Then the reader names the file that is missing, or of another kind.
         return any(map(_is_text, texts))
-    return bool(texts) and all(_is_text(x) or has_tabbed_ids(read_text(x)) for x in texts)
+    return bool(texts) and all(_is_text(x) or _is_tabbed_text(read_text(x)) for x in texts)
+
+
+def _is_tabbed_text(content: str) -> bool:
+    return has_tabbed_ids(content) or bool(tabbed_names(content))
 
 
 def is_transcript(path: Path) -> bool:
@@ -95,6 +102,7 @@ def read_systems(paths: Sequence[Path]) -> tuple[pd.DataFrame, "pd.Series[str]"]
     check_are_alike(given, named)
     systems = by_channel(named)
     check_recordings(systems)
+    systems = _in_one_order(systems)
     stems = [path.resolve().name if path.is_dir() else file_stem(path) for path in paths]
     names = stems if len(set(stems)) == len(stems) else list(map(str, paths))
     rows = [(*each, name) for name, own in zip(names, systems.values(), strict=True) for each in own]
@@ -105,6 +113,14 @@ def read_systems(paths: Sequence[Path]) -> tuple[pd.DataFrame, "pd.Series[str]"]
     known = [name for name in ("times", "channel") if table[name].map(len).any()]
     known += ["recording"] * bool((table["recording"] != table["task"]).any())
     return table[["task", "text", "worker", "recogniser", *known]], _truths(table)
+
+
+def _in_one_order(systems: dict[Path, list[Transcript]]) -> dict[Path, list[Transcript]]:
+    recordings = defaultdict(list)
+    for each in chain(*systems.values()):
+        recordings[each.recording].append(each)
+    placed = {name: iter(with_overlaps_in_place(own)) for name, own in recordings.items()}
+    return {path: [next(placed[each.recording]) for each in own] for path, own in systems.items()}
 
 
 def _truths(table: pd.DataFrame) -> "pd.Series[str]":

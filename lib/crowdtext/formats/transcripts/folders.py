@@ -8,8 +8,10 @@ from pathlib import Path
 from crowdtext.errors import InputError
 from crowdtext.formats.kinds import OtherKindError, refuse_known_kind
 from crowdtext.formats.transcripts.files import ENDINGS, JSON_ENDINGS, read_file
+from crowdtext.formats.transcripts.labels import tabbed_names
 from crowdtext.formats.transcripts.names import recording_stem, untagged
 from crowdtext.formats.transcripts.plain.kaldi import is_named_text
+from crowdtext.formats.transcripts.plain.timed import timed_cues
 from crowdtext.formats.transcripts.transcript import Transcript
 from crowdtext.runtime.files import ending_of, read_bytes
 
@@ -28,12 +30,18 @@ def is_table(path: Path) -> bool:
     opening = read_bytes(path)[:4000].decode("utf-8-sig", errors="replace").strip()
     lines = [line.strip() for line in opening.splitlines() if line.strip()][:10] or [""]
     # A title may stand above a header.
-    if _HEADER.search(lines[0]) or _PLAIN_HEADER.fullmatch(lines[0]):
+    if (_HEADER.search(lines[0]) and re.search(r"[,;|\t]", lines[0])) or _PLAIN_HEADER.fullmatch(lines[0]):
         return True
     if any(_HEADER.search(line) and re.search(r"\S[,;|\t]\S", line) for line in lines[1:]):
         return True
     is_tabbed = "\t" in lines[0] or 2 * sum("\t" in line for line in lines) > len(lines)
-    return is_tabbed and not _LABELS.match(lines[0])
+    return is_tabbed and not (_LABELS.match(lines[0]) or _has_turns(opening) or timed_cues(opening))
+
+
+def _has_turns(content: str) -> bool:
+    """Someone speaks again. In a table of true texts, each id comes once."""
+    names = tabbed_names(content)
+    return len(set(names)) < len(names)
 
 
 def read_folder(folder: Path) -> list[Transcript]:
@@ -87,11 +95,16 @@ def _by_recording(files: list[Path]) -> dict[str, list[Path]]:
     return recordings
 
 
+def _is_table_of_ids(path: Path) -> bool:
+    """In a folder, a short exchange in which nobody speaks twice is still one."""
+    return is_table(path) and not tabbed_names(read_bytes(path).decode("utf-8-sig", errors="replace"))
+
+
 def _check_is_no_crowd(folder: Path, visible: list[Path], recordings: dict[str, Path]) -> None:
     """Whisper's own table lies beside its recording's other files. Any other may be a crowd's export."""
     tables = [path for path in visible if ending_of(path) in _TABLE_ENDINGS]
     unread = [path for path in tables if recording_stem(path) not in recordings]
-    tables = sorted([*unread, *filter(is_table, recordings.values())])
+    tables = sorted([*unread, *filter(_is_table_of_ids, recordings.values())])
     if len(tables) >= len(recordings):
         raise InputError(
             f"{folder}: holds tables, such as {tables[0].name}, but a folder is one recogniser's output. "

@@ -23,7 +23,8 @@ _COLON = r"(?<![说說道问問答是下为はがとすたる])(?:\**[ \xa0]?:\*
 _OPENING = r"\s*(?:>>+\s*|-\s*)?(?:\*\*)?"  # Language models put names in Markdown's bold.
 _CERTAIN = regex.compile(
     rf"{_OPENING}(?:[\[(](?P<name>{_NUMBERED})[\])]\s*[:：]?|(?P<name>{_NUMBERED})[\s*]*(?:[:：]\**|$)"
-    rf"|\[(?P<name>[^\[\]]{{1,60}})\]:|SPEAKER: (?P<name>[SMF]\d+|UU)$)\s*"
+    rf"|\[(?P<name>[^\[\]]{{1,60}})\]:|SPEAKER: (?P<name>[SMF]\d+|UU)$"
+    r"|(?P<name>(?i:speaker|spk)_\d+)\s(?!\s*[:：]))\s*"
 )
 _LIKELY = regex.compile(rf"{_OPENING}(?!{_HEADING})(?P<name>{_NAME}){_COLON}")
 _LOOSE = regex.compile(
@@ -31,6 +32,10 @@ _LOOSE = regex.compile(
 )
 _ALONE = regex.compile(rf"[\[(](?P<name>{_NAME})[\])]|(?P<bare>(?P<name>{_NAME}))(?<!\.)")
 _BEFORE_A_TURN = regex.compile(rf"(?<=[.?!…。？！]) (?=>> |{_NUMBERED}:)|(?<=\S) (?=\[{_NUMBERED}\])")
+# With a digit or in lower case, what stands before a tab is more likely a task's id.
+_TABBED = regex.compile(
+    rf"(?m)^(?P<name>{_NUMBERED}|(?![^\t]{{0,200}}?[\d_])(?!\p{{Ll}}){_NAME}) *\t+(?=[^\t\n]*$)"
+)
 _ANONYMOUS = regex.compile(
     rf"{_NUMBERED}|(?i:{_ROLE}|unknown|(?:[smf]|ch|channel)?[ _\-]?\d+[a-z]?|[a-z?]|uu)"
 )
@@ -57,6 +62,22 @@ def a_turn_a_line(text: str) -> str:
     'Speaker 1: Ready?\\nSpeaker 2: Yes.'
     """
     return str(_BEFORE_A_TURN.sub("\n", text))
+
+
+def tabbed_names(content: str) -> list[str]:
+    """Empty unless the first line and most others are a name, a tab and words.
+
+    >>> tabbed_names("Ann Lee\\tReady?\\nBo\\tYes."), tabbed_names("clip1\\tReady?\\nclip2\\tYes.")
+    (['Ann Lee', 'Bo'], [])
+    """
+    labels = [_TABBED.match(line) for line in content.split("\n") if line.strip()]
+    names = [label["name"] for label in labels if label]
+    is_header = bool(names) and names[0].lower() in ("id", "file", "name", "speaker", "task", "worker")
+    return names if 2 * len(names) > len(labels) and labels[0] and not is_header else []
+
+
+def with_tabs_as_labels(content: str) -> str:
+    return str(_TABBED.sub(r"[\g<name>]: ", content)) if tabbed_names(content) else content
 
 
 def with_headings_as_labels(cues: Sequence[list[str]], *, bare: bool) -> list[str]:

@@ -37,6 +37,7 @@ _MARKUP = re.compile(
     r"|<r[tp](?:\.[^<>]*)?>[^<]*|</?(?:v|lang|ruby|r[btp])(?:[ .][^<>]*)?>",
     re.IGNORECASE,
 )
+_WEBEX_ID = re.compile(r'\s*\d+ "([^<>]+)" \(\d+\)\s*')
 _LINE_BREAK = re.compile(r"<br ?/?>|\\N", re.IGNORECASE)
 # An unbreakable space stays where it has a job: within a number, and in French punctuation.
 _SPACES = re.compile(r"(?:[ \t\n]|(?<!«)\xa0(?![:;!?»%]|(?<=\d\xa0)\d))+")
@@ -59,6 +60,7 @@ def _captions(path: Path, content: str) -> Iterator[Caption]:
     lines = [(number, line) for number, line in enumerate(content.split("\n"), start=1) if line.strip()]
     cues: list[tuple[list[str], float, float, float, int]] = []
     in_note, part, origins = False, 0, [0.0]
+    voices: dict[int, str] = {}
     for (before, _), (number, line), (after, following) in zip(
         [(-1, ""), *lines], lines, [*lines[1:], (0, "")], strict=False
     ):
@@ -77,12 +79,13 @@ def _captions(path: Path, content: str) -> Iterator[Caption]:
         elif (_CUE_TIMES.fullmatch(following) or _BROKEN_TIMES.match(following)) and (
             (opens_block or is_number) if after == number + 1 else (opens_block and is_number)
         ):
-            continue  # The next cue's number or name.
+            # The next cue's number or name. Webex puts the speaker there.
+            voices[len(cues)] = f"<v {name[1]}>" if (name := _WEBEX_ID.fullmatch(line)) else ""
         elif not cues or (opens_block and has_text and line.strip() == str(len(cues) + 1)):
             raise InputError(f"{path}, line {number}: is in no cue. Put a cue's times before its text.")
         else:
             cues[-1][0].append(line.strip())
-    return (_caption("\n".join(own), *rest) for own, *rest in cues)  # type: ignore[arg-type]
+    return (_caption(voices.get(at, "") + "\n".join(cue[0]), *cue[1:]) for at, cue in enumerate(cues))
 
 
 def _read_clock(clock: str) -> float:

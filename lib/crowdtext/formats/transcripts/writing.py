@@ -2,7 +2,9 @@
 
 import logging
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -15,7 +17,7 @@ from crowdtext.formats.transcripts.research.stm import format_stm
 from crowdtext.formats.transcripts.subtitles import format_srt, format_vtt
 from crowdtext.formats.transcripts.timeline.cues import paragraphs_of
 from crowdtext.formats.transcripts.timeline.times import WORD_SECONDS
-from crowdtext.formats.transcripts.timeline.words import Timeline, timeline_of
+from crowdtext.formats.transcripts.timeline.words import Timeline, Token, timeline_of
 from crowdtext.formats.transcripts.transcript import Cue
 
 TIMED_ENDINGS = (".ctm", ".srt", ".vtt", ".stm", ".json", ".seglst", ".txt")
@@ -27,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 def check_timed(answers: pd.DataFrame, ending: str) -> None:
     """Raise InputError unless these answers can give a file with this ending. It needs no merging."""
-    kind, tasks = ending[1:].upper(), answers["task"].unique()
+    kind, recordings = ending[1:].upper(), answers.get("recording", answers["task"]).unique()
     if ending in _NEED_NO_TIMES:
         if "recogniser" not in answers:
             raise InputError(
@@ -46,9 +48,9 @@ def check_timed(answers: pd.DataFrame, ending: str) -> None:
         raise InputError(
             f"{kind} needs times, and no system has any for {min(untimed)!r}. Write .csv instead."
         )
-    if ending in _SUBTITLES and len(tasks) > 1:
+    if ending in _SUBTITLES and len(recordings) > 1:
         raise InputError(
-            f"{kind} holds one recording, and there are {len(tasks)}. Write .stm or .ctm, or give each "
+            f"{kind} holds one recording, and there are {len(recordings)}. Write .stm or .ctm, or give each "
             "system's file of one recording."
         )
 
@@ -94,7 +96,7 @@ def format_timed(
     if ending == ".stm":
         return "".join(map(format_stm, timelines.values()))
     if ending in _SUBTITLES:
-        return _SUBTITLES[ending](*timelines.values())
+        return _SUBTITLES[ending](_as_one(list(timelines.values())))
     named = {str(task): timeline for task, timeline in timelines.items()}
     return _format_text(named) if ending == ".txt" else format_seglst(named)
 
@@ -109,6 +111,27 @@ def _never_untimed(task: object, timeline: Timeline) -> Timeline:
         for at, token in enumerate(timeline.tokens)
     ]
     return timeline._replace(tokens=tokens)
+
+
+def _as_one(channels: list[Timeline]) -> Timeline:
+    """A channel stands for a speaker, unless its speakers have names that no other channel has."""
+    if len(channels) == 1:
+        return channels[0]
+    voices = [{token.speaker for token in each.tokens} for each in channels]
+    counts, text, tokens = Counter(chain(*voices)), "", []
+    for each, own in zip(channels, voices, strict=True):
+        side = to_display(each.channel)
+        names = {
+            name: f"{side} ({name})" if name and len(own) > 1 else side
+            for name in own
+            if not name or counts[name] > 1
+        }
+        tokens += [
+            Token(first + len(text), last + len(text), start, end, names.get(speaker, speaker))
+            for first, last, start, end, speaker in each.tokens
+        ]
+        text += f"{each.text}\n" * bool(each.tokens)
+    return Timeline(channels[0].recording, "", text, tokens, any(each.is_by_word for each in channels))
 
 
 def _format_text(timelines: dict[str, Timeline]) -> str:

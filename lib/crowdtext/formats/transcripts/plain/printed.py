@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import regex
 
-from crowdtext.formats.transcripts.labels import split_speakers
+from crowdtext.formats.transcripts.labels import split_speakers, with_tabs_as_labels
 from crowdtext.text.writing_systems import count_unspaced
 
 # What no speech recogniser writes: a stray symbol, an old letter, or a word with a mark or digit inside it.
@@ -34,7 +34,7 @@ def are_printed(systems: Sequence[Sequence[str]]) -> bool:
 
 def _has_turns(text: str) -> bool:
     """Someone speaks again after another. A form's "Date:" and "Place:" come once."""
-    speakers = [speaker for speaker, _ in split_speakers(text.split("\n")) if speaker]
+    speakers = [speaker for speaker, _ in split_speakers(with_tabs_as_labels(text).split("\n")) if speaker]
     turns = [speaker for at, speaker in enumerate(speakers) if not at or speaker != speakers[at - 1]]
     return len(turns) > len(set(turns)) or any(speaker.lower().startswith("speaker") for speaker in turns)
 

@@ -5,7 +5,12 @@ import re
 from pathlib import Path
 from statistics import mode
 
-from crowdtext.formats.transcripts.labels import a_turn_a_line, split_speakers
+from crowdtext.formats.transcripts.labels import (
+    a_turn_a_line,
+    split_speakers,
+    tabbed_names,
+    with_tabs_as_labels,
+)
 from crowdtext.formats.transcripts.plain.kaldi import has_tabbed_ids, ids_in, is_kaldi, read_kaldi
 from crowdtext.formats.transcripts.plain.printed import are_printed
 from crowdtext.formats.transcripts.plain.timed import timed_cues
@@ -52,20 +57,20 @@ def told_apart(systems: Systems) -> Systems:
 
 def _with_kaldis(systems: Systems) -> Systems:
     lone = {path: own[0].text for path, own in systems.items() if len(own) == 1 and own[0].kind == "plain"}
-    ids = {path: ids_in(text) for path, text in lone.items()}
+    ids = {path: set() if tabbed_names(text) else ids_in(text) for path, text in lone.items()}
     names = {path: ids.get(path) or {each.recording for each in own} for path, own in systems.items()}
     named = {each.recording for own in systems.values() for each in own}
     return systems | {
         path: read_kaldi(path, text)
         for path, text in lone.items()
-        if has_tabbed_ids(text)
+        if (ids[path] and has_tabbed_ids(text))
         or (ids[path] and ids[path] <= named)
         or is_kaldi(ids[path], {name for other in systems if other != path for name in names[other]})
     }
 
 
 def _without_labels(plain: Transcript) -> Transcript:
-    lines = split_speakers(a_turn_a_line(plain.text).split("\n"))
+    lines = split_speakers(a_turn_a_line(with_tabs_as_labels(plain.text)).split("\n"))
     if not any(speaker for speaker, _ in lines):
         return plain
     cues = tuple(Cue(text.strip(), math.nan, math.nan, speaker) for speaker, text in lines if text.strip())
