@@ -104,6 +104,8 @@ def test_moving_never_loses_or_repeats_a_word():
         ("spk_0 0.0 2.1 Go on.\nspk_1 2.1 4.0 No.", (0, 2.1, "spk_0"), (2.1, 4, "spk_1")),
         ("0.00\t2.10\tAnn\tGo on.\n2.10\t4.00\tBo\tNo.", (0, 2.1, "Ann"), (2.1, 4, "Bo")),
         ("Ann Lee\tGo on.\r\nBo\tNo.\r\n", (nan, nan, "Ann Lee"), (nan, nan, "Bo")),
+        (" Ann \tGo on.\t\r Bo\tNo.\t\r", (nan, nan, "Ann"), (nan, nan, "Bo")),
+        ("Ann\t0:01\tGo on.\nBo\t0:04\tNo.", (1, nan, "Ann"), (4, nan, "Bo")),
         ("SPEAKER_00\tGo on.\nSPEAKER_01\tNo.", (nan, nan, "SPEAKER_00"), (nan, nan, "SPEAKER_01")),
         (
             'WEBVTT\n\n1 "Ann Lee" (12)\n00:01.000 --> 00:03.000\nGo on.\n\n'
@@ -129,6 +131,12 @@ def test_times_and_names_are_no_words(tmp_path, content, first, second):
 def test_a_heading_and_prices_stay_words(tmp_path, content):
     answers = read_batches(written(tmp_path, ".txt", [content] * 2), Columns(), verbatim=True).answers
     assert answers["text"].tolist() == [content] * 2
+
+
+@pytest.mark.parametrize("text", ["[00:01] Go on. [00:04] No.", "Go on. #00:00:02-3#"])
+def test_a_table_whose_texts_have_times_is_still_a_table(tmp_path, text):
+    [table] = written(tmp_path, ".txt", [f"clip1\t{text}\nclip2\t{text}"])
+    assert read_texts(table).to_dict() == {"clip1": text, "clip2": text}
 
 
 def test_a_lone_file_with_tabs_is_a_table_only_if_no_name_recurs(tmp_path):

@@ -20,6 +20,7 @@ _COLUMN = r"(?:task|task_id|worker|performer|text|output|(?:input|answer)[:.][\w
 _HEADER = re.compile(rf'(?im)(?:^|[,;|\t])[ "]*{_COLUMN}[ "]*(?:[,;|\t](?! )|$)')
 _PLAIN_HEADER = re.compile(r'"?[A-Za-z_][\w.:]*"?(?:[,;|]"?[A-Za-z_][\w.:]*"?)+')
 _LABELS = re.compile(r"\d+\.\d+\t\d+\.\d+\t|\[?\d+:\d\d|[^\t]{1,40}:\t")
+_TIME_IN_A_CELL = re.compile(r"\t[^\t\n]*[\[(#]\d+:\d\d[^\t\n]*$", re.MULTILINE)
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +36,13 @@ def is_table(path: Path) -> bool:
     if any(_HEADER.search(line) and re.search(r"\S[,;|\t]\S", line) for line in lines[1:]):
         return True
     is_tabbed = "\t" in lines[0] or 2 * sum("\t" in line for line in lines) > len(lines)
-    return is_tabbed and not (_LABELS.match(lines[0]) or _has_turns(opening) or timed_cues(opening))
+    return is_tabbed and not (_LABELS.match(lines[0]) or _has_turns(opening) or _has_times(opening))
+
+
+def _has_times(content: str) -> bool:
+    """In columns of their own. A table's texts may have times within them."""
+    cues = timed_cues(content)
+    return bool(cues) and all(cue.start >= 0 for cue in cues) and not _TIME_IN_A_CELL.search(content)
 
 
 def _has_turns(content: str) -> bool:

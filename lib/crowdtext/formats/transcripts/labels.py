@@ -34,7 +34,7 @@ _ALONE = regex.compile(rf"[\[(](?P<name>{_NAME})[\])]|(?P<bare>(?P<name>{_NAME})
 _BEFORE_A_TURN = regex.compile(rf"(?<=[.?!…。？！]) (?=>> |{_NUMBERED}:)|(?<=\S) (?=\[{_NUMBERED}\])")
 # With a digit or in lower case, what stands before a tab is more likely a task's id.
 _TABBED = regex.compile(
-    rf"(?m)^(?P<name>{_NUMBERED}|(?![^\t]{{0,200}}?[\d_])(?!\p{{Ll}}){_NAME}) *\t+(?=[^\t\n]*$)"
+    rf"(?m)^ *(?P<name>{_NUMBERED}|(?![^\t]{{0,200}}?[\d_])(?!\p{{Ll}}){_NAME}) *\t+(?=[^\t\n]*\t?$)"
 )
 _ANONYMOUS = regex.compile(
     rf"{_NUMBERED}|(?i:{_ROLE}|unknown|(?:[smf]|ch|channel)?[ _\-]?\d+[a-z]?|[a-z?]|uu)"
@@ -65,15 +65,16 @@ def a_turn_a_line(text: str) -> str:
 
 
 def tabbed_names(content: str) -> list[str]:
-    """Empty unless the first line and most others are a name, a tab and words.
+    """Empty unless most lines are a name, a tab and words, with no header above them.
 
     >>> tabbed_names("Ann Lee\\tReady?\\nBo\\tYes."), tabbed_names("clip1\\tReady?\\nclip2\\tYes.")
     (['Ann Lee', 'Bo'], [])
     """
-    labels = [_TABBED.match(line) for line in content.split("\n") if line.strip()]
+    lines = [line for line in content.splitlines() if line.strip()]
+    labels = [_TABBED.match(line) for line in lines if "\t" in line]
     names = [label["name"] for label in labels if label]
     is_header = bool(names) and names[0].lower() in ("id", "file", "name", "speaker", "task", "worker")
-    return names if 2 * len(names) > len(labels) and labels[0] and not is_header else []
+    return names if 2 * len(names) > len(lines) and labels[0] and not is_header else []
 
 
 def with_tabs_as_labels(content: str) -> str:
