@@ -31,7 +31,7 @@ def bench(scratch: Path) -> pd.DataFrame:
     )
     for name, answers in crowds.items():
         answers.to_csv(file, index=False)
-        count = answers["text"].str.split().str.len().sum()
+        count = sum(len(text.split()) for text in answers["text"])
         rows[f"merge, {name}, {count:,} words"] = measure(["-m", "crowdtext", "merge", file])
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["seconds", "peak MB"])
     return table.rename_axis("job").round(2)
