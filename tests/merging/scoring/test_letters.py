@@ -9,12 +9,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rapidfuzz.distance import Levenshtein
 
 import crowdtext
 from crowdtext.aggregation import Fast
+from crowdtext.defaults import REVIEW_BELOW
 from crowdtext.evaluation.word_errors import cer
 from crowdtext.merging.scoring.letters.columns import Columns
 from crowdtext.merging.scoring.letters.language import FOLDS, log_probabilities
+from crowdtext.merging.scoring.letters.lines import in_order_of
 from crowdtext.merging.scoring.letters.reading import letter_hypotheses
 from crowdtext.merging.workers.crowd import crowd_of
 from crowdtext.sample.scans import CONFUSIONS, simulate_scans
@@ -93,7 +96,7 @@ def test_a_rare_value_is_not_pulled_towards_a_common_one(rare, common, dissenter
 def test_a_number_is_one_workers():
     row = among_the_entries(*(f"Duval, notaire, rue du Temple, {each}." for each in (723, 183, 125)))
     assert row["text"].split()[-1] in ("723.", "183.", "125.")
-    assert row["confidence"] < 0.5
+    assert row["confidence"] < REVIEW_BELOW
 
 
 def test_a_gap_mark_still_abstains():
@@ -159,3 +162,73 @@ def test_tasks_with_any_number_of_answers_teach_one_another():
     texts = {task: text for each in letter_hypotheses(crowd_of(some)) for task, text in each.texts().items()}
     assert set(texts) == set(some["task"])
     assert cer(TRUTHS[list(texts)], pd.Series(texts)) < 1
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("and not this", "and warehouse not this", "amd warehouse not this"),
+        ("the will be", "the album will be", "tthe album will be"),
+        ("a templee in it", "a temple in it", "o temple in if"),
+    ],
+)
+def test_what_two_answers_share_stands_in_the_same_columns(texts):
+    columns = Columns(list(texts), np.array([3]))
+    second, third = columns.grid[:, 1], columns.grid[:, 2]
+    assert (second != third).sum() == Levenshtein.distance(*texts[1:])
+
+
+@pytest.mark.parametrize(
+    "figures",
+    [
+        ("5 May 1887", "6 May 1888", "5 Mar 1888"),
+        ("1 200 000", "1 300 500", "2 200 500"),
+        ("AB-124", "AD-123", "CB-123"),
+        ("ann@example.org", "anm@exanple.org", "anm@example.com"),
+    ],
+)
+def test_a_date_or_an_address_is_one_workers_too(figures):
+    texts = [f"Duval, notaire, {each} rue du Temple." for each in figures]
+    assert among_the_entries(*texts)["text"] in texts
+
+
+def test_two_workers_do_not_teach_the_confusion_that_would_overrule_them():
+    texts = [f"Duval, notaire, {each} rue du Temple." for each in ("10%", "10", "10%")]
+    assert among_the_entries(*texts)["text"] == texts[0]
+
+
+ENTRY, ENDING = "Duval, notaire, rue du Temple, 4.", " et ses deux fils sont morts à Paris en mai"
+
+
+def test_an_ending_that_is_left_out_counts_as_errors():
+    row = among_the_entries(ENTRY + ENDING, ENTRY, ENTRY)
+    assert row["text"] == ENTRY
+    assert row["expected_errors"] > 8
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_of_two_answers_the_one_that_goes_on_is_believed(step):
+    longer = " ".join([ENTRY, *TRUTHS[:3]])
+    assert among_the_entries(*[ENTRY, longer][::step])["text"] == longer
+
+
+def test_lines_that_repeat_stay_where_they_are():
+    def page(texts):
+        return "\n".join(" ".join(texts).split())
+
+    pages = ANSWERS[ANSWERS["task"] < 200].groupby("worker")["text"].agg(page).reset_index()
+    assert errors_of(crowdtext.merge(pages.assign(task=0))["text"], pd.Series([page(TRUTHS[:200])])) < 0.5
+
+
+def test_a_line_that_moves_keeps_its_kind_of_line_end():
+    lines = TRUTHS[:4].tolist()
+    assert in_order_of("\r\n".join(lines), "\r\n".join(lines[::-1])) == "\r\n".join(lines)
+
+
+@pytest.mark.parametrize("poor", ["a", "z"])
+def test_of_two_engines_a_poor_one_does_not_lead(poor):
+    rng = random.Random(0)
+    noisy = TRUTHS.map(lambda text: "".join(rng.choice("aeio") if rng.random() < 0.2 else c for c in text))
+    both = pd.concat({"m": TRUTHS, poor: noisy}, names=["worker"]).rename("text").reset_index()
+    merged = crowdtext.merge(both).set_index("task")["text"]
+    assert errors_of(merged) < errors_of(noisy) / 20

@@ -14,9 +14,9 @@ IN_CONVERSATION, FILLER_SHARE, LEAST_FILLERS = 0.06, 0.005, 10
 
 
 def with_unseen_errors(hypothesis: Hypothesis) -> Hypothesis:
-    """Less sure, if the workers are a panel. The constants are from real engines and recognisers."""
+    """Less sure, if the workers misread or are a panel. The constants are from real systems."""
     net, is_word = hypothesis.confusion_net, hypothesis.words != ""
-    if not (net.crowd.answers["panel"].iloc[0] and is_word.any()):
+    if not ((net.crowd.answers["panel"].iloc[0] or hypothesis.reading) and is_word.any()):
         return hypothesis
     typed = net.words[net.grid]
     is_filler = (net.words == FILLER)[net.grid].any(1)

@@ -19,6 +19,8 @@ MOST_LETTERS, PAGE_WORDS = 10_000, 150
 # How often a word that one worker has is known, against one that several have. On pages this is near 0.25,
 # and where people write by ear 0.7 or more.
 KNOWN_SHARE, LEAST_KNOWN, LEAST_LONE = 0.45, 10, 8
+# Of two answers that differ, the right word is alone too: near 0.45 on pages, and again 0.7 or more by ear.
+KNOWN_IN_PAIRS = 0.58
 # Where too few words are known to tell, this share of the lone ones must be slips: alike to this percentage.
 SLIPS, ALIKE = 0.9, 75
 
@@ -43,7 +45,8 @@ def are_misread(answers: pd.DataFrame) -> bool:
     agreed = Counter(shared)
     expected = len(lone) * _known(shared, agreed, 1) / max(len(shared), 1)
     if expected >= LEAST_KNOWN:
-        return _known([word for word, _ in lone], agreed, 0) < KNOWN_SHARE * expected
+        share = KNOWN_IN_PAIRS if np.median(sizes[sizes > 1]) == 2 else KNOWN_SHARE
+        return _known([word for word, _ in lone], agreed, 0) < share * expected
     sample = lone[:: len(lone) // SAMPLED_WORDS + 1]
     return _known([word for word, _ in lone], agreed, 0) < KNOWN_SHARE * len(lone) and bool(
         np.mean([_is_slip(*each) for each in sample]) >= SLIPS

@@ -1,17 +1,20 @@
 """Answers aligned letter by letter, each with the first of its task."""
 
+import re
 import unicodedata
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain, groupby
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein
 
 from crowdtext.merging.alignment.progressive import GAP
 from crowdtext.runtime.arrays import Bools, Ints, Strings, places_in, starts_of
 
 END = 1  # The letter in each task's last column.
 NO_LETTER = "\uffff"  # It takes a column, and is a gap there. Unicode keeps it out of all text.
+_Edit = tuple[str, int, int]  # What is done, and where in the guide and in the answer.
+_WORD = re.compile(r"[^ ]+ ?| ")
 
 
 class Columns:
@@ -73,13 +76,50 @@ def compared(text: str) -> str:
     return text.replace("İ", "i").lower().replace("\n", " ")
 
 
+def _edits(guide: str, form: str) -> list[_Edit]:
+    """Of the shortest ways, one that leaves shared words whole.
+
+    Else two answers would add the same word in different columns, and each would be alone with it.
+    """
+    edits = Levenshtein.editops(guide, form, score_hint=32).as_list()
+    if len(edits) < 2:
+        return edits
+    words = _WORD.findall(guide), _WORD.findall(form)
+    ours, theirs = ([0, *accumulate(map(len, each))] for each in words)
+    by_words, a, b = [], 0, 0
+    for i, j, size in Indel.editops(*words).as_matching_blocks():
+        between = Levenshtein.editops(guide[a : ours[i]], form[b : theirs[j]]).as_list()
+        by_words += [(tag, a + source, b + own) for tag, source, own in between]
+        a, b = ours[i + size], theirs[j + size]
+    return _rightmost(by_words if len(by_words) <= len(edits) else edits, guide, form)
+
+
+def _rightmost(edits: list[_Edit], guide: str, form: str) -> list[_Edit]:
+    """Either "e" of "ee" may be the added one. So each run moves right, until it is whole words."""
+    moved: list[_Edit] = []
+    free = len(guide)  # Up to here the guide's letters are matched.
+    for (tag, _), group in groupby(reversed(edits), lambda edit: (edit[0], edit[1 + (edit[0] == "delete")])):
+        run = list(group)
+        (_, source, own), size, step = run[-1], len(run), 0
+        text, start = (form, own) if tag == "insert" else (guide, source)
+        room = (free - source - size * (tag == "delete")) * (tag != "replace")
+        while step < room and text[start + step] == text[start + step + size]:
+            if (
+                text[start + step + size - 1] == " "
+                and size > 1
+                and text[start + step - 1 : start + step] in " "
+            ):
+                break
+            step += 1
+        moved += [(tag, source + step, own + step) for tag, source, own in run]
+        free = source + step
+    return moved[::-1]
+
+
 def _aligned(texts: list[str], task: Ints, firsts: Ints) -> tuple[Ints, Ints]:
     """Each character's column, and each column's task. A *place* is a letter of a guide, or its end."""
     forms = list(map(compared, texts))
-    edits = [
-        Levenshtein.editops(forms[first], form, score_hint=32).as_list()
-        for first, form in zip(firsts[task].tolist(), forms, strict=True)
-    ]
+    edits = [_edits(forms[first], form) for first, form in zip(firsts[task].tolist(), forms, strict=True)]
     answer = np.repeat(np.arange(len(edits)), list(map(len, edits)))
     table = np.array(list(chain.from_iterable(chain.from_iterable(edits))), dtype=object).reshape(-1, 3)
     adds, drops = table[:, 0] == "insert", table[:, 0] == "delete"

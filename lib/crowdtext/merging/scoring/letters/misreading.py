@@ -41,6 +41,8 @@ class Misreading:
         self._wrong = np.nonzero((typed != candidates.letter[:, None]) & self._has)
         self._typed, self._true = typed[self._wrong], candidates.letter[self._wrong[0]]
         self._pair = pd.factorize(self._true * letters + self._typed)[0]
+        # Workers who agree in one place must not vouch for one another's confusion.
+        self._place = pd.factorize(self._wrong[0] * letters + self._typed)[0]
         self._own_pair = pd.factorize(self._habit[self._wrong] * letters + self._typed)[0]
 
     def fit(self, spans: Spans, right: Floats) -> Floats:
@@ -104,12 +106,13 @@ class Misreading:
 
     def _confusions(self, habit: Ints, errors: Floats) -> Floats:
         """For each error, the chance of just that letter: in any error, for that truth, by that worker."""
-        share = (spread(self._typed, errors) - errors + 0.5) / (errors.sum() + 0.5 * len(self.alone))
-        for pair, whole, prior in (
-            (self._pair, self._true, FOR_A_LETTER),
-            (self._own_pair, habit, FOR_A_WORKER),
+        here = spread(self._place, errors)
+        share = (spread(self._typed, errors) - here + 0.5) / (errors.sum() + 0.5 * len(self.alone))
+        for pair, whole, own, prior in (
+            (self._pair, self._true, here, FOR_A_LETTER),
+            (self._own_pair, habit, errors, FOR_A_WORKER),
         ):
-            share = (spread(pair, errors) - errors + prior * share) / (spread(whole, errors) - errors + prior)
+            share = (spread(pair, errors) - own + prior * share) / (spread(whole, errors) - own + prior)
         return np.asarray(share)
 
     def _fit_failures(self, spans: Spans) -> Bools:

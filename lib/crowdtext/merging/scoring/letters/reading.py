@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,35 +11,37 @@ from crowdtext.merging.alignment.confusion_network import ConfusionNetwork, by_v
 from crowdtext.merging.alignment.progressive import GAP
 from crowdtext.merging.deciding.hypothesis import Hypothesis, Reading
 from crowdtext.merging.scoring.letters.columns import END, Columns
+from crowdtext.merging.scoring.letters.figures import without_spliced_figures
 from crowdtext.merging.scoring.letters.language import CONTEXT, log_probabilities
 from crowdtext.merging.scoring.letters.lines import in_order_of
 from crowdtext.merging.scoring.letters.misreading import Misreading
 from crowdtext.merging.scoring.letters.spans import Candidates, Hypotheses, Spans
 from crowdtext.merging.workers.crowd import Crowd
 from crowdtext.runtime.arrays import Floats, Ints, places_in, spread, starts_of
+from crowdtext.text.english import UNKNOWN, english
 from crowdtext.text.tokens import keys_within
 
 ROUNDS, PASSAGE_LETTERS = 2, 20
 BLOCK_SPANS = 100  # So that the parts of a long page teach one another its language.
-FIRST_TRUST = (
-    7 / 3
-)  # How steeply a worker's weight falls with their error, in the vote that starts the rounds.
+# How steeply a worker's weight falls with their error, in the vote that starts the rounds.
+FIRST_TRUST = 7 / 3
 # In log odds: the most that the language can say against a strict majority's word. That is enough to undo a
 # confusion that its typists often make, and too little to turn a rare name into a common one.
 AGAINST_A_MAJORITY = 3.0
+FOR_UNKNOWN_WORDS = 4  # From the log of their share to a worker's error.
 TEMPERATURE = 2.0  # For the confidence, since the errors of one word are not independent.
 
 
 def letter_hypotheses(chunk: Crowd) -> Iterator[Hypothesis]:
     """One for the tasks of each number of answers. All tasks of the chunk teach one another."""
     task = pd.factorize(chunk.answers["task"])[0]
-    # The best worker guides. These traits judge them by their words, in whatever order.
-    faults = [chunk.trait_names.index(f"worker's {each} words") for each in ("extra", "missing")]
-    chunk, sizes = chunk.rows(np.lexsort((chunk.traits[:, faults].sum(1), task))), np.bincount(task)
+    sizes, (faults, error) = np.bincount(task), _records(chunk, task)
+    order = np.lexsort((faults, task))  # The best worker guides.
+    chunk = chunk.rows(order)
     columns = Columns(_prepared(chunk.answers["typed"].tolist(), sizes), sizes)
     worker, trust = np.zeros(columns.has.shape, dtype=np.int64), np.zeros(columns.has.shape)
     worker[columns.has] = pd.factorize(chunk.answers["worker"])[0]
-    trust[columns.has] = np.exp(-FIRST_TRUST * chunk.traits[:, 0])
+    trust[columns.has] = np.exp(-FIRST_TRUST * error[order])
     text, slot, sureness = _read(columns, worker, trust)
 
     written = columns.strings(text, slot)
@@ -47,8 +49,29 @@ def letter_hypotheses(chunk: Crowd) -> Iterator[Hypothesis]:
     slot_task = columns.task[starts_of(np.bincount(slot))]
     for part, voters in by_voters(chunk):
         own = sizes[slot_task] == voters
+        own_task = pd.factorize(slot_task[own])[0]
         reading = Reading(written[own], typed[own, :voters])
-        yield _as_words(part, reading, pd.factorize(slot_task[own])[0], sureness[own])
+        yield _as_words(part, own_task, *without_spliced_figures(reading, own_task, sureness[own]))
+
+
+def _records(chunk: Crowd, task: Ints) -> tuple[Floats, Floats]:
+    """By answer: its worker's faults, which are judged on words in whatever order, and their error.
+
+    Two answers are equally far from each other. There the worker with fewer unknown words is the better.
+    """
+    traits = [chunk.trait_names.index(f"worker's {each} words") for each in ("extra", "missing")]
+    faults, error = chunk.traits[:, traits].sum(1), chunk.traits[:, 0].copy()
+    rows = np.flatnonzero(np.bincount(task)[task] == 2)
+    if len(rows):
+        words = [text.split() for text in chunk.answers["text"].iloc[rows].tolist()]
+        ids, distinct = pd.factorize(np.array(list(chain.from_iterable(words)), dtype=object))
+        is_unknown = english().look_up(distinct.tolist()) == UNKNOWN
+        is_unknown &= np.array([chunk.tasks_with[each] < 2 for each in distinct])
+        lengths, worker = np.array(list(map(len, words))), chunk.answers["worker"].to_numpy()[rows]
+        unknown = np.bincount(np.repeat(np.arange(len(rows)), lengths), is_unknown[ids], len(rows))
+        share = np.log((spread(worker, unknown) + 5) / (spread(worker, lengths) + 25))
+        faults[rows] = error[rows] = FOR_UNKNOWN_WORDS * share
+    return faults, error
 
 
 def _prepared(typed: list[str], sizes: Ints) -> list[str]:
@@ -65,17 +88,19 @@ def _prepared(typed: list[str], sizes: Ints) -> list[str]:
 
 
 def _first_vote(columns: Columns, candidates: Candidates, trust: Floats) -> Floats:
-    """The probability of each candidate. A passage that the guide alone has starts as right.
+    """The probability of each candidate. A passage that only the guide, or one of two, has starts as right.
 
     Poor engines miss the same faint lines. If it is junk, the language then drops it word by word.
     """
     votes = np.bincount(candidates.of.ravel(), trust[columns.task].ravel()).astype(float) ** 3
-    is_lone = (candidates.best(votes) != candidates.of[:, 0]) & (columns.grid[:, 0] != GAP)
+    is_pair = (columns.has.sum(1) == 2)[columns.task] & (columns.grid[:, 0] == GAP)
+    own = candidates.of[np.arange(len(is_pair)), is_pair.astype(int)]
+    is_lone = (candidates.best(votes) != own) & (candidates.letter[own] != GAP)
     so_far = np.append(0, np.cumsum(is_lone))
     opens = so_far[PASSAGE_LETTERS:] - so_far[:-PASSAGE_LETTERS] >= 0.75 * PASSAGE_LETTERS
     opens &= columns.task[PASSAGE_LETTERS - 1 :] == columns.task[: len(opens)]
     passages = np.flatnonzero(opens)[:, None] + np.arange(PASSAGE_LETTERS)
-    votes[candidates.of[passages, 0]] *= 1000
+    votes[own[passages]] *= 1000
     return np.asarray(votes / spread(candidates.column, votes))
 
 
@@ -160,11 +185,15 @@ def _slots(columns: Columns, spans: Spans, text: Ints) -> Ints:
     last = np.maximum.accumulate(np.where(text != GAP, np.arange(len(text)), -1))[
         spans.starts + spans.sizes - 1
     ]
-    ends = ~columns.is_ink[text[last]] | (last < 0)
+    written = np.flatnonzero(text != GAP)
+    following = written[np.searchsorted(written, spans.starts + spans.sizes).clip(max=len(written) - 1)]
+    # A passage that is left out after a word keeps its own slots, so that it shows.
+    is_left_out = np.roll(spans.total(columns.is_ink[text]) == 0, -1) & ~columns.is_ink[text[following]]
+    ends = ~columns.is_ink[text[last]] | (last < 0) | is_left_out
     return np.asarray(np.cumsum(ends) - ends)
 
 
-def _as_words(crowd: Crowd, reading: Reading, slot_task: Ints, sureness: Floats) -> Hypothesis:
+def _as_words(crowd: Crowd, slot_task: Ints, reading: Reading, sureness: Floats) -> Hypothesis:
     ids, strings = pd.factorize(np.column_stack([reading.typed, reading.written]).ravel())
     numbers, words = pd.factorize(np.array(["", *map(keys_within, strings.tolist())], dtype=object))
     grid = numbers[1:][ids].reshape(len(slot_task), -1)
