@@ -35,9 +35,11 @@ class _Rescorer:
     networks: Model
     precision: str
     large: bool
+    swaps_only: bool = False
 
     def __call__(self, confusion_net: ConfusionNetwork, probability: Floats) -> Hypothesis:
-        spans = find_uncertain_spans(confusion_net, probability, _language_model("adapter", self.precision))
+        small = _language_model("adapter", self.precision)
+        spans = find_uncertain_spans(confusion_net, probability, small, self.swaps_only)
         first, networks = Rescoring(confusion_net, probability, spans), self.networks
         if not self.large:
             return first.hypothesis(networks["phrases"], networks["slots"])
@@ -88,4 +90,7 @@ class Best(Fast):
         self.precision, self.large = precision, large
         networks = {name: each for name, each in load_model(WEIGHTS).items() if name not in LANGUAGE_MODELS}
         weights = self.merger.model | {"tasks": networks["large tasks" if large else "tasks"]}
-        self.merger = replace(self.merger, model=weights, choose=_Rescorer(networks, precision, large))
+        choose = _Rescorer(networks, precision, large)
+        self.merger = replace(
+            self.merger, model=weights, choose=choose, swap=replace(choose, swaps_only=True)
+        )

@@ -84,6 +84,7 @@ class _Job:
 class Merger:
     """All that another process needs. `choose` gets a confusion network and its candidates' probabilities.
 
+    `swap` takes its place for speech recognisers, and may only put like words for the vote's.
     A network with a task that is `waiting` for another scorer comes back as a `Choice`, for `write`.
     """
 
@@ -92,6 +93,7 @@ class Merger:
     as_typed: bool = False
     setting: Setting = Setting()  # noqa: RUF009 (a tuple)
     waiting: frozenset[int] = frozenset()
+    swap: Callable[[ConfusionNetwork, Floats], Hypothesis] = likeliest_hypothesis
 
     def merge(self, crowd: Crowd, scheduler: str | None = None) -> Iterator[Merged | Choice]:
         if self.choose is not likeliest_hypothesis and not scheduler:  # A language model uses every core.
@@ -125,7 +127,7 @@ class Merger:
     def _finish(self, weighed: _Weighed) -> Merged | Choice:
         scored, overruling = weighed
         if self.setting.recognisers and not isinstance(scored, Hypothesis):
-            scored = recognised_hypothesis(*scored, self.choose)
+            scored = recognised_hypothesis(*scored, self.swap)
         is_learned = not isinstance(scored, Hypothesis)
         if not isinstance(scored, Hypothesis):
             scored = held_to_the_vote(in_the_workers_style(self.choose(*scored)))

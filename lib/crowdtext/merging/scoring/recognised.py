@@ -9,7 +9,7 @@ from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.alignment.progressive import GAP
 from crowdtext.merging.deciding.hypothesis import Hypothesis, likeliest_hypothesis
 from crowdtext.merging.deciding.safeguards import Majorities, Overruling, in_the_workers_style
-from crowdtext.runtime.arrays import Floats
+from crowdtext.runtime.arrays import Floats, spread
 from crowdtext.text.spoken import FILLER
 
 
@@ -18,19 +18,25 @@ def without_fillers(net: ConfusionNetwork) -> ConfusionNetwork:
 
 
 def recognised_hypothesis(
-    net: ConfusionNetwork, probability: Floats, choose: Callable[[ConfusionNetwork, Floats], Hypothesis]
+    net: ConfusionNetwork, probability: Floats, swap: Callable[[ConfusionNetwork, Floats], Hypothesis]
 ) -> Hypothesis:
     """`probability` is the vote's, `without_fillers`. A filler that most systems have stays.
 
-    Where a language model may not overrule a majority, the vote's word stands.
+    Where a language model may not overrule a majority, the vote's whole phrase stands. Its sureness counts
+    only where it changes a word, since it learnt that from people's errors.
     """
     plain = without_fillers(net)
     voted = likeliest_hypothesis(plain, probability)
     words, sureness = voted.words, voted.sureness
-    if choose is not likeliest_hypothesis:
-        chosen = in_the_workers_style(choose(plain, probability))
-        is_allowed = Majorities(plain, Overruling.MISHEARINGS).upheld(chosen).words == chosen.words
-        words = np.where(is_allowed, chosen.words, words)
-        sureness = np.where(is_allowed, chosen.sureness, sureness)
     is_filler = 2 * (net.grid != plain.grid).sum(1) > net.voters
+    if swap is not likeliest_hypothesis:
+        chosen = in_the_workers_style(swap(plain, probability))
+        is_changed = chosen.words != words
+        is_barred = is_filler | (
+            Majorities(plain, Overruling.MISHEARINGS).upheld(chosen).words != chosen.words
+        )
+        phrase = np.cumsum(~is_changed & (words != "")) + net.slot_task
+        is_changed &= spread(phrase, is_changed & is_barred) == 0
+        words = np.where(is_changed, chosen.words, words)
+        sureness = np.where(is_changed, chosen.sureness, sureness)
     return Hypothesis(net, np.where(is_filler, FILLER, words), sureness)

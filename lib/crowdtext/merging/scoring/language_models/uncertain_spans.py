@@ -1,16 +1,18 @@
 """The stretches of a task that `Fast` isn't sure of, and the phrases that might belong there."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.scoring.language_models.proposals import Blank, Predictor, propose
 from crowdtext.runtime.arrays import Floats, Strings
-from crowdtext.text.english import UNKNOWN, english
+from crowdtext.text.english import UNKNOWN, english, letters
 
 LONGEST_SPAN = 5
 LEAST_RIVAL = 0.02
@@ -19,6 +21,7 @@ LEAST_MISSING = 0.05
 LIKELIEST, TYPED, PROPOSED = 7, 3, 3
 WORDS_AFTER = 10
 CONTEXT_SLOTS = 40
+LEAST_LIKENESS = 0.3  # The share of their letters that a word and a mishearing of it have in common.
 
 Phrase = tuple[str, ...]
 # A slot's words, with "" for the gap, and their probabilities.
@@ -77,9 +80,13 @@ def log_probability(phrase: Phrase, choices: list[Choices]) -> float:
 
 
 def find_uncertain_spans(
-    confusion_net: ConfusionNetwork, probability: Floats, predictor: Predictor
+    confusion_net: ConfusionNetwork, probability: Floats, predictor: Predictor, swaps_only: bool = False
 ) -> list[UncertainSpan]:
-    """Only in `english_slots`. An untyped word is proposed only where workers typed different words."""
+    """Only in `english_slots`. An untyped word is proposed only where workers typed different words.
+
+    With `swaps_only` none is proposed, and a phrase must be a mishearing of the first. That is for
+    recognisers: their errors are fluent, and what they keep of a false start is not.
+    """
     choices = slot_choices(confusion_net, probability)
     chosen, is_english = tuple(next(iter(own)) for own in choices), confusion_net.english_slots
     missing = [1 - sum(own.values()) for own in choices]
@@ -93,7 +100,7 @@ def find_uncertain_spans(
     blanks = {}
     for slot in np.flatnonzero(is_english & (np.array(missing) > LEAST_MISSING)).tolist():
         typed = _typed_shares(confusion_net, slot)
-        if len(typed) > 1 and _is_guesswork(confusion_net, slot, chosen[slot]):
+        if not swaps_only and len(typed) > 1 and _is_guesswork(confusion_net, slot, chosen[slot]):
             before, after = around(slice(slot, slot + 1))
             blanks[slot] = Blank(joined(before), typed, joined(after))
     proposed = [Choices() for _ in choices]
@@ -107,11 +114,26 @@ def find_uncertain_spans(
         for slots in _runs(is_uncertain[task].tolist(), task.start):
             whole = [tuple(column) for column in confusion_net.words[confusion_net.grid[slots]].T.tolist()]
             phrases = _likely_phrases(choices[slots], whole) + _swaps(chosen[slots], proposed[slots])
+            if swaps_only:
+                phrases[1:] = [each for each in phrases[1:] if is_mishearing(phrases[0], each)]
+                if len(phrases) == 1:
+                    continue
             own = [old | new for old, new in zip(choices[slots], proposed[slots], strict=True)]
             before, after = around(slots)
             spans.append(UncertainSpan(slots.start, own, before, after, len(after) < WORDS_AFTER, phrases))
     _score(spans, predictor)
     return spans
+
+
+def is_mishearing(phrase: Phrase, other: Phrase) -> bool:
+    """Whether each has words that the other lacks, and those are spelt somewhat alike.
+
+    >>> is_mishearing(("shorter", ""), ("short", "of")), is_mishearing(("i", "i"), ("i", ""))
+    (True, False)
+    """
+    one, two = (Counter(joined(each).split()) for each in (phrase, other))
+    lost, gained = (letters(" ".join(each.elements())) for each in (one - two, two - one))
+    return bool(lost) and Indel.normalized_similarity(lost, gained) >= LEAST_LIKENESS
 
 
 def _is_guesswork(confusion_net: ConfusionNetwork, slot: int, chosen: str) -> bool:
