@@ -122,7 +122,6 @@ def test_aggregate_keeps_its_columns_and_gives_other_endings_csv(cli, ending):
         ("aggregate other.csv answers.csv --skills answers.csv", "is the input file too"),
         ("merge whisper parakeet vendor.ctm -o vendor.ctm", "is the input file too"),
         ("merge whisper parakeet -o whisper/call.srt", "is in the input folder whisper"),
-        ("merge whisper parakeet --method best", "merged by the weighted vote"),
         ("merge - --corrections -", "standard input is given twice"),
         ("merge other.csv --workers out.csv", "names no workers"),
         ("merge other.csv -o out.xlsx", "U+0007"),

@@ -21,6 +21,7 @@ from crowdtext.merging.answers import answer_lists, as_text, clean_answers
 from crowdtext.merging.doubts import OVERRULED
 from crowdtext.merging.merger import Merger
 from crowdtext.merging.pipeline import merge_answers
+from crowdtext.merging.scoring.recognised import without_capitals
 from crowdtext.merging.scoring.recording.finding import Folder
 from crowdtext.merging.weights import SHIPPED, WEIGHTS, load_fast, load_model
 from crowdtext.merging.workers.collusion import find_colluders
@@ -87,6 +88,8 @@ class Fast(Aggregator):
         """
         normaliser = to_keys if self.as_typed else to_plain_keys
         given = clean_answers(data, any_order=True, normaliser=normaliser, with_blanks=True)
+        if self.as_typed and are_recognisers(data):
+            given = without_capitals(given)
         is_blank = given["text"] == ""
         answers = given[~is_blank] if is_blank.any() else given
         self._truths = _truths_for(data, true_texts)
@@ -94,7 +97,7 @@ class Fast(Aggregator):
         # Before the merge, so that the wrong folder is refused at once.
         self._recordings = self._ear.recordings(data, answers["task"].unique().tolist()) if self._ear else {}
         merger = replace(self.merger, setting=self.merger.setting._replace(recognisers=are_recognisers(data)))
-        scorer = self._ear.scorer(self._recordings) if self._ear else None
+        scorer = self._ear.scorer(self._recordings, merger.setting.recognisers) if self._ear else None
         self._result = merge_answers(given, merger, self.scheduler, self._colluders, scorer=scorer)
         texts = self._result.tasks["text"].to_dict()
         if self.as_typed:

@@ -202,11 +202,9 @@ def _with_addresses(answers: pd.DataFrame, export: Export) -> pd.DataFrame:
 
 
 def merger_for(answers: pd.DataFrame, method: str, **settings: Any) -> Fast:
-    """The models have learnt from people's errors alone, so they are refused for speech recognisers."""
-    if are_recognisers(answers) and ("best" in method or settings.get("model") or settings.get("audio")):
-        raise InputError(
-            "Speech recognisers are merged by the weighted vote. Leave out --method, --model and --audio."
-        )
+    """A user's own model replaces the network for people's words, which recognisers don't go through."""
+    if are_recognisers(answers) and settings.get("model"):
+        raise InputError("Speech recognisers are merged by the weighted vote. Leave out --model.")
     return METHODS[method](**settings)
 
 

@@ -4,13 +4,26 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.alignment.progressive import GAP
 from crowdtext.merging.deciding.hypothesis import Hypothesis, likeliest_hypothesis
 from crowdtext.merging.deciding.safeguards import Majorities, Overruling, in_the_workers_style
 from crowdtext.runtime.arrays import Floats, spread
+from crowdtext.text.normalising import lower
 from crowdtext.text.spoken import FILLER
+from crowdtext.text.tokens import to_keys
+
+
+def without_capitals(answers: pd.DataFrame) -> pd.DataFrame:
+    """A system that writes only capitals, beside one that doesn't, gets small letters."""
+    typed = answers["typed"]
+    is_loud = (typed == typed.str.upper()).groupby(answers["worker"], observed=True).transform("all")
+    if is_loud.all() or not is_loud.any():
+        return answers
+    typed = typed.mask(is_loud, typed.map(lower))
+    return answers.assign(typed=typed, text=typed.map(to_keys))
 
 
 def without_fillers(net: ConfusionNetwork) -> ConfusionNetwork:

@@ -3,11 +3,12 @@
 import pandas as pd
 import pytest
 
+from crowdtext import InputError, merge
 from crowdtext.aggregation import Best, Fast
 
 CALLS = {
     "misheard": [
-        f"We didn't earn $2 per diluted {word} this quarter." for word in ("chair", "share", "shear")
+        f"We didn't earn $2 per diluted {word} this quarter." for word in ("chair", "share", "chair")
     ],
     "repeat": ["Um, I, I think it's fine.", "Um, I, I think it's fine.", "I think it's fine."],
     "false start": ["Do you, was there any blood?", "Do you, was there any blood?", "Was there any blood?"],
@@ -40,3 +41,8 @@ def test_talk_is_not_smoothed(merged, call):
 
 def test_no_word_is_proposed(merged):
     assert merged[1].loc["nobody's word", "text"] in CALLS["nobody's word"]
+
+
+def test_a_model_of_ones_own_is_refused():
+    with pytest.raises(InputError, match="Leave out --model"):
+        merge(pd.DataFrame({"task": 0, "text": CALLS["repeat"], "recogniser": True}), model="mine")

@@ -162,3 +162,13 @@ def test_wrong_options_are_refused(cli, write, arguments, message):
     )
     assert status == 2
     assert message in error
+
+
+def test_recognisers_subtitles_keep_their_times_and_speaker(cli, tmp_path):
+    cue = "WEBVTT\n\n00:00:00.200 --> 00:00:02.400\n<v Ann>We could hear the bells from {} hill.\n"
+    for word in ("a", "that"):
+        (tmp_path / word).mkdir()
+        (tmp_path / word / "6.vtt").write_text(cue.format(word))
+    assert cli("merge", tmp_path / "a", tmp_path / "that", *AUDIO, "-o", tmp_path / "out.vtt")[0] == 0
+    written = (tmp_path / "out.vtt").read_text()
+    assert written.strip() == cue.format("the").strip()

@@ -60,8 +60,15 @@ class Comparison:
     """One task: its `merged` words and their `sureness` from text alone, the `hearing`, and the `answers`."""
 
     def __init__(
-        self, merged: Words, sureness: Floats, hearing: Hearing, answers: list[Words], is_english: bool
+        self,
+        merged: Words,
+        sureness: Floats,
+        hearing: Hearing,
+        answers: list[Words],
+        is_english: bool,
+        by_recognisers: bool = False,
     ) -> None:
+        self.by_recognisers = by_recognisers
         self.merged, self.sureness, self.hearing, self.is_english = merged, sureness, hearing, is_english
         heard = hearing.words.keys
         to_heard, to_merged = (
@@ -103,7 +110,8 @@ class Comparison:
     def source(self, dispute: Dispute, option: Option) -> list[tuple[Words, int]]:
         """Its words in its most reliable typist's answer, or else in the recogniser's and the merged text."""
         done = dispute.edit.start
-        if option.typists:
+        # Many recognisers write no capitals, where Whisper does.
+        if option.typists and (option.parts or not self.by_recognisers):
             typist = max(option.typists, key=lambda answer: self.weights[answer])
             at = bisect_left(self.parts[typist], done, key=lambda part: part.start)
             last = self.parts[typist][at - 1] if at else Edit(0, 0, (), 0)
@@ -130,12 +138,18 @@ class Comparison:
                     options[keys] = Option(keys, near, [])
                 options[keys].typists.append(answer)
         limits = Limits(self.hearing.words, self.merged, edit, typed, self.is_english)
-        if not limits.sound_can_tell():
+        if not limits.sound_can_tell() or (self.by_recognisers and limits.is_whispers_style()):
             return None
         for at in range(len(own)):  # Either side may be right in part.
             for parts in (own[at : at + 1], own[:at] + own[at + 1 :]):
                 options.setdefault(keys := self._apply(edit, parts), Option(keys, parts, []))
         allowed = [limits.may_win(each.keys, len(each.typists)) for each in options.values()]
+        if self.by_recognisers:  # The listener errs as they do, so it adds one vote and settles a tie.
+            needed = typed.count(edit.keys) - 1
+            allowed = [
+                may and (each.keys == edit.keys or len(each.typists) >= needed)
+                for may, each in zip(allowed, options.values(), strict=True)
+            ]
         return Dispute(edit, list(options.values()), typed, allowed)
 
     def _apply(self, edit: Edit, parts: Sequence[Edit]) -> Phrase:

@@ -1,9 +1,10 @@
 """The recordings as a scorer of the chosen words: find, hear, compare, settle and place."""
 
 import logging
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import pandas as pd
 from crowdtext.errors import InputError
 from crowdtext.formats.answers.fields import SEPARATOR
 from crowdtext.merging.answers import answer_lists
+from crowdtext.merging.deciding.unseen_errors import FILLER_SHARE, LEAST_FILLERS
 from crowdtext.merging.merger import Choice
 from crowdtext.merging.pipeline import Scorer
 from crowdtext.merging.scoring.recording.disputes import Comparison
@@ -21,9 +23,17 @@ from crowdtext.merging.scoring.recording.evidence import recogniser_error
 from crowdtext.merging.scoring.recording.finding import Folder, names_by_task
 from crowdtext.merging.scoring.recording.hearing import checked_folder, hear
 from crowdtext.merging.scoring.recording.placing import placed
-from crowdtext.merging.scoring.recording.slots import Slot, chosen_words, slots_by_task, with_slots
+from crowdtext.merging.scoring.recording.slots import (
+    Slot,
+    as_written,
+    chosen_words,
+    slots_by_task,
+    with_slots,
+)
+from crowdtext.merging.scoring.recording.twins import find_twins
 from crowdtext.merging.scoring.recording.verdicts import settle
 from crowdtext.merging.weights import SHIPPED, Model, load_model
+from crowdtext.text.spoken import FILLER
 
 WEIGHTS = "listening.safetensors"
 # A recogniser that misses more of the crowd's sure words is past any that the networks have met.
@@ -38,6 +48,7 @@ class Ear:
     recogniser: str
     scheduler: str | None = None
     model: Model = field(default_factory=lambda: load_model(SHIPPED / WEIGHTS))
+    by_recognisers: bool = False
 
     def __post_init__(self) -> None:
         checked_folder(self.recogniser)
@@ -61,8 +72,8 @@ class Ear:
         _count([task for task, own in found.items() if len(own) > 1], "match recordings in several folders")
         return {task: own[0] for task, own in found.items() if len(own) == 1}
 
-    def scorer(self, recordings: Mapping[Any, Path]) -> Scorer:
-        return Scorer(recordings, partial(self._revise, recordings))
+    def scorer(self, recordings: Mapping[Any, Path], by_recognisers: bool = False) -> Scorer:
+        return Scorer(recordings, partial(replace(self, by_recognisers=by_recognisers)._revise, recordings))
 
     def compare(
         self, recordings: Mapping[Any, Path], slots: Mapping[Any, list[Slot]], answers: pd.DataFrame
@@ -77,20 +88,30 @@ class Ear:
             [task for task in recordings if task not in hearings],
             "have a recording that is damaged, or needs converting to a format such as FLAC",
         )
-        compared = {
-            task: Comparison(*merged[task], hearing, list(map(words_of, typed[task])), is_english[task])
-            for task, hearing in hearings.items()
-        }
+
+        def with_answers(task: Any, texts: list[str]) -> Comparison:
+            own = list(map(words_of, texts))
+            return Comparison(*merged[task], hearings[task], own, is_english[task], self.by_recognisers)
+
+        compared = {task: with_answers(task, typed[task]) for task in hearings}
         _count(
             [task for task, each in compared.items() if not each.is_related],
             f"have a recording in which {self.recogniser} hears no speech, or words far from the answers",
         )
-        return {task: each for task, each in compared.items() if each.is_related}
+        related = {task: each for task, each in compared.items() if each.is_related}
+        if self.by_recognisers and (twins := find_twins(answers, {task: hearings[task] for task in related})):
+            names = ", ".join(map(repr, twins))
+            logger.warning(f"{names} wrote nearly what {self.recogniser} hears, so they count as one.")
+            others = answers[answers["task"].isin(list(related)) & ~answers["worker"].isin(twins)]
+            return {task: with_answers(task, texts) for task, texts in answer_lists(others, "typed").items()}
+        return related
 
     def _revise(
         self, recordings: Mapping[Any, Path], choices: list[Choice], owners: pd.Index, answers: pd.DataFrame
     ) -> list[Choice]:
         slots = slots_by_task(choices, owners)
+        if self.by_recognisers:
+            slots.update({task: as_written(own) for task, own in slots.items()})
         if not (tasks := self.compare(recordings, slots, answers)):
             return choices
         if (error := recogniser_error(tasks.values())) > MOST_ERROR:
@@ -100,9 +121,20 @@ class Ear:
                 "--recogniser."
             )
             return choices
+        # Whisper smooths talk over as other recognisers do, so there its agreement proves little.
+        is_smoothed = self.by_recognisers and _is_talk(slots.values())
         for task, each in tasks.items():
-            slots[task] = placed(slots[task], each, settle(each, error, self.model))
+            verdict = settle(each, error, self.model)
+            if is_smoothed:
+                verdict = verdict._replace(word_sureness=np.minimum(verdict.word_sureness, each.sureness))
+            slots[task] = placed(slots[task], each, verdict)
         return with_slots(choices, slots.values(), owners.isin(list(tasks)))
+
+
+def _is_talk(rows: Iterable[list[Slot]]) -> bool:
+    slots = list(chain.from_iterable(rows))
+    words = sum(bool(each.word) for each in slots)
+    return sum(FILLER in each.typed for each in slots) >= max(LEAST_FILLERS, FILLER_SHARE * words)
 
 
 def _count(tasks: list[Any], fault: str) -> None:

@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from crowdtext.runtime.arrays import Floats, Ints
 from crowdtext.text.gaps import is_title, replace_words
 from crowdtext.text.normalising import americanise, join_words, lower
-from crowdtext.text.spoken import ABBREVIATIONS
+from crowdtext.text.spoken import ABBREVIATIONS, FILLER, said
 from crowdtext.text.tokens import split_typed, to_keys
 
 LONGEST_EDIT = 5  # In words. A longer one is a skipped or invented passage, and is neither parted nor scored.
@@ -64,6 +64,11 @@ class Edit(NamedTuple):
 def spoken_key(key: str) -> str:
     """The same for "colour" and "color", or "mr" and "mister": sound can't choose between those."""
     return _SHORTENED.get(key := americanise(key), key)
+
+
+def spoken_words(keys: Iterable[str]) -> list[str]:
+    """As recognisers' texts are compared: spelt out, and without fillers."""
+    return [word for key in keys for word in said(key) if word != FILLER]
 
 
 @lru_cache(maxsize=100_000)

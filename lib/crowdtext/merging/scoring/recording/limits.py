@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crowdtext.merging.deciding.mending import CLEAR_MAJORITY, PASSAGE_WORDS
-from crowdtext.merging.scoring.recording.edits import Edit, Phrase, Words
+from crowdtext.merging.scoring.recording.edits import Edit, Phrase, Words, spoken_words
 from crowdtext.text.english import UNKNOWN, english
 from crowdtext.text.tokens import is_wording
 
@@ -36,6 +36,16 @@ class Limits(NamedTuple):
             return False
         is_same = "".join(heard).casefold() == "".join(merged).casefold()
         return not is_same or heard in self.typed or (self.is_english and self._is_misspelt(len(heard)))
+
+    def is_whispers_style(self) -> bool:
+        """Whether it differs only as recognisers' styles do: in contractions, fillers and repeated words."""
+        edit, keys = self.edit, self.merged.keys
+        heard, merged = spoken_words(self.heard.keys[edit.start : edit.stop]), spoken_words(edit.keys)
+        size, stop = len(edit.keys), edit.at + len(edit.keys)
+        before, after = map(
+            spoken_words, (keys[max(edit.at - 2 * size, 0) : edit.at], keys[stop : stop + 2 * size])
+        )
+        return heard == merged or (not heard and merged in (before[-len(merged) :], after[: len(merged)]))
 
     def may_win(self, phrase: Phrase, typists: int) -> bool:
         merged = self.edit.keys

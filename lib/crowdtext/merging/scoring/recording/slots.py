@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from crowdtext.merging.deciding.hypothesis import Hypothesis, Suggestion
 from crowdtext.merging.merger import Choice
 from crowdtext.merging.scoring.recording.edits import Words, spoken_key
 from crowdtext.runtime.arrays import Bools, Floats
-from crowdtext.text.tokens import split_typed
+from crowdtext.text.tokens import split_typed, to_keys
 
 NEW = -1
 
@@ -25,6 +26,7 @@ class Slot(NamedTuple):
     """A `row` of a confusion network, or a NEW one. `typed` has each answer's word there.
 
     The workers' `form` of the text's own choice has a gap `after` it and, at a segment's start, `before` it.
+    A recogniser's token, such as "don't", was spelt out for the vote. It is one slot here, made of `parts`.
     """
 
     segment: int
@@ -37,6 +39,7 @@ class Slot(NamedTuple):
     before: str = ""
     after: str = ""
     suggestion: Suggestion | None = None
+    parts: tuple["Slot", ...] = ()
 
 
 def slots_by_task(choices: list[Choice], owners: pd.Index) -> dict[Any, list[Slot]]:
@@ -58,6 +61,36 @@ def _slots(hypothesis: Hypothesis) -> Iterator[Slot]:
         yield Slot(net.tasks[task], row, word, sureness, tuple(typed), net.is_english[task], *written)
 
 
+def as_written(slots: list[Slot]) -> list[Slot]:
+    """With the tokens that are written, in place of the spoken words on which recognisers voted."""
+    tokens: list[list[Slot]] = []
+    for slot in slots:
+        own = [slot]
+        while (own[0].word and not own[0].form) or (len(own) > 1 and not own[0].word):
+            own = tokens.pop() + own
+        tokens.append(own)
+    return list(map(_token, tokens))
+
+
+def _token(parts: list[Slot]) -> Slot:
+    first, word = parts[0], to_keys(parts[0].form)
+    if word == first.word and len(parts) == 1:
+        return first
+    sureness = prod(each.sureness for each in parts)
+    return first._replace(word=word, sureness=sureness, after=parts[-1].after, parts=tuple(parts))
+
+
+def _as_voted(slot: Slot) -> list[Slot]:
+    """Undoes `as_written`."""
+    if not slot.parts:
+        return [slot]
+    if slot.suggestion:
+        dropped = Suggestion("")
+        rest = (each._replace(word="", suggestion=dropped) if each.word else each for each in slot.parts[1:])
+        return [slot, *(each._replace(sureness=1.0) for each in rest)]
+    return [each._replace(sureness=slot.sureness ** (1 / len(slot.parts))) for each in slot.parts]
+
+
 def chosen_words(slots: list[Slot]) -> tuple[Words, Floats]:
     """With their sureness. Two words share a slot where some worker joined them."""
     words, sureness = Words([], [], [""]), []
@@ -77,7 +110,7 @@ def with_slots(choices: list[Choice], rows: Iterable[list[Slot]], is_heard: Bool
     """`is_heard` goes by segment. Every answer has a gap in a new slot."""
     by_segment, revised = defaultdict(list), []
     for slot in chain.from_iterable(rows):
-        by_segment[slot.segment].append(slot)
+        by_segment[slot.segment] += _as_voted(slot)
     for choice in choices:
         net = choice.hypothesis.confusion_net
         slots = [slot for segment in net.tasks for slot in by_segment[segment]]

@@ -1,0 +1,1 @@
+"""What language models and the recordings add to a merge of speech recognisers."""
