@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import soundfile
@@ -28,7 +29,7 @@ def chosen_clips() -> pd.DataFrame:
 def _pretrained(name: str, **decoding: object) -> Callable[[Path], str]:
     from transformers import pipeline
 
-    recognise = pipeline("automatic-speech-recognition", name, device="cpu", dtype="bfloat16")
+    recognise: Any = pipeline("automatic-speech-recognition", name, device="cpu", dtype="bfloat16")
     options = {"generate_kwargs": decoding} if decoding else {}
     return lambda path: recognise(soundfile.read(path, dtype="float32")[0], **options)["text"].strip()
 

@@ -108,7 +108,7 @@ def chosen_words(slots: list[Slot]) -> tuple[Words, Floats]:
 
 def with_slots(choices: list[Choice], rows: Iterable[list[Slot]], is_heard: Bools) -> list[Choice]:
     """`is_heard` goes by segment. Every answer has a gap in a new slot."""
-    by_segment, revised = defaultdict(list), []
+    by_segment, revised = defaultdict[int, list[Slot]](list), []
     for slot in chain.from_iterable(rows):
         by_segment[slot.segment] += _as_voted(slot)
     for choice in choices:

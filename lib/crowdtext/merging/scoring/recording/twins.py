@@ -29,4 +29,4 @@ def find_twins(answers: pd.DataFrame, hearings: Mapping[Any, Hearing]) -> list[A
     distance = ((sums["errors"] + PRIOR_WORDS * PRIOR_DISTANCE) / (sums["words"] + PRIOR_WORDS)).sort_values()
     following = np.append(distance.to_numpy()[1:], LEAST_APART)
     is_apart = (distance < MOST_DISTANCE) & (distance < MUCH_NEARER * following)
-    return distance.index[distance <= distance[is_apart].max()].tolist()
+    return list(distance.index[distance <= distance[is_apart].max()])
