@@ -51,7 +51,7 @@ test nbval results: export PYTHONPATH := $(CURDIR)/tools/startup$(if $(PYTHONPAT
 
 # Lint runs beside the results, and so do two halves of the notebooks, a core each.
 # Those that share cached steps are in one half.
-FIRST_HALF = $(filter 05_% 06_% 13_%,$(NOTEBOOKS))
+FIRST_HALF = $(filter 05_% 06_% 13_% 17_%,$(NOTEBOOKS))
 test: $(INSTALLED)
 	printf '%s\n' lint results | xargs -P 2 -n 1 $(MAKE)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal

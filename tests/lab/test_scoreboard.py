@@ -127,7 +127,7 @@ def test_the_published_scoreboard_is_what_the_notebook_makes_of_figures(tmp_path
     assert fresh == published, "Run make scoreboard."
 
 
-def test_your_own_run_may_leave_out_the_two_long_notebooks(tmp_path, monkeypatch):
+def test_your_own_run_may_leave_out_the_long_notebooks(tmp_path, monkeypatch):
     monkeypatch.setenv("CROWDTEXT_RUNS", str(tmp_path))
     for folder in (ROOT / "figures").glob("0[1-7]_*"):
         shutil.copytree(folder, tmp_path / "cpu" / folder.name / "results")
@@ -138,7 +138,7 @@ def test_your_own_run_may_leave_out_the_two_long_notebooks(tmp_path, monkeypatch
         for folder in (tmp_path / "cpu" / SCOREBOARD_NOTEBOOK / "results", PUBLISHED)
     )
     assert own.index.equals(published.index)
-    assert set(own["reason"][own["verdict"] == NOT_RUN]) == {"notebook 11 tests it", "notebook 13 tests it"}
+    assert set(own["reason"][own["verdict"] == NOT_RUN]) == {f"notebook {n} tests it" for n in (11, 13, 17)}
     assert NOT_RUN not in set(published["verdict"])
 
 
