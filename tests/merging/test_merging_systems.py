@@ -105,7 +105,9 @@ def test_poor_systems_do_not_drag_down_good_ones(rates):
     ]
     answers = pd.DataFrame(rows, columns=["task", "worker", "text", "recogniser"])
     best = answers[answers["worker"] == 0].set_index("task")["text"]
-    assert wer(truths, merge_systems(answers).texts_) < wer(truths, best)
+    merged = merge_systems(answers)
+    assert wer(truths, merged.texts_) < wer(truths, best)
+    assert merged.tasks_["expected_errors"].mean() < 1.2
 
 
 def test_a_loop_that_is_left_out_counts_once():

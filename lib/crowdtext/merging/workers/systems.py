@@ -7,9 +7,10 @@ from crowdtext.merging.workers.peers import Peers
 from crowdtext.runtime.arrays import Bools, Floats, Ints, spread
 
 # Made-up words, in which any two systems lie this far apart, so that a short text leaves all systems alike.
-PRIOR_WORDS, PRIOR_DISTANCE = 20, 0.05
+PRIOR_WORDS, PRIOR_DISTANCE = 10, 0.05
 # Two systems share a vote once their distance is under this share of their distance from the others.
-AKIN = 0.6
+# At twice that, two good systems beside a poor one pass for copies, and the poor one wins.
+AKIN = 0.25
 # Beside systems that fail outright, all good ones would seem akin. So no distance counts as more than this.
 FAR = 0.1
 MOST_SYSTEMS = 100
