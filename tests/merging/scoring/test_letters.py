@@ -232,3 +232,11 @@ def test_of_two_engines_a_poor_one_does_not_lead(poor):
     both = pd.concat({"m": TRUTHS, poor: noisy}, names=["worker"]).rename("text").reset_index()
     merged = crowdtext.merge(both).set_index("task")["text"]
     assert errors_of(merged) < errors_of(noisy) / 20
+
+
+def test_an_only_answer_is_as_sure_as_its_worker():
+    own = ANSWERS[ANSWERS["worker"] == "engine a"].set_index("task")["text"]
+    alone = ANSWERS[(ANSWERS["task"] >= 100) | (ANSWERS["worker"] == "engine a")]
+    merged = crowdtext.merge(alone).set_index("task").loc[:99]
+    assert merged["text"].tolist() == own[:100].tolist()
+    assert merged["confidence"].mean() == pytest.approx((own == TRUTHS).mean(), abs=0.15)

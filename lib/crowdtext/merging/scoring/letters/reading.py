@@ -47,6 +47,12 @@ def letter_hypotheses(chunk: Crowd) -> Iterator[Hypothesis]:
     written = columns.strings(text, slot)
     typed = np.column_stack([columns.strings(letters, slot) for letters in columns.grid.T])
     slot_task = columns.task[starts_of(np.bincount(slot))]
+    is_compared = columns.has[slot_task] & (sizes[slot_task, None] > 1)
+    readers, count = worker[slot_task][is_compared], worker.max() + 1
+    agreed = np.bincount(readers, (typed == written[:, None])[is_compared], count)
+    # An only answer is as sure as its worker's words are right elsewhere.
+    record = (agreed + 4) / (np.bincount(readers, minlength=count) + 5)
+    sureness = np.where((sizes[slot_task] > 1) | (written == ""), sureness, record[worker[slot_task, 0]])
     for part, voters in by_voters(chunk):
         own = sizes[slot_task] == voters
         own_task = pd.factorize(slot_task[own])[0]
