@@ -170,6 +170,7 @@ def test_tasks_with_any_number_of_answers_teach_one_another():
         ("and not this", "and warehouse not this", "amd warehouse not this"),
         ("the will be", "the album will be", "tthe album will be"),
         ("a templee in it", "a temple in it", "o temple in if"),
+        ("to", "to 1,200 fire once but not again", "to fire once but not again"),
     ],
 )
 def test_what_two_answers_share_stands_in_the_same_columns(texts):

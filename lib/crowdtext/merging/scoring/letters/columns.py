@@ -4,12 +4,13 @@ import re
 import unicodedata
 from functools import cached_property
 from itertools import accumulate, chain, groupby
+from typing import cast
 
 import numpy as np
 from rapidfuzz.distance import Indel, Levenshtein
 
 from crowdtext.merging.alignment.progressive import GAP
-from crowdtext.runtime.arrays import Bools, Ints, Strings, places_in, starts_of
+from crowdtext.runtime.arrays import Bools, Ints, Strings, places_in, spread, starts_of
 
 END = 1  # The letter in each task's last column.
 NO_LETTER = "\uffff"  # It takes a column, and is a gap there. Unicode keeps it out of all text.
@@ -76,19 +77,23 @@ def compared(text: str) -> str:
     return text.replace("İ", "i").lower().replace("\n", " ")
 
 
+def editops(one: str, other: str) -> list[_Edit]:
+    return cast("list[_Edit]", Levenshtein.editops(one, other, score_hint=32).as_list())
+
+
 def _edits(guide: str, form: str) -> list[_Edit]:
     """Of the shortest ways, one that leaves shared words whole.
 
     Else two answers would add the same word in different columns, and each would be alone with it.
     """
-    edits = Levenshtein.editops(guide, form, score_hint=32).as_list()
+    edits = editops(guide, form)
     if len(edits) < 2:
         return edits
     words = _WORD.findall(guide), _WORD.findall(form)
     ours, theirs = ([0, *accumulate(map(len, each))] for each in words)
     by_words, a, b = [], 0, 0
     for i, j, size in Indel.editops(*words).as_matching_blocks():
-        between = Levenshtein.editops(guide[a : ours[i]], form[b : theirs[j]]).as_list()
+        between = editops(guide[a : ours[i]], form[b : theirs[j]])
         by_words += [(tag, a + source, b + own) for tag, source, own in between]
         a, b = ours[i + size], theirs[j + size]
     return _rightmost(by_words if len(by_words) <= len(edits) else edits, guide, form)
@@ -130,10 +135,13 @@ def _aligned(texts: list[str], task: Ints, firsts: Ints) -> tuple[Ints, Ints]:
     is_added, is_kept = np.zeros(lengths.sum(), dtype=bool), np.ones(guided.sum(), dtype=bool)
     is_added[starts_of(lengths)[answer[adds]] + own[adds]] = True
     is_kept[starts_of(guided)[answer[drops]] + source[drops]] = False
-    # What answers add before a place takes columns of its own, from the left.
+    # What answers add before a place takes columns of its own.
     before = starts_of(places)[task[answer[adds]]] + source[adds]
     is_new = (np.diff(before, prepend=-1) != 0) | (np.diff(answer[adds], prepend=-1) != 0)
-    rank = places_in(np.bincount(np.cumsum(is_new) - 1))
+    runs = zip(answer[adds][is_new].tolist(), own[adds][is_new].tolist(), strict=True)
+    sizes = np.bincount(np.cumsum(is_new) - 1).tolist()
+    added = [forms[at][start : start + size] for (at, start), size in zip(runs, sizes, strict=True)]
+    rank = _among_themselves(added, before[is_new])
     widths = np.ones(places.sum(), dtype=np.int64)
     np.maximum.at(widths, before, rank + 2)
 
@@ -141,3 +149,16 @@ def _aligned(texts: list[str], task: Ints, firsts: Ints) -> tuple[Ints, Ints]:
     column[is_added] = starts_of(widths)[before] + rank
     column[~is_added] = (np.cumsum(widths) - 1)[(kept + places_in(guided))[is_kept]]
     return column, np.repeat(np.repeat(np.arange(len(places)), places), widths)
+
+
+def _among_themselves(added: list[str], place: Ints) -> Ints:
+    """Each letter's column within its place. Several answers may have a passage that the guide lacks."""
+    sizes = np.array(list(map(len, added)), dtype=np.int64)
+    rank, order = places_in(sizes), np.lexsort((-sizes, place))
+    order = order[(spread(place, sizes > 0) > 1)[order]]
+    if len(order):
+        group = np.unique(place[order], return_inverse=True)[1]
+        column, owner = _aligned([added[at] for at in order], group, starts_of(np.bincount(group)))
+        letters = np.repeat(starts_of(sizes)[order], sizes[order]) + places_in(sizes[order])
+        rank[letters] = places_in(np.bincount(owner))[column]
+    return rank

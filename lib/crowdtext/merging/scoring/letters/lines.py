@@ -4,9 +4,8 @@ import re
 
 import numpy as np
 from rapidfuzz import fuzz
-from rapidfuzz.distance import Levenshtein
 
-from crowdtext.merging.scoring.letters.columns import NO_LETTER, compared
+from crowdtext.merging.scoring.letters.columns import NO_LETTER, compared, editops
 
 LEAST_LINES = 3
 # In percent. A short line finds its like by chance, so it must be nearer.
@@ -44,7 +43,7 @@ def _in_place(lines: list[str], guide: str) -> dict[int, tuple[int, int]]:
     """The lines whose like is hardly better elsewhere. On a page that repeats itself, they must stay."""
     text, found, start = compared("".join(lines)), {}, 0
     shifts = np.zeros(len(text) + 2, dtype=np.int64)
-    for tag, own, _ in Levenshtein.editops(text, guide).as_list():
+    for tag, own, _ in editops(text, guide):
         shifts[own + (tag == "delete")] += (tag == "insert") - (tag == "delete")
     place = (np.arange(len(shifts)) + np.cumsum(shifts)).tolist()
     for at, line in enumerate(lines):
