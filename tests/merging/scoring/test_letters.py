@@ -241,3 +241,9 @@ def test_an_only_answer_is_as_sure_as_its_worker():
     merged = crowdtext.merge(alone).set_index("task").loc[:99]
     assert merged["text"].tolist() == own[:100].tolist()
     assert merged["confidence"].mean() == pytest.approx((own == TRUTHS).mean(), abs=0.15)
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_a_word_that_two_have_stays_beside_one_that_another_lacks(shift):
+    texts = [f"Duval, a {each} wave, rue du Temple, 4." for each in ("left breaking", "left", "breaking")]
+    assert among_the_entries(*texts[shift:], *texts[:shift])["text"] == texts[0]

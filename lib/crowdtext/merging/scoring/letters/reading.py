@@ -13,7 +13,7 @@ from crowdtext.merging.deciding.hypothesis import Hypothesis, Reading
 from crowdtext.merging.scoring.letters.columns import END, Columns
 from crowdtext.merging.scoring.letters.figures import without_spliced_figures
 from crowdtext.merging.scoring.letters.language import CONTEXT, log_probabilities
-from crowdtext.merging.scoring.letters.lines import in_order_of
+from crowdtext.merging.scoring.letters.lines import LEAST_LINES, in_order_of
 from crowdtext.merging.scoring.letters.misreading import Misreading
 from crowdtext.merging.scoring.letters.spans import Candidates, Hypotheses, Spans
 from crowdtext.merging.workers.crowd import Crowd
@@ -28,6 +28,8 @@ FIRST_TRUST = 7 / 3
 # In log odds: the most that the language can say against a strict majority's word. That is enough to undo a
 # confusion that its typists often make, and too little to turn a rare name into a common one.
 AGAINST_A_MAJORITY = 3.0
+# A word that the guide lacks is easily lost. So the fullest answer guides, unless it must order lines too.
+FOR_A_HOLE = 10
 FOR_UNKNOWN_WORDS = 4  # From the log of their share to a worker's error.
 TEMPERATURE = 2.0  # For the confidence, since the errors of one word are not independent.
 
@@ -61,12 +63,14 @@ def letter_hypotheses(chunk: Crowd) -> Iterator[Hypothesis]:
 
 
 def _records(chunk: Crowd, task: Ints) -> tuple[Floats, Floats]:
-    """By answer: its worker's faults, which are judged on words in whatever order, and their error.
+    """By answer: its faults, which are judged on words in whatever order, and its worker's error.
 
     Two answers are equally far from each other. There the worker with fewer unknown words is the better.
     """
-    traits = [chunk.trait_names.index(f"worker's {each} words") for each in ("extra", "missing")]
-    faults, error = chunk.traits[:, traits].sum(1), chunk.traits[:, 0].copy()
+    names = ("worker's extra words", "worker's missing words", "missing words")
+    extra, missing, own = chunk.traits[:, list(map(chunk.trait_names.index, names))].T
+    is_page = spread(task, chunk.answers["typed"].str.count("\n").to_numpy() >= LEAST_LINES - 1) > 0
+    faults, error = extra + missing + own * np.where(is_page, 1, FOR_A_HOLE), chunk.traits[:, 0].copy()
     rows = np.flatnonzero(np.bincount(task)[task] == 2)
     if len(rows):
         words = [text.split() for text in chunk.answers["text"].iloc[rows].tolist()]
