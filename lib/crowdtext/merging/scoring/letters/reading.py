@@ -38,7 +38,7 @@ def letter_hypotheses(chunk: Crowd) -> Iterator[Hypothesis]:
     """One for the tasks of each number of answers. All tasks of the chunk teach one another."""
     task = pd.factorize(chunk.answers["task"])[0]
     sizes, (faults, error) = np.bincount(task), _records(chunk, task)
-    order = np.lexsort((faults, task))  # The best worker guides.
+    order = np.lexsort((faults, task))  # The first guides.
     chunk = chunk.rows(order)
     columns = Columns(_prepared(chunk.answers["typed"].tolist(), sizes), sizes)
     worker, trust = np.zeros(columns.has.shape, dtype=np.int64), np.zeros(columns.has.shape)
