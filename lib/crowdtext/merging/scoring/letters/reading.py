@@ -73,14 +73,14 @@ def _records(chunk: Crowd, task: Ints) -> tuple[Floats, Floats]:
     faults, error = extra + missing + own * np.where(is_page, 1, FOR_A_HOLE), chunk.traits[:, 0].copy()
     rows = np.flatnonzero(np.bincount(task)[task] == 2)
     if len(rows):
-        words = [text.split() for text in chunk.answers["text"].iloc[rows].tolist()]
+        words = [text.split() for text in chunk.answers["text"].tolist()]
         ids, distinct = pd.factorize(np.array(list(chain.from_iterable(words)), dtype=object))
         is_unknown = english().look_up(distinct.tolist()) == UNKNOWN
         is_unknown &= np.array([chunk.tasks_with[each] < 2 for each in distinct])
-        lengths, worker = np.array(list(map(len, words))), chunk.answers["worker"].to_numpy()[rows]
-        unknown = np.bincount(np.repeat(np.arange(len(rows)), lengths), is_unknown[ids], len(rows))
+        lengths, worker = np.array(list(map(len, words))), chunk.answers["worker"].to_numpy()
+        unknown = np.bincount(np.repeat(np.arange(len(task)), lengths), is_unknown[ids], len(task))
         share = np.log((spread(worker, unknown) + 5) / (spread(worker, lengths) + 25))
-        faults[rows] = error[rows] = FOR_UNKNOWN_WORDS * share
+        faults[rows] = error[rows] = FOR_UNKNOWN_WORDS * share[rows]
     return faults, error
 
 
