@@ -99,6 +99,13 @@ def test_a_number_is_one_workers():
     assert row["confidence"] < REVIEW_BELOW
 
 
+@pytest.mark.parametrize(("typed", "usual"), [("-14", "14"), ("1.4", "14"), ("14%", "14"), ("A+", "A-")])
+@pytest.mark.parametrize("dissenter", range(3))
+def test_the_language_does_not_turn_a_majoritys_sign(typed, usual, dissenter):
+    texts = [f"Duval, notaire, rue du Temple, {usual if at == dissenter else typed} bis." for at in range(3)]
+    assert typed in among_the_entries(*texts)["text"].split()
+
+
 def test_a_gap_mark_still_abstains():
     row = among_the_entries(*(f"Duval, {each}, rue du Temple, 4." for each in ("[...]", "[...]", "notaire")))
     assert row["text"] == "Duval, notaire, rue du Temple, 4."

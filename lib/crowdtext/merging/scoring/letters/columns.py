@@ -12,6 +12,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 from crowdtext.merging.alignment.progressive import GAP
 from crowdtext.runtime.arrays import Bools, Ints, Strings, places_in, spread, starts_of
 
+SIGNS = "+±<>≤≥≠%$£€"
 END = 1  # The letter in each task's last column.
 NO_LETTER = "\uffff"  # It takes a column, and is a gap there. Unicode keeps it out of all text.
 _Edit = tuple[str, int, int]  # What is done, and where in the guide and in the answer.
@@ -58,9 +59,9 @@ class Columns:
 
     @cached_property
     def folded(self) -> Ints:
-        """By letter, one number for both cases, and 0 for what is no part of a word."""
+        """By letter, one number for both cases, and 0 for what is no part of a word or sign."""
         codes = [
-            ord(each.lower()[0]) if each and unicodedata.category(each)[0] in "LMN" else 0
+            ord(each.lower()[0]) if each and (unicodedata.category(each)[0] in "LMN" or each in SIGNS) else 0
             for each in self.alphabet
         ]
         return np.array(codes)

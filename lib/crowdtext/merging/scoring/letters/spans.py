@@ -104,7 +104,13 @@ class Hypotheses:
     @cached_property
     def words(self) -> Ints:
         """A number that is the same for those of a span that differ in case, spaces or punctuation alone."""
-        return self._spelling(self._columns.folded[self.letters])
+        columns, inked = self._columns, np.flatnonzero(self.letters != GAP)
+        codes = columns.folded[self.letters]
+        # A minus or a point before a digit is part of the number.
+        marks = inked[:-1][columns.is_digit[self.letters[inked[1:]]]]
+        marks = marks[np.isin(columns.alphabet, list("-−."))[self.letters[marks]]]
+        codes[marks] = self.letters[marks]
+        return self._spelling(codes)
 
     @cached_property
     def is_splice(self) -> Bools:
