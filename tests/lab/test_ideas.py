@@ -65,6 +65,7 @@ def test_a_modules_key_changes_with_data_that_it_reads_from_outside():
         ("nowhere.py:start", {}, "nowhere.py: is missing"),
         ("torch:nothing", {}, "has no attribute"),
         (Leaning, {"seeds": [20], "sample": False}, "from 0 to 19"),
+        (Leaning, {"seeds": 3}, "give a list"),
     ],
 )
 def test_a_faulty_layer_is_refused_before_any_training(idea, options, message):
@@ -126,9 +127,43 @@ def test_a_missing_text_scores_zero_with_a_warning_and_the_table_is_saved(tmp_pa
         (lambda answers: "one text", "gives a str"),
         (lambda answers: answers, "several texts for task"),
         (lambda answers: answers.groupby("task")["text"].agg(list), "gives a list for a task"),
-        ({"other": "text"}, "no text for any test task"),
+        ({"other": "text"}, "no text for any test task.*in the synthetic sample"),
+        ("idea.py", "as idea.py:name"),
+        ("crowdkit.aggregation:TextRASA", r"'encoder'.*give TextRASA\(\.\.\.\)"),
     ],
 )
 def test_a_faulty_merger_is_named(idea, message):
     with pytest.raises(InputError, match=message):
         compare_merger(idea, sample=True)
+
+
+schedule = {"after": 100}
+
+
+class Late(Leaning):
+    """Nothing that sets two of these apart shows in the first steps."""
+
+    def __init__(self, labels, after=100, squash=lambda logits: logits):
+        super().__init__(labels, 0)
+        self._after, self.squash, self.calls = after, squash, 0
+
+    def forward(self, logits):
+        self.calls += 1
+        return super().forward(
+            self.squash(logits) if self.calls > self._after + schedule["after"] else logits
+        )
+
+
+def test_a_modules_key_holds_what_acts_only_later_in_training(monkeypatch):
+    labels = torch.tensor([[0, 1], [2, 2]])
+
+    def key(**options):
+        return OwnLayer(Late(labels, **options), labels, 3).key
+
+    assert key(squash=lambda x: 2 * x) == key(squash=lambda x: 2 * x)
+    keys = [key(), key(after=200), key(squash=lambda x: 2 * x), key(squash=lambda x: 3 * x)]
+    for after in (torch.tensor(200), torch.tensor(300)):
+        monkeypatch.setitem(schedule, "after", after)
+        keys.append(key())
+    assert key() == keys[-1]
+    assert len(set(keys)) == len(keys)

@@ -29,6 +29,11 @@ def code_behind(*things: Any, within: tuple[str, ...] = EVERY_MODULE) -> str:
     return _hash(repr([files_hash(within), _versions(), changed, _describe(own)]))
 
 
+def code_and_data_of(thing: Any) -> str:
+    """A hash of an object, of the user's code in it, and of the variables which that code reads."""
+    return _hash(code_behind() + _describe(thing, home=__name__))
+
+
 def code_running_in(frame: FrameType) -> str:
     """With what a library function was handed, or with a notebook's cell and the code that it names."""
     if (namespace := frame.f_globals).get("__name__", "").startswith("crowdtext."):
@@ -132,6 +137,9 @@ def _parts(value: Any, home: str) -> Any:
             return [type(value), *(getattr(value, part, None) for part in ("fget", "func", "__func__"))]
         case set() | frozenset():
             return sorted(value, key=repr)
+        case _ if isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ())):
+            tensor: Any = value  # Its pickle holds an address, which differs from run to run.
+            return str(tensor.dtype), tensor.requires_grad, repr(tensor.tolist())
     reduce = copyreg.dispatch_table.get(type(value), lambda each: each.__reduce_ex__(4))  # As `copy` does.
     return reduce(value), getattr(value, "__module__", None), getattr(value, "__wrapped__", None)
 

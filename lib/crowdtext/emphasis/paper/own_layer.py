@@ -8,7 +8,8 @@ from torch import nn
 
 from crowdtext.emphasis.crowd_layer import CrowdLayer
 from crowdtext.errors import InputError
-from crowdtext.runtime.cache import code_behind, fingerprint
+from crowdtext.runtime.cache import fingerprint
+from crowdtext.runtime.code_key import code_and_data_of
 
 TRIAL_WORDS = 64
 
@@ -23,13 +24,9 @@ class OwnLayer(CrowdLayer):
     def __init__(self, module: nn.Module, labels: torch.Tensor, classes: int) -> None:
         nn.Module.__init__(self)
         self.module = module.cpu()
-        parts = list(module.modules())
-        settings = [
-            {name: _plain(each) for name, each in vars(part).items() if name[0] != "_"} for part in parts
-        ]
-        weights = {name: _plain(each) for name, each in module.state_dict().items()}
-        trial = deepcopy(self)._trial(labels[:TRIAL_WORDS], classes)
-        self.key = fingerprint([code_behind(*map(type, parts)), repr(module), settings, weights, trial])
+        self.key = fingerprint(
+            [code_and_data_of(module), deepcopy(self)._trial(labels[:TRIAL_WORDS], classes)]
+        )
 
     def forward(self, logits: torch.Tensor) -> torch.Tensor:
         by_annotator: torch.Tensor = self.module(logits)
@@ -40,7 +37,7 @@ class OwnLayer(CrowdLayer):
         return loss
 
     def _trial(self, labels: torch.Tensor, classes: int) -> list[Any]:
-        """Its loss and gradients near the start. They also show data that it reads from outside itself."""
+        """Its loss and gradients near the start. They also show data that it reads from a file."""
         torch.manual_seed(0)
         for weights in self.parameters():
             weights.data.add_(0.01 * torch.rand_like(weights))  # A weight of 0 would hide what it scales.
@@ -57,8 +54,5 @@ class OwnLayer(CrowdLayer):
             raise InputError(
                 "The layer passes no finite gradient to the network. Look for a NaN or a detach."
             )
-        return [_plain(each) for each in (loss, logits.grad, *(own.grad for own in self.parameters()))]
-
-
-def _plain(value: Any) -> Any:
-    return repr(value.tolist() if hasattr(value, "tolist") else value)
+        found = loss, logits.grad, *(own.grad for own in self.parameters())
+        return [each.tolist() for each in found if each is not None]

@@ -59,6 +59,8 @@ def compare_layer(
     For example, `compare_layer(lambda labels, seed: 0.5 * torch.eye(3))` tries half the identity.
     """
     idea, settings = resolved(idea), _settings(sample)
+    if isinstance(seeds, int):
+        raise InputError(f"seeds is {seeds}: give a list, such as [0, 1, 2].")
     seeds = list(settings["seeds"] if seeds is None else seeds)
     known = range(2**32) if sample else range(_recorded()[IDENTITY]["seed"].max() + 1)
     if not seeds or len(set(seeds)) < len(seeds) or not all(int(seed) in known for seed in seeds):

@@ -97,10 +97,13 @@ def compare_merger(
     idea, wanted = resolved(idea), [data] if isinstance(data, str) else list(data)
     name, is_method = name or name_of(idea), callable(idea) or hasattr(idea, "fit_predict")
     given = None if is_method else _by_task(read_texts(idea) if isinstance(idea, str | Path) else idea, name)
-    found, rivals, example = {}, None, None
+    if not wanted:
+        raise InputError(f"data is empty: choose from {', '.join(BENCHMARKS)}.")
+    found, rivals, examples = {}, None, []
     for each in wanted[:1] if sample else wanted:
         benchmark = load_benchmark(each, sample=sample)
-        truths, example = benchmark.test, example or f"{benchmark.test.index[0]!r} in {each}"
+        truths = benchmark.test
+        examples.append(f"{truths.index[0]!r} in {'the synthetic sample' if sample else each}")
         texts = _by_task(_run(idea, benchmark.answers, as_typed), name) if given is None else given
         missing = truths.index.difference(texts.index)
         if len(missing) == len(truths) and given is not None:
@@ -117,7 +120,9 @@ def compare_merger(
             quick = {"Majority": Majority, "ROVER": Rover, "vote": Vote, "fast": Fast}
             rivals = {key: error_records(truths, _run(own, benchmark.answers)) for key, own in quick.items()}
     if not found:
-        raise InputError(f"{name} has no text for any test task. Use the data's own ids, such as {example}.")
+        raise InputError(
+            f"{name} has no text for any test task. Use the data's own ids, such as {' or '.join(examples)}."
+        )
     records = pd.concat(found, names=["data"]).reset_index().assign(method=name)
     return Comparison(merger_table(records, rivals), records, sample)
 
@@ -156,6 +161,11 @@ def _recorded(data: str) -> dict[str, pd.DataFrame]:
 
 def _run(method: Any, answers: pd.DataFrame, as_typed: bool = False) -> Any:
     if inspect.isclass(method):
+        try:
+            inspect.signature(method).bind(**_asked_by(method))
+        except TypeError as error:
+            name = name_of(method)
+            raise InputError(f"{name} is {error}. Make it yourself, and give {name}(...).") from None
         method = method(**_asked_by(method))
     # Ours normalise for themselves, and learn from how an answer was typed.
     is_typed = as_typed or isinstance(method, Aggregator)

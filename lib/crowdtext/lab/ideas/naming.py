@@ -13,6 +13,8 @@ _CODE = re.compile(r"(?P<home>.+\.py|\w\w[\w.]*):(?P<name>\w+)")
 
 def resolved(idea: Any) -> Any:
     """What `file.py:name` or `package.module:name` names. Anything else is left as it is."""
+    if isinstance(idea, str | Path) and Path(idea).suffix == ".py":
+        raise InputError(f"{idea}: say which of its functions or classes, as {idea}:name.")
     if not isinstance(idea, str) or not (found := _CODE.fullmatch(idea)):
         return idea
     home, name = found["home"], found["name"]
