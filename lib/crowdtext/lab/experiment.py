@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -168,11 +168,8 @@ class Experiment:
             return pd.DataFrame()
         return pd.read_csv(path, index_col=list(range(index_columns)))
 
-    def finish(self, steps: Iterable[Step] = ()) -> None:
-        """Write the provenance, and replace the last run's results.
-
-        `steps` are more of the cached steps behind the results, whenever they ran.
-        """
+    def finish(self) -> None:
+        """Write the provenance, and replace the last run's results."""
         if self.profile == "demo" and (self.folder / "model").exists():
             add_notice(
                 self.folder / "model",
@@ -180,7 +177,7 @@ class Experiment:
             )
         records = [
             {name: record[name] for name in ("step", "commit", "code", "models", "seconds", "key")}
-            for record in {step.folder: step.record for step in [*self.steps, *steps]}.values()
+            for record in {step.folder: step.record for step in self.steps}.values()
         ]
         cached_models = {name: revision for each in records for name, revision in each["models"].items()}
         provenance = {

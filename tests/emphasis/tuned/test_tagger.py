@@ -13,6 +13,7 @@ from crowdtext.emphasis.tuned.losses import ranking_loss, tag_shares, teacher_lo
 from crowdtext.emphasis.tuned.tagger import Design, Tagger
 from crowdtext.emphasis.tuned.tuning import Tuning, tune
 from crowdtext.emphasis.tuned.word_features import word_features
+from crowdtext.runtime.models.checkpoint import history_of
 from crowdtext.sample import FOLDER
 
 SENTENCES = [["Do", "n't", "ever", "stop", "unlearning", "!"], ["GO"], ["Summer", "sale", "</s>"]]
@@ -132,5 +133,6 @@ def test_every_kind_of_label_is_learnt(roberta, tmp_path, labels, device, monkey
     wanted = words.assign(emphasis=1.0 * ~is_long) if labels == "teacher" else words
     settings = Tuning(labels=labels, epochs=3, learning_rate=0.05, batch_size=4, bfloat16=labels == "soft")
     run = tune(roberta, settings, words.assign(teacher=wanted["emphasis"]), wanted, tmp_path)
-    assert match(wanted, run.scores(wanted)) == pytest.approx(max(run.select_matches), abs=0.01)
-    assert max(run.select_matches) > 0.9
+    best = history_of(run.step)["select_match"].max()
+    assert match(wanted, run.scores(wanted)) == pytest.approx(best, abs=0.01)
+    assert best > 0.9

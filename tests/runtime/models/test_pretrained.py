@@ -49,7 +49,8 @@ def test_the_provenance_has_the_revisions_of_loaded_models_and_of_cached_steps(t
     def models(work):
         loaded.clear()
         experiment = Experiment("01", {"In": ['profile: str = "demo"'], "profile": "demo"})
-        experiment.finish(work(experiment.cache))
+        experiment.steps += work(experiment.cache)
+        experiment.finish()
         return json.loads((experiment.folder / "results/provenance.json").read_text())["models"]
 
     def cached(cache):

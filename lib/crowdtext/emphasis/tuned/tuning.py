@@ -105,11 +105,6 @@ class TunedRun:
     def adapter(self) -> Path:
         return self.step.folder / ADAPTER
 
-    @property
-    def select_matches(self) -> list[float]:
-        """After each epoch."""
-        return history_of(self.step)["select_match"].tolist()
-
     def tagger(self) -> Tagger:
         key = self.step.record["key"]
         return _at_its_precision(Tagger.load(Design(**key["design"]), self.adapter), Tuning(**key["tuning"]))

@@ -28,7 +28,7 @@ def _are_composed(task: Ints, texts: list[str]) -> bool:
     return sharing(first + 1) > by_chance + BEYOND_CHANCE
 
 
-def _centrality(slot: Ints, text: Ints) -> Floats:
+def centrality(slot: Ints, text: Ints) -> Floats:
     """How far beyond chance each candidate meets its rivals in other tasks. A count of 4 meets 3 and 5."""
     sizes = np.bincount(slot)[slot]
     rows = pd.DataFrame({"slot": slot, "text": text, "row": np.arange(len(slot))})[sizes <= MOST_COMPARED]
@@ -66,7 +66,7 @@ def vote_on_labels(
         rows = np.flatnonzero(is_heard[task] & may_vote)
         candidate, groups = pd.factorize(group[rows])
         slot = pd.factorize(own_task[groups])[0]
-        leaning = LEANING * copies[groups] + _centrality(slot, own_text[groups]) * CENTRALITY
+        leaning = LEANING * copies[groups] + centrality(slot, own_text[groups]) * CENTRALITY
         right = vote(
             Ballots(slot, own_text[groups] + 1, candidate, rows, worker, subject=subject), leaning, FOR_LABELS
         )
