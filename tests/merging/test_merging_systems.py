@@ -110,6 +110,19 @@ def test_poor_systems_do_not_drag_down_good_ones(rates):
     assert merged.tasks_["expected_errors"].mean() < 1.2
 
 
+def test_two_flawless_systems_are_not_copies():
+    rng = random.Random(0)
+    truths = [[f"word{rng.randrange(500)}" for _ in range(12)] for _ in range(60)]
+    poor = [[word if rng.random() > 0.3 else f"word{rng.randrange(500)}" for word in each] for each in truths]
+    rows = [
+        (task, at, " ".join(each))
+        for at, own in enumerate([truths, truths, poor])
+        for task, each in enumerate(own)
+    ]
+    merged = merge_systems(pd.DataFrame(rows, columns=["task", "worker", "text"]).assign(recogniser=True))
+    assert merged.texts_.str.split().tolist() == truths
+
+
 def test_a_loop_that_is_left_out_counts_once():
     text = " ".join(f"word{at}" for at in range(150))
     merged = merge_systems(answers_of(text, text, text + " and so on and on" * 200))

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from crowdtext import InputError
-from crowdtext.aggregation import Fast, awacc, read_answers, read_texts
+from crowdtext.aggregation import Fast, Vote, awacc, read_answers, read_texts
 from crowdtext.aggregation.review.workers import worker_table
 from crowdtext.sample import FOLDER
 
@@ -45,8 +45,8 @@ def crowd(kind, ring, honest, slips=0.1, tasks=60):
 @pytest.mark.parametrize("kind", KINDS)
 def test_five_true_texts_expose_a_colluding_majority(kind):
     answers, truths = crowd(kind, ring=4, honest=3)
-    before, after = (Fast(as_typed=True).fit(answers, known) for known in (None, truths[:5]))
-    assert (before.texts_ == truths)[5:].mean() < 0.75
+    by_heads, after = Vote(as_typed=True).fit(answers), Fast(as_typed=True).fit(answers, truths[:5])
+    assert (by_heads.texts_ == truths)[5:].mean() < 0.5
     assert (after.texts_ == truths)[5:].mean() > 0.9
     table = worker_table(answers, after, truths[:5])
     assert set(table["worker"][table["flag"].str.contains("shares")]) == {f"ring {at}" for at in range(4)}

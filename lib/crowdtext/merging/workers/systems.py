@@ -25,7 +25,7 @@ def are_a_panel(task: Ints, worker: Ints) -> bool:
 def kinship(worker: Ints, peers: Peers, lengths: Ints) -> Floats:
     """(answers, peers): from 0, to 1 where the two workers are copies of each other."""
     count = worker.max() + 1
-    if count < 3:
+    if count < 4:
         return np.zeros(peers.index.shape)
     pair, words = (worker[:, None] * count + worker[peers.index]).ravel(), lengths[:, None] * peers.exists
     apart, shared = (
@@ -36,7 +36,12 @@ def kinship(worker: Ints, peers: Peers, lengths: Ints) -> Floats:
     sums = distance.sum(1)
     from_others = (sums[:, None] + sums[None, :] - 2 * distance) / (2 * (count - 2))
     typical = np.minimum(from_others, min(np.median(distance[np.triu_indices(count, 1)]), FAR))
-    akin = (1 - distance / (AKIN * typical)).clip(min=0)
+    # Flawless workers agree too. Copies share errors, which show where two others agree against them.
+    is_other = distance >= AKIN * typical
+    are_others = is_other[:, :, None] & is_other[:, None, :] & ~np.eye(count, dtype=bool)
+    against = np.where(are_others, distance[:, :, None] + distance[:, None, :] - distance, np.inf).min((1, 2))
+    typical = np.minimum(typical, np.where(against < np.inf, against, 0)[:, None])
+    akin = (1 - distance / (AKIN * np.maximum(typical, typical.T)).clip(min=1e-9)).clip(min=0)
     return np.asarray(akin.ravel()[pair].reshape(peers.index.shape) * peers.exists)
 
 
