@@ -151,6 +151,13 @@ def test_one_long_page_teaches_itself(entries, separator):
     assert errors_of(merged, truth) < errors_of(voted, truth) / 2
 
 
+def test_a_pair_with_no_unknown_words_in_a_large_file_does_not_overflow():
+    text = " ".join(TRUTHS[:40])
+    rows = [(task, worker, text + "." * worker) for task in range(400) for worker in range(2)]
+    (merged,) = letter_hypotheses(crowd_of(pd.DataFrame(rows, columns=["task", "worker", "text"])))
+    assert np.isfinite(merged.sureness).all()
+
+
 def test_the_order_of_the_rows_changes_nothing():
     pd.testing.assert_frame_equal(
         crowdtext.merge(ANSWERS.sample(frac=1, random_state=0)), crowdtext.merge(ANSWERS)

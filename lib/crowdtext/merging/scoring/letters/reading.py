@@ -43,7 +43,8 @@ def letter_hypotheses(chunk: Crowd) -> Iterator[Hypothesis]:
     columns = Columns(_prepared(chunk.answers["typed"].tolist(), sizes), sizes)
     worker, trust = np.zeros(columns.has.shape, dtype=np.int64), np.zeros(columns.has.shape)
     worker[columns.has] = pd.factorize(chunk.answers["worker"])[0]
-    trust[columns.has] = np.exp(-FIRST_TRUST * error[order])
+    behind = error[order].astype(float) - np.minimum.reduceat(error[order], starts_of(sizes))[task]
+    trust[columns.has] = np.exp(-FIRST_TRUST * behind)
     text, slot, sureness = _read(columns, worker, trust)
 
     written = columns.strings(text, slot)
