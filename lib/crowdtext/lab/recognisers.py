@@ -15,7 +15,7 @@ import pandas as pd
 
 from crowdtext.evaluation.normalisers import whisper_words
 from crowdtext.formats.transcripts.files import READERS
-from crowdtext.merging.alignment.cuts import cut_points
+from crowdtext.merging.alignment.cuts import cut_points, pieces_of
 from crowdtext.merging.alignment.progressive import GAP, align
 from crowdtext.runtime.arrays import Ints, Strings
 from crowdtext.runtime.files import read_text
@@ -87,10 +87,7 @@ def aligned_words(systems: Sequence[Sequence[str]]) -> tuple[Strings, Ints]:
     """The words by id, from 0 for a gap, and a (slots, systems) grid of ids. No word is rewritten."""
     ids = {"": GAP}
     numbered = [[ids.setdefault(word, len(ids)) for word in own] for own in systems]
-    pieces = [
-        [own[start:stop] for own, start, stop in zip(numbered, starts, stops, strict=True)]
-        for starts, stops in pairwise(cut_points(numbered).T)
-    ]
+    pieces = pieces_of(numbered)
     words = np.array(list(ids), dtype=object)
     return words, np.concatenate(align(pieces, np.ones((len(pieces), len(systems))), words))
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from crowdtext.merging.scoring.mace import FOR_LABELS, Ballots, vote
-from crowdtext.merging.workers.labels import CENTRALITY, LEANING, centrality
+from crowdtext.merging.workers.labels import label_leaning
 from crowdtext.runtime.arrays import spread, starts_of
 
 
@@ -21,7 +21,7 @@ def chosen_labels(answers: pd.DataFrame, *, by_heads: bool = False) -> pd.DataFr
     slot, own = np.divmod(pairs, len(labels))
     votes, worker = np.bincount(candidate), pd.factorize(answers["worker"])[0]
     ballots = Ballots(slot, own + 1, candidate, np.arange(len(task)), worker)
-    right = vote(ballots, LEANING * votes + CENTRALITY * centrality(slot, own), FOR_LABELS)
+    right = vote(ballots, label_leaning(slot, own, votes), FOR_LABELS)
     voters = spread(slot, votes).astype(np.int64)
     stands = votes * 2 > voters if by_heads else votes == voters
     winners = np.lexsort((-right, ~stands, slot))[starts_of(np.bincount(slot))]

@@ -21,6 +21,16 @@ def places_in(sizes: Ints) -> Ints:
     return np.arange(sizes.sum()) - np.repeat(starts_of(sizes), sizes)
 
 
+def distinct_numbers(firsts: Ints) -> Ints:
+    """A number for each cell's value, counted row by row. `firsts` is the first column that has that value.
+
+    >>> distinct_numbers(np.array([[0, 0, 2], [0, 1, 0]])).tolist()
+    [[0, 0, 1], [2, 3, 2]]
+    """
+    numbers = np.cumsum(firsts == np.arange(firsts.shape[1])).reshape(firsts.shape) - 1
+    return np.take_along_axis(numbers, firsts, 1)
+
+
 def spread(group: Ints, values: Floats | Bools | Ints) -> Floats:
     """Each row gets the sum over its group."""
     return np.asarray(np.bincount(group, values)[group], dtype=float)

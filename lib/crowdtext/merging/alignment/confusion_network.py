@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdtext.merging.alignment.cuts import LONG_WORDS, cut_points
+from crowdtext.merging.alignment.cuts import LONG_WORDS, pieces_of
 from crowdtext.merging.alignment.progressive import GAP, Piece, align
 from crowdtext.merging.alignment.short_forms import unify
 from crowdtext.merging.workers.crowd import Crowd
@@ -186,8 +186,7 @@ def _cut(answers: Piece) -> list[Piece]:
     """Aligning takes the square of the length. Only training brings long tasks here whole."""
     if max(map(len, answers)) < LONG_WORDS:
         return [answers]
-    bounds = pairwise(cut_points(answers).T)
-    return [[own[a:b] for own, a, b in zip(answers, *ends, strict=True)] for ends in bounds]
+    return pieces_of(answers)
 
 
 def _number_words(texts: list[list[str]], voters: int) -> tuple[Strings, list[Piece]]:

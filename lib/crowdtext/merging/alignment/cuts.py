@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 from rapidfuzz.distance import LCSseq
@@ -22,6 +23,7 @@ Words = Sequence[str] | Sequence[int]
 Pairs = list[int]
 # Its start in the guide, its start in the other answer, and its length.
 Match = tuple[int, int, int]
+_Word = TypeVar("_Word", str, int)
 
 
 def cut_points(answers: Sequence[Words]) -> Ints:
@@ -164,3 +166,9 @@ def _cut_along(guide: Words, answers: Sequence[Words]) -> Ints:
             cuts.append(surest(cuts[-1] + SHORTEST_SEGMENT, last))
         cuts.append(edge)
     return np.array([own[cuts if guide else [0, 0]] for own in borders])
+
+
+def pieces_of(answers: Sequence[list[_Word]]) -> list[list[list[_Word]]]:
+    """Between each two `cut_points`, every answer's words."""
+    bounds = pairwise(cut_points(answers).T)
+    return [[own[a:b] for own, a, b in zip(answers, *ends, strict=True)] for ends in bounds]

@@ -9,7 +9,7 @@ import pandas as pd
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.deciding.hypothesis import Hypothesis
 from crowdtext.merging.scoring.mace import FOR_WORDS, Ballots, vote
-from crowdtext.runtime.arrays import Floats, spread, starts_of
+from crowdtext.runtime.arrays import Floats, distinct_numbers, spread, starts_of
 from crowdtext.text.variants import bare
 
 LEANING = 3.0
@@ -26,8 +26,7 @@ def voted_probabilities(confusion_nets: Sequence[ConfusionNetwork]) -> list[Floa
     found = []
     for net, own, form, word in zip(confusion_nets, pooled, by_form, _probabilities(pooled), strict=True):
         slot, answer = net.candidates
-        number = np.cumsum(own.firsts == np.arange(net.voters)).reshape(net.grid.shape) - 1
-        which = number[slot, own.firsts[slot, answer]]
+        which = distinct_numbers(own.firsts)[slot, answer]
         joint = word[which] * form / spread(which, form).clip(min=1e-30)
         # No form of a less likely word may pass the likeliest word's best.
         ranked = np.lexsort((-joint, -word[which], slot))[starts_of(np.bincount(slot))]
@@ -46,15 +45,13 @@ def _probabilities(confusion_nets: Sequence[ConfusionNetwork]) -> list[Floats]:
     slots, candidates, answers, words, parts = 0, [0], 0, 0, []
     for confusion_net in confusion_nets:
         slot, first = confusion_net.candidates
-        number = np.zeros(confusion_net.grid.shape, dtype=np.int64)
-        number[slot, first] = candidates[-1] + np.arange(len(slot))
         at, voter = np.nonzero(confusion_net.votes)
         answer = confusion_net.slot_task[at] * confusion_net.voters + voter
         parts.append(
             (
                 slots + slot,
                 word_ids[words + confusion_net.grid[slot, first]],
-                number[at, confusion_net.firsts[at, voter]],
+                candidates[-1] + distinct_numbers(confusion_net.firsts)[at, voter],
                 answers + answer,
                 confusion_net.crowd.answers["worker"].to_numpy(dtype=np.int64),
                 confusion_net.crowd.answers["own_share"].to_numpy()[answer],

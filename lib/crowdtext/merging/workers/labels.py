@@ -28,7 +28,7 @@ def _are_composed(task: Ints, texts: list[str]) -> bool:
     return sharing(first + 1) > by_chance + BEYOND_CHANCE
 
 
-def centrality(slot: Ints, text: Ints) -> Floats:
+def _centrality(slot: Ints, text: Ints) -> Floats:
     """How far beyond chance each candidate meets its rivals in other tasks. A count of 4 meets 3 and 5."""
     sizes = np.bincount(slot)[slot]
     rows = pd.DataFrame({"slot": slot, "text": text, "row": np.arange(len(slot))})[sizes <= MOST_COMPARED]
@@ -37,6 +37,11 @@ def centrality(slot: Ints, text: Ints) -> Floats:
     counts = np.bincount(pairs["text_x"])
     expected = (counts[pairs["text_x"]] - 1) * (counts[pairs["text_y"]] - 1) / max(len(pairs), 1)
     return np.asarray(np.bincount(pairs["row_x"], np.log((met + 5) / (expected + 5)), len(slot)), dtype=float)
+
+
+def label_leaning(slot: Ints, text: Ints, votes: Floats | Ints) -> Floats:
+    """By candidate, in log odds against its rivals."""
+    return np.asarray(LEANING * votes + CENTRALITY * _centrality(slot, text))
 
 
 def vote_on_labels(
@@ -66,7 +71,7 @@ def vote_on_labels(
         rows = np.flatnonzero(is_heard[task] & may_vote)
         candidate, groups = pd.factorize(group[rows])
         slot = pd.factorize(own_task[groups])[0]
-        leaning = LEANING * copies[groups] + centrality(slot, own_text[groups]) * CENTRALITY
+        leaning = label_leaning(slot, own_text[groups], copies[groups])
         right = vote(
             Ballots(slot, own_text[groups] + 1, candidate, rows, worker, subject=subject), leaning, FOR_LABELS
         )

@@ -1,13 +1,13 @@
 """Whether a file's workers err letter by letter, as OCR engines do, or take one word for another."""
 
 from collections import Counter
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz
 
-from crowdtext.merging.alignment.cuts import cut_points
+from crowdtext.merging.alignment.cuts import pieces_of
 from crowdtext.runtime.arrays import Bools
 from crowdtext.text.english import UNKNOWN, english
 from crowdtext.text.tokens import UNREAD
@@ -71,8 +71,7 @@ def _parts(answers: list[list[str]]) -> list[list[list[str]]]:
     """In a long text every common word is shared, wherever it stands."""
     if sorted(map(len, answers))[len(answers) // 2] < PAGE_WORDS:
         return [answers]
-    bounds = pairwise(cut_points(answers).T)
-    return [[own[a:b] for own, a, b in zip(answers, *ends, strict=True)] for ends in bounds]
+    return pieces_of(answers)
 
 
 def _is_telling(word: str) -> bool:

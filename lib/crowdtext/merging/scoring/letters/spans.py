@@ -6,7 +6,7 @@ import numpy as np
 
 from crowdtext.merging.alignment.progressive import GAP
 from crowdtext.merging.scoring.letters.columns import END, Columns
-from crowdtext.runtime.arrays import Bools, Floats, Ints, places_in, starts_of
+from crowdtext.runtime.arrays import Bools, Floats, Ints, distinct_numbers, places_in, starts_of
 
 FLIPS = 3
 _MIXER = np.int64(0x2545F4914F6CDD1D)
@@ -23,9 +23,8 @@ class Candidates:
         firsts = np.zeros(grid.shape, dtype=np.int64)
         self.disputed = np.flatnonzero((grid != grid[:, :1]).any(1))
         firsts[self.disputed] = (grid[self.disputed, :, None] == grid[self.disputed, None, :]).argmax(2)
-        is_first = firsts == np.arange(grid.shape[1])
-        self.column, voter = np.nonzero(is_first)
-        self.of = np.take_along_axis(np.cumsum(is_first).reshape(grid.shape) - 1, firsts, 1)
+        self.column, voter = np.nonzero(firsts == np.arange(grid.shape[1]))
+        self.of = distinct_numbers(firsts)
         self.letter = grid[self.column, voter].astype(np.int64)
 
     def best(self, scores: Floats) -> Ints:
@@ -84,10 +83,9 @@ class Hypotheses:
 
         prints = np.add.reduceat(_scrambled(options), starts_of(sizes))
         firsts = (prints[:, :, None] == prints[:, None, :]).argmax(2)
-        is_first = firsts == np.arange(options.shape[1])
-        self.rank, option = np.nonzero(is_first)
-        numbers = np.cumsum(is_first).reshape(firsts.shape) - 1
-        self.of = np.take_along_axis(numbers, firsts[:, : typed.shape[1]], 1)
+        self.rank, option = np.nonzero(firsts == np.arange(options.shape[1]))
+        numbers = distinct_numbers(firsts)
+        self.of = numbers[:, : typed.shape[1]]
         self.span, self.sizes = spans.disputed[self.rank], sizes[self.rank]
         self.starts, self._firsts = starts_of(self.sizes), numbers[:, 0]
         rows = np.repeat(starts_of(sizes)[self.rank], self.sizes) + places_in(self.sizes)

@@ -14,7 +14,7 @@ import pandas as pd
 from crowdtext.errors import InputError
 from crowdtext.formats.answers.fields import SEPARATOR
 from crowdtext.merging.answers import answer_lists
-from crowdtext.merging.deciding.unseen_errors import FILLER_SHARE, LEAST_FILLERS
+from crowdtext.merging.deciding.unseen_errors import is_conversation
 from crowdtext.merging.merger import Choice
 from crowdtext.merging.pipeline import Scorer
 from crowdtext.merging.scoring.recording.disputes import Comparison
@@ -133,8 +133,8 @@ class Ear:
 
 def _is_talk(rows: Iterable[list[Slot]]) -> bool:
     slots = list(chain.from_iterable(rows))
-    words = sum(bool(each.word) for each in slots)
-    return sum(FILLER in each.typed for each in slots) >= max(LEAST_FILLERS, FILLER_SHARE * words)
+    fillers, words = sum(FILLER in each.typed for each in slots), sum(bool(each.word) for each in slots)
+    return is_conversation(fillers, words)
 
 
 def _count(tasks: list[Any], fault: str) -> None:
