@@ -1,7 +1,11 @@
 profile: demo
 steps: 50
+simulated_steps: 20
+distilling_steps: 20
 folds: 2
 vldb_repeats: 3
+simulated_tasks: 16
+bart_model: facebook/bart-base
 language_model: HuggingFaceTB/SmolLM2-135M
 large_language_model: HuggingFaceTB/SmolLM2-1.7B
 adapter_sentences: 5000

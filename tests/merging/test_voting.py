@@ -22,7 +22,6 @@ from crowdtext.merging.scoring.english.features import Features, extract, featur
 from crowdtext.merging.scoring.language_models.uncertain_spans import find_uncertain_spans
 from crowdtext.merging.scoring.mace import Ballots
 from crowdtext.merging.scoring.network import candidate_logits, networks
-from crowdtext.merging.training.best import NoLanguageModel, kept_rescoring
 from crowdtext.merging.training.corruptions import with_misspellings
 from crowdtext.merging.training.fast import (
     Batch,
@@ -35,7 +34,6 @@ from crowdtext.merging.training.optimise import fit_plain
 from crowdtext.merging.weights import SHIPPED, load_model
 from crowdtext.merging.workers.bags import Bags
 from crowdtext.merging.workers.crowd import crowd_of
-from crowdtext.runtime.cache import Step
 from crowdtext.sample.crowds import kinds, simulate_crowd
 from crowdtext.text.english import trigrams
 from crowdtext.text.normalising import split_words
@@ -136,16 +134,6 @@ def test_a_word_that_nobody_typed_is_among_a_doubts_phrases():
         confusion_net, np.where(confusion_net.candidates[0] == 5, 0.1, 1.0), NoLanguageModel()
     )
     assert ("coffee",) in span.phrases
-
-
-def test_kept_doubts_need_no_language_model(tmp_path):
-    confusion_net, step = confusion_network_of("the main altar", "a main alter"), Step(tmp_path, "doubts", {})
-    probability = np.full(len(confusion_net.candidates[0]), 0.4)
-    found = find_uncertain_spans(confusion_net, probability, NoLanguageModel())
-    assert found
-    assert [
-        kept_rescoring(confusion_net, probability, each, step).spans for each in (NoLanguageModel(), None)
-    ] == [found] * 2
 
 
 def test_bags_count_extra_missing_and_lone_words(monkeypatch):

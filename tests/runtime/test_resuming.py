@@ -15,7 +15,9 @@ from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule, train_network
 from crowdtext.emphasis.tuned.tagger import Design
 from crowdtext.emphasis.tuned.tuning import Tuning, tune
+from crowdtext.merging.scoring.language_models.language_model import LanguageModel
 from crowdtext.merging.training import adapter
+from crowdtext.merging.training.lessons import text_lessons
 from crowdtext.merging.training.fast import FastRecipe, calibrate_fast, fit_words, make_batches
 from crowdtext.merging.workers.crowd import crowd_of
 
@@ -43,9 +45,8 @@ def bart(cache, tiny_bart, split):
 
 def language_model(cache, tiny_llama):
     adapter.STEPS_BETWEEN_CHECKPOINTS = 3
-    adapter.adapt(
-        adapter.AdapterRecipe(model=str(tiny_llama), batch_size=2), ["The cat sat."] * 20, cache, False
-    )
+    recipe = adapter.AdapterRecipe(model=str(tiny_llama), batch_size=2)
+    adapter.adapt(LanguageModel, recipe, text_lessons(["the cat sat"] * 20), cache, False)
 
 
 def voting_networks(cache, split):

@@ -1,33 +1,38 @@
-"""The most accurate aggregator: pretrained language models reconsider the uncertain spans of `Fast`.
-
-It is n-best rescoring, with the minimum Bayes risk decision of Goel and Byrne (2000).
-"""
+"""The most accurate aggregator: pretrained models rescore the uncertain spans of `Fast`."""
 
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from crowdtext.aggregation.fast import Fast
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.deciding.hypothesis import Hypothesis
-from crowdtext.merging.scoring.language_models.proposals import Predictor
-from crowdtext.merging.scoring.language_models.ranking import Rescoring
+from crowdtext.merging.scoring.language_models.ranking import first_pass
 from crowdtext.merging.scoring.language_models.second_pass import SecondPass
-from crowdtext.merging.scoring.language_models.uncertain_spans import find_uncertain_spans
 from crowdtext.merging.weights import SHIPPED, Model, load_model
 from crowdtext.runtime.arrays import Floats
 
 # By the name of each one's adapter.
-LANGUAGE_MODELS = {"adapter": "HuggingFaceTB/SmolLM2-135M", "large adapter": "HuggingFaceTB/SmolLM2-1.7B"}
+MODELS = {
+    "BART": "facebook/bart-base",
+    "small model": "HuggingFaceTB/SmolLM2-135M",
+    "large model": "HuggingFaceTB/SmolLM2-1.7B",
+}
 WEIGHTS = SHIPPED / "best.safetensors"
 
 
 @cache
-def _language_model(adapter: str, precision: str) -> Predictor:
-    """One for each process, on its own hardware. It loads when it is first asked for a score."""
+def _model(name: str, precision: str) -> Any:
+    """One for each process, on its own hardware. It loads when it is first asked a question."""
     from crowdtext.merging.scoring.language_models.language_model import language_model_in
+    from crowdtext.merging.scoring.language_models.symmetric_bart import SymmetricBart
+    from crowdtext.runtime.models.devices import wants_bfloat16
 
-    return language_model_in(precision, LANGUAGE_MODELS[adapter], load_model(WEIGHTS)[adapter])
+    adapter = load_model(WEIGHTS)[name]
+    if name == "BART":
+        return SymmetricBart(MODELS[name], adapter, wants_bfloat16(precision))
+    return language_model_in(precision, MODELS[name], adapter)
 
 
 @dataclass(frozen=True)
@@ -38,21 +43,21 @@ class _Rescorer:
     swaps_only: bool = False
 
     def __call__(self, confusion_net: ConfusionNetwork, probability: Floats) -> Hypothesis:
-        small = _language_model("adapter", self.precision)
-        spans = find_uncertain_spans(confusion_net, probability, small, self.swaps_only)
-        first, networks = Rescoring(confusion_net, probability, spans), self.networks
+        scorers = {name: _model(name, self.precision) for name in ("BART", "small model")}
+        writer, networks = None if self.swaps_only else scorers["BART"], self.networks
+        first = first_pass(confusion_net, probability, scorers, writer, self.swaps_only)
         if not self.large:
             return first.hypothesis(networks["phrases"], networks["slots"])
-        second = SecondPass(first, networks["phrases"], _language_model("large adapter", self.precision))
+        second = SecondPass(first, networks["phrases"], _model("large model", self.precision))
         return second.hypothesis(networks["large phrases"], networks["large slots"])
 
 
 class Best(Fast):
-    """As `Fast`, with the same attributes. It downloads its two language models, 3.7 GB, once.
+    """As `Fast`, with the same attributes. It downloads a BART and two language models, 4.3 GB, once.
 
     Args:
-        large: False leaves out the larger model, which has 3.4 GB of that and takes most of the time.
-        precision: "auto" takes 8 bits on a CPU, and bfloat16 on a GPU. "float32" takes twice the time and
+        large: False leaves out the largest model, which has 3.4 GB of that and takes most of the time.
+        precision: "auto" takes 8 or 16 bits, as the hardware allows. "float32" takes twice the time and
             9 GB of memory, and gives the same results on any machine, up to rounding.
         keep_case, spelling, model, scheduler, as_typed, audio, recogniser: As for `Fast`.
 
@@ -88,7 +93,7 @@ class Best(Fast):
         )
         wants_bfloat16(precision)  # A wrong precision or device is refused now, not midway.
         self.precision, self.large = precision, large
-        networks = {name: each for name, each in load_model(WEIGHTS).items() if name not in LANGUAGE_MODELS}
+        networks = {name: each for name, each in load_model(WEIGHTS).items() if name not in MODELS}
         weights = self.merger.model | {"tasks": networks["large tasks" if large else "tasks"]}
         choose = _Rescorer(networks, precision, large)
         self.merger = replace(

@@ -12,7 +12,7 @@ from crowdtext.merging.answers import clean_answers
 from crowdtext.merging.deciding.hypothesis import Hypothesis, likeliest_hypothesis, score_crowd
 from crowdtext.merging.merger import Merger
 from crowdtext.merging.pipeline import merge_answers
-from crowdtext.merging.scoring.language_models.ranking import Decision, Rescoring, calibrated
+from crowdtext.merging.scoring.language_models.ranking import Rescoring, calibrated
 from crowdtext.merging.training.best import folds_of
 from crowdtext.merging.weights import Arrays, Model
 from crowdtext.merging.workers.crowd import Crowd
@@ -60,11 +60,9 @@ def by_network_alone(
     return texts_of(likeliest_hypothesis(*each) for each in score_crowd(crowd.only(tasks), words, phonetics))
 
 
-def out_of_fold(
-    passes: Iterable[Rescoring], phrases: Arrays, decision: Decision = "minimum Bayes risk"
-) -> "pd.Series[str]":
+def out_of_fold(passes: Iterable[Rescoring], phrases: Arrays) -> "pd.Series[str]":
     """Each training task's text, by the networks that skipped its fold."""
-    return texts_of(each.choose(phrases, decision, folds_of(each))[0] for each in passes)
+    return texts_of(each.choose(phrases, folds_of(each))[0] for each in passes)
 
 
 def confidences_out_of_fold(passes: Iterable[Rescoring], by_fold: Sequence[Model]) -> "pd.Series[float]":

@@ -24,7 +24,9 @@ from crowdtext.emphasis.tuned.tuning import Tuning, tune
 from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.merging.scoring.recording.sound import windows
 from crowdtext.merging.scoring.recording.whisper.scoring import Transcript, Whisper
+from crowdtext.merging.scoring.language_models.language_model import LanguageModel
 from crowdtext.merging.training import adapter
+from crowdtext.merging.training.lessons import text_lessons
 from crowdtext.runtime.models.checkpoint import history_of
 from crowdtext.runtime.models.pretrained import load_pretrained
 from crowdtext.sample import FOLDER
@@ -105,7 +107,7 @@ def test_hrrasa_chooses_alike(split, on_both):
 
 def test_best_merges_alike(split, on_both):
     def merge(_):
-        best._language_model.cache_clear()
+        best._model.cache_clear()
         return Best(precision="float32", large=False).fit_predict(split.select.answers).to_dict()
 
     found, expected = on_both(merge)
@@ -172,7 +174,7 @@ def trainings(tiny_bert, tiny_bart, tiny_llama, corpora, split, monkeypatch):
         "network": lambda cache: train_network(SMALL, schedule, 0, *corpora, cache).history["dev_loss"],
         "tagger": lambda cache: tune(Design(encoder=tiny_bert), tuning, words, None, cache).scores(words),
         "bart": lambda cache: fine_tune(recipe, tasks, tasks.first(1), cache).history["loss"],
-        "adapter": lambda cache: history_of(adapter.adapt(lora, tasks.truths, cache, True)[1])["loss"],
+        "adapter": lambda cache: history_of(adapter.adapt(LanguageModel, lora, text_lessons(tasks.truths.tolist()), cache, True).step)["loss"],
     }
 
 

@@ -54,7 +54,8 @@ def _in_torch(bfloat16: bool = False) -> Any:
 
 
 def _scoring(reader: Any) -> Run:
-    return lambda texts: reader.score(texts)[:, 0]
+    run: Run = reader.score
+    return run
 
 
 def _ours(_: Path) -> Run:

@@ -1,60 +1,18 @@
-"""Training `Best` on top of a trained `Fast` and an adapted language model."""
+"""Training `Best` on top of a trained `Fast` and the adapted models."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from crowdtext.errors import InputError
-from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
-from crowdtext.merging.scoring.language_models.proposals import Predictor
 from crowdtext.merging.scoring.language_models.ranking import Rescoring, calibrated
-from crowdtext.merging.scoring.language_models.sound_alikes import lexicon
-from crowdtext.merging.scoring.language_models.uncertain_spans import (
-    UncertainSpan,
-    find_uncertain_spans,
-    slot_choices,
-)
 from crowdtext.merging.training.fast import fit_confidence, slot_folds
 from crowdtext.merging.training.optimise import fit_plain, stacked
 from crowdtext.merging.weights import Arrays, Model
 from crowdtext.runtime.arrays import Floats, Ints
-from crowdtext.runtime.cache import Step, code_behind, fingerprint
-from crowdtext.runtime.files import write_text
 
-_SPANS = TypeAdapter(list[UncertainSpan])
 HIDDEN_WIDTH, FOLDS = 16, 4
-
-
-class NoLanguageModel:
-    """For an ablation: it expects each word as often as English has it, and scores every text alike."""
-
-    def score(self, texts: list[str]) -> Floats:
-        return np.zeros((len(texts), 2))
-
-    def next_words(self, texts: list[str]) -> Iterator[tuple[int, Floats]]:
-        return ((index, lexicon()[1]) for index in range(len(texts)))
-
-
-def kept_rescoring(
-    confusion_net: ConfusionNetwork, probability: Floats, predictor: Predictor, step: Step
-) -> Rescoring:
-    """The uncertain spans are kept in the predictor's own `step`, so that a run resumes."""
-    key = [
-        code_behind(find_uncertain_spans),
-        slot_choices(confusion_net, probability),
-        confusion_net.slot_task.tolist(),
-        confusion_net.is_english.tolist(),
-    ]
-    path = step.folder / f"{fingerprint(key)}.json"
-    if not path.exists():
-        step.start_clock()
-        write_text(
-            path, _SPANS.dump_json(find_uncertain_spans(confusion_net, probability, predictor)).decode()
-        )
-        step.log_time()
-    return Rescoring(confusion_net, probability, _SPANS.validate_json(path.read_bytes()))
 
 
 def folds_of(rescoring: Rescoring) -> Ints:
@@ -112,3 +70,17 @@ def calibrate_best(
     hypotheses = [calibrated(*each, slots) for each in choices]
     tasks = fit_confidence(hypotheses, truths, seed, cache=cache, only=used_tasks)
     return {"phrases": phrases, "slots": slots, "tasks": tasks}
+
+
+def as_teacher(rescoring: Rescoring, phrases: Arrays) -> Floats:
+    """Each candidate word's probability after rescoring, by the networks that skipped its task's fold."""
+    net, probability = rescoring.confusion_net, rescoring.probability.copy()
+    words, starts = (
+        net.words[net.grid[net.candidates]],
+        np.searchsorted(net.candidates[0], range(len(net.grid) + 1)),
+    )
+    for span, belief in rescoring.beliefs(phrases, folds_of(rescoring)):
+        for slot, column in enumerate(np.array(span.phrases, dtype=object).T, span.start):
+            rows = slice(starts[slot], starts[slot + 1])
+            probability[rows] = probability[rows].sum() * belief @ (column[:, None] == words[rows])
+    return probability

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from crowdtext.merging.scoring.language_models.sound_alikes import lexicon
+from crowdtext.merging.training.sound_alikes import lexicon
 from crowdtext.text.normalising import benchmark_text
 
 
@@ -34,13 +34,13 @@ def with_misspellings(
         ]
         if words:
             word = words[rng.integers(len(words))]
-            typos = [_misspelt(word, rng) for _ in range(2 * len(rows))]
+            typos = [misspelt(word, rng) for _ in range(2 * len(rows))]
             for row in rows:
                 texts[row] = re.sub(rf"(?i)\b{word}\b", typos[rng.integers(len(typos))], texts[row])
     return answers.assign(text=texts)
 
 
-def _misspelt(word: str, rng: np.random.Generator) -> str:
+def misspelt(word: str, rng: np.random.Generator) -> str:
     """A letter or two are dropped, doubled, swapped with the next, or turned into a vowel."""
     typo = word
     while typo == word or rng.random() < 0.25:

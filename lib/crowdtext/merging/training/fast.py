@@ -23,12 +23,12 @@ from crowdtext.merging.scoring.network import Weights, candidate_logits, network
 from crowdtext.merging.training.corruptions import with_spam
 from crowdtext.merging.training.optimise import (
     Groups,
-    choice_loss,
     fit_plain,
     initial_weights,
     kept,
     minimise,
     stacked,
+    target_loss,
 )
 from crowdtext.merging.weights import Arrays, Model
 from crowdtext.merging.workers.crowd import Crowd, crowd_of
@@ -39,11 +39,16 @@ from crowdtext.text.tokens import to_keys
 
 SLOTS_IN_A_BATCH = 512
 RATE, TUNING_RATE = 4e-3, 1e-3
+DECAY, TUNING_DECAY = 0.4, 0.1
+SIMULATED_SHARE = 0.75
 MOST_TUNING_STEPS = 1500
 CELL_WIDTH, KIND_WIDTH, HIDDEN_WIDTH = 16, 8, 64
 
 
 class FastRecipe(Settings):
+    """`simulated_steps` come first, and are mostly on simulated tasks."""
+
+    simulated_steps: int = Field(default=0, ge=0)
     steps: int = Field(default=4000, gt=0)
     folds: int = Field(default=4, ge=2)
     seed: int = Field(default=0, ge=0)
@@ -68,11 +73,21 @@ def augmentations(answers: pd.DataFrame, rng: np.random.Generator) -> Iterator[C
 
 @dataclass(frozen=True)
 class Batch:
-    """A confusion network with its features and its true texts."""
+    """A confusion network with its features and its true texts.
+
+    A `teacher`'s probabilities for the candidates count in training as much as the true words do.
+    """
 
     confusion_net: ConfusionNetwork
     features: Features
     truths: list[str]
+    teacher: Floats | None = None
+
+    @property
+    def targets(self) -> Floats:
+        net = self.confusion_net
+        is_right = net.grid[net.candidates] == net.truth[net.candidates[0]]
+        return np.asarray(is_right if self.teacher is None else (is_right + self.teacher) / 2, np.float32)
 
 
 def make_batches(crowds: Iterable[Crowd], truths: "pd.Series[str]") -> list[Batch]:
@@ -87,46 +102,60 @@ def make_batches(crowds: Iterable[Crowd], truths: "pd.Series[str]") -> list[Batc
     ]
 
 
-def _joined(batches: list[Batch]) -> tuple[Features, Bools]:
-    """All the features, padded to one number of answers, and whether each candidate is the true word."""
-    voters, first_slot = max(each.confusion_net.voters for each in batches), 0
-    padded, is_right = [], []
-    for each in batches:
-        (slot, answer), extra = each.confusion_net.candidates, (0, voters - each.confusion_net.voters)
-        padded.append(
-            each.features._replace(
-                cells=np.pad(each.features.cells, ((0, 0), extra, (0, 0))),
-                pools=np.pad(each.features.pools, ((0, 0), (0, 0), extra)),
-                slot=slot + first_slot,
+class _Slots:
+    """Those of many batches, padded to one number of answers. A batch that is repeated is kept once."""
+
+    def __init__(self, batches: Sequence[Batch]) -> None:
+        distinct = {id(each): each for each in batches}
+        voters, start, padded = max(each.confusion_net.voters for each in batches), 0, []
+        self._slots: dict[int, Ints] = {}
+        for key, each in distinct.items():
+            own, extra = each.features, (0, voters - each.confusion_net.voters)
+            cells, pools = (
+                np.pad(own.cells, ((0, 0), extra, (0, 0))),
+                np.pad(own.pools, ((0, 0), (0, 0), extra)),
             )
-        )
-        is_right.append(each.confusion_net.grid[slot, answer] == each.confusion_net.truth[slot])
-        first_slot += len(each.confusion_net.grid)
-    joined = (np.ascontiguousarray(np.concatenate(each)) for each in zip(*padded, strict=True))
-    return Features(*joined), np.concatenate(is_right)
+            padded.append(own._replace(cells=cells, pools=pools, slot=own.slot + start))
+            self._slots[key] = np.arange(start, start := start + len(cells))
+        joined = (np.ascontiguousarray(np.concatenate(each)) for each in zip(*padded, strict=True))
+        self._features = Features(*joined)
+        self._targets = np.concatenate([each.targets for each in distinct.values()])
+        self._groups = Groups(self._features.slot)
+
+    def outside(self, fold: int, folds: int, batches: Sequence[Batch]) -> Ints:
+        own = (self._slots[id(each)][slot_folds(each.confusion_net, folds) != fold] for each in batches)
+        return np.concatenate([np.empty(0, dtype=np.int64), *own])
+
+    def loss(self, weights: Weights, slots: Ints) -> torch.Tensor:
+        rows, slot = self._groups.rows(slots)
+        batch = (self._features.cells[slots], slot, *(each[rows] for each in self._features[2:]))
+        logits = candidate_logits(weights, Features(*map(torch.from_numpy, batch)))
+        return target_loss(logits, slot, self._targets[rows])
 
 
-def _fit_words(
-    weights: Arrays,
-    features: Features,
-    is_right: Bools,
-    usable: Ints,
+def _fit_folds(
+    starts: Sequence[Weights],
+    real: list[Batch],
     steps: int,
     rng: np.random.Generator,
-    rate: float = RATE,
+    rate: float,
+    decay: float,
+    simulated: Sequence[Batch] = (),
 ) -> Arrays:
-    """Learn from the `usable` slots."""
-    groups = Groups(features.slot)
+    slots, made_up = _Slots([*real, *simulated]), int(SIMULATED_SHARE * SLOTS_IN_A_BATCH * bool(simulated))
 
-    def loss(tensors: Weights) -> torch.Tensor:
-        slots = rng.choice(usable, SLOTS_IN_A_BATCH)
-        rows, slot = groups.rows(slots)
-        batch = (features.cells[slots], slot, *(each[rows] for each in features[2:]))
-        return choice_loss(
-            candidate_logits(tensors, Features(*map(torch.from_numpy, batch))), slot, is_right[rows]
-        )
+    def fit(fold: int, start: Weights) -> Arrays:
+        sources = [
+            (slots.outside(fold, len(starts), real), SLOTS_IN_A_BATCH - made_up),
+            (slots.outside(-1, len(starts), simulated), made_up),
+        ]
 
-    return minimise(weights, loss, steps, rate, decay=0.1)
+        def loss(weights: Weights) -> torch.Tensor:
+            return slots.loss(weights, np.concatenate([rng.choice(*each) for each in sources]))
+
+        return minimise(dict(start), loss, steps, rate, decay)
+
+    return stacked([fit(*each) for each in enumerate(starts)])
 
 
 def slot_folds(confusion_net: ConfusionNetwork, folds: int) -> Ints:
@@ -142,29 +171,26 @@ def unseen_probabilities(batch: Batch, words: Arrays) -> Floats:
     return probabilities(np.choose(slot_folds(batch.confusion_net, len(logits))[slot], logits), slot)
 
 
-def fit_words(recipe: FastRecipe, batches: list[Batch], cache: Path | None = None) -> Arrays:
+def fit_words(
+    recipe: FastRecipe, batches: list[Batch], cache: Path | None = None, simulated: Sequence[Batch] = ()
+) -> Arrays:
     """A stack of networks, each of which learns from all folds but one."""
-    return kept(
-        cache, [recipe.model_dump(), list(map(_digest, batches))], lambda: _fit_stack(recipe, batches)
-    )
+    key = [recipe.model_dump(), list(map(_digest, batches)), list(map(_digest, simulated))]
+    return kept(cache, key, lambda: _fit_stack(recipe, batches, simulated))
+
+
+def distil(words: Arrays, batches: list[Batch], steps: int, seed: int, cache: Path | None = None) -> Arrays:
+    """Trained networks after more steps, on batches of which some have a teacher."""
+    rng, key = np.random.default_rng(seed), [words, steps, seed, list(map(_digest, batches))]
+    return kept(cache, key, lambda: _fit_folds(networks(words), batches, steps, rng, RATE / 2, DECAY))
 
 
 def _digest(batch: Batch) -> str:
-    confusion_net = batch.confusion_net
-    return str(
-        joblib.hash(
-            [
-                *batch.features,
-                confusion_net.grid,
-                confusion_net.truth,
-                confusion_net.slot_task,
-                repr(confusion_net.tasks),
-            ]
-        )
-    )
+    net = batch.confusion_net
+    return str(joblib.hash([*batch.features, batch.targets, net.slot_task, repr(net.tasks)]))
 
 
-def _fit_stack(recipe: FastRecipe, real: list[Batch]) -> Arrays:
+def _fit_stack(recipe: FastRecipe, real: list[Batch], simulated: Sequence[Batch]) -> Arrays:
     rng, shapes = np.random.default_rng(recipe.seed), real[0].features
     layers = {
         "cell": (shapes.cells.shape[2], CELL_WIDTH),
@@ -176,19 +202,11 @@ def _fit_stack(recipe: FastRecipe, real: list[Batch]) -> Arrays:
     }
     start = initial_weights(layers, rng)
     start["kinds"] = rng.normal(0, 0.1, (KINDS, KIND_WIDTH)).astype(np.float32)
-    return _fit_folds([start] * recipe.folds, real, recipe.steps, rng, RATE)
-
-
-def _fit_folds(
-    starts: Sequence[Weights], real: list[Batch], steps: int, rng: np.random.Generator, rate: float
-) -> Arrays:
-    features, is_right = _joined(real)
-    fold = np.concatenate([slot_folds(each.confusion_net, len(starts)) for each in real])
-    trained = [
-        _fit_words(dict(start), features, is_right, np.flatnonzero(fold != left_out), steps, rng, rate)
-        for left_out, start in enumerate(starts)
-    ]
-    return stacked(trained)
+    starts: Sequence[Weights] = [start] * recipe.folds
+    if not (simulated and recipe.simulated_steps):
+        return _fit_folds(starts, real, recipe.steps, rng, RATE, DECAY)
+    starts = networks(_fit_folds(starts, real, recipe.simulated_steps, rng, RATE, DECAY, simulated))
+    return _fit_folds(starts, real, recipe.steps, rng, RATE / 2, DECAY)
 
 
 def fit_confidence(
@@ -221,5 +239,6 @@ def tune_fast(model: Model, batches: list[Batch]) -> Model:
     """A trained model after two passes over more batches, so that a few of them move it only a little."""
     slots = sum(len(each.confusion_net.grid) for each in batches)
     steps = min(2 * slots // SLOTS_IN_A_BATCH + 1, MOST_TUNING_STEPS)
-    words = _fit_folds(networks(model["words"]), batches, steps, np.random.default_rng(0), TUNING_RATE)
+    rng = np.random.default_rng(0)
+    words = _fit_folds(networks(model["words"]), batches, steps, rng, TUNING_RATE, TUNING_DECAY)
     return calibrate_fast(words, batches, 0, model["tasks"])

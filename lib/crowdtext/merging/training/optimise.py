@@ -43,13 +43,13 @@ def minimise(
 
 @contextmanager
 def _repeatably() -> Iterator[None]:
-    """Threads would sum the gradient of an indexed array in whichever order they finish."""
-    mode = torch.get_deterministic_debug_mode()
-    torch.set_deterministic_debug_mode("error")
+    """On one thread, since more would sum in another order, and gain little on networks so small."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     try:
         yield
     finally:
-        torch.set_deterministic_debug_mode(mode)
+        torch.set_num_threads(threads)
 
 
 def kept(cache: Path | None, inputs: object, fit: Callable[[], Arrays]) -> Arrays:
@@ -74,6 +74,13 @@ def choice_loss(logits: torch.Tensor, group: Ints, is_right: Bools, or_none: boo
     total = torch.full((count,), float(or_none)).index_add(0, index, odds)
     none_right = torch.from_numpy(np.bincount(group, is_right) == 0).float()
     return (total.log() - none_right.index_add(0, index, odds * torch.from_numpy(is_right)).log()).mean()
+
+
+def target_loss(logits: torch.Tensor, group: Ints, targets: Floats) -> torch.Tensor:
+    """Cross-entropy against each row's probability. What a group's leave over goes to a logit of 0."""
+    logits, count = logits.clip(-30, 30), int(group[-1]) + 1
+    total = torch.ones(count).index_add(0, torch.from_numpy(group), logits.exp())
+    return (total.log().sum() - logits @ torch.from_numpy(targets)) / count
 
 
 class Groups:

@@ -37,13 +37,6 @@ def test_eight_bits_score_as_torch_does(models):
     assert small == pytest.approx(plain, rel=0.01, abs=0.1)
 
 
-@pytest.mark.parametrize("texts", [[""], ["the cat", "", "the"]])
-def test_eight_bits_expect_the_words_that_torch_does(models, texts):
-    small, plain = (dict(each.next_words(texts)) for each in models)
-    for index in range(len(texts)):
-        assert np.abs(small[index] - plain[index]).max() < 0.15
-
-
 def test_a_score_does_not_depend_on_the_other_texts(models):
     assert models[0].score(TEXTS[3:4])[0] == pytest.approx(models[0].score(TEXTS)[3], abs=0.02)
 
@@ -54,4 +47,4 @@ def test_the_real_models_attention_sink_spoils_no_score():
     small, plain = (
         language_model_in(each, LANGUAGE_MODELS["adapter"], adapter) for each in ("auto", "float32")
     )
-    assert 0 < np.std(small.score(texts)[:, 0] - plain.score(texts)[:, 0]) < 0.7
+    assert 0 < np.std(small.score(texts) - plain.score(texts)) < 0.7

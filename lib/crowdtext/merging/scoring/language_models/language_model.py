@@ -1,45 +1,37 @@
 """A causal language model in torch, on any device, and the choice between it and one in 8 bits."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 from transformers import AutoModelForCausalLM
 
+from crowdtext.merging.scoring.language_models.adapted import AdaptedModel, Forest
 from crowdtext.merging.scoring.language_models.int8_language_model import FAMILY, Int8LanguageModel
-from crowdtext.merging.scoring.language_models.token_trees import TOKENS_IN_A_PASS, Pass, TreeReader
+from crowdtext.merging.scoring.language_models.question import Question
+from crowdtext.merging.scoring.language_models.token_trees import TOKENS_IN_A_PASS, Pass, TreeReader, tokenise
 from crowdtext.merging.weights import Arrays
 from crowdtext.runtime.arrays import Floats, Ints
 from crowdtext.runtime.models.devices import batch_scale, pick_device, wants_bfloat16
-from crowdtext.runtime.models.pretrained import load_pretrained
 
 
-class LanguageModel(TreeReader):
-    """A pretrained model, loaded on first use, with the low-rank `adapter` that `adapt` trained for it."""
+class LanguageModel(AdaptedModel, TreeReader):
+    """Of the Llama family. It never sees the answers."""
 
-    def __init__(self, name: str, adapter: Arrays, bfloat16: bool = False) -> None:
-        self.name, self.adapter, self.bfloat16 = name, adapter, bfloat16
+    model_class = AutoModelForCausalLM
+    adapted_layers = r".*\.(q|v|o|down)_proj"
 
-    @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        tokenizer, model = load_pretrained(
-            AutoModelForCausalLM, self.name, "bfloat16" if self.bfloat16 else "float32"
-        )
-        for key, down in self.adapter.items():
-            if ".lora_A." in key:
-                up = self.adapter[key.replace("lora_A", "lora_B")]
-                weight = model.get_parameter(key.replace(".lora_A", "")).data
-                weight += torch.mm(*(torch.tensor(each).float().to(model.device) for each in (up, down)))
-        return tokenizer, model
+    def sequences(self, texts: list[str]) -> list[list[int]]:
+        return tokenise(self.tokenizer, texts)
 
-    @property
-    def tokenizer(self) -> Any:
-        return self._loaded[0]
+    def _states(self, questions: list[Question], forest: Forest) -> Any:
+        return self.model.base_model(
+            input_ids=forest.tokens, position_ids=forest.places, attention_mask=forest.mask, use_cache=False
+        )[0]
 
     @property
     def _tokens_in_a_pass(self) -> int:
-        return TOKENS_IN_A_PASS * batch_scale(self._loaded[1].device)
+        return TOKENS_IN_A_PASS * batch_scale(self.model.device)
 
     def next_tokens(self, read: Pass) -> Floats:
         return self._picked(read)
@@ -47,18 +39,7 @@ class LanguageModel(TreeReader):
     @torch.inference_mode()
     def _picked(self, read: Pass, *index: Ints) -> Floats:
         """Copying all of them from a GPU would take longer than the pass."""
-        model = self._loaded[1]
-
-        def on_device(array: Any) -> torch.Tensor:
-            return torch.as_tensor(array[None], device=model.device)
-
-        logits = model(
-            input_ids=on_device(read.tokens),
-            position_ids=on_device(read.places),
-            attention_mask=on_device(read.sees[None]),
-            use_cache=False,
-        ).logits[0]
-        return np.asarray(logits.log_softmax(1, dtype=torch.float32)[index].cpu())
+        return np.asarray(self._log_probabilities(self._states([], self._forest([read]))[0])[index].cpu())
 
 
 def language_model_in(precision: str, name: str, adapter: Arrays) -> TreeReader:

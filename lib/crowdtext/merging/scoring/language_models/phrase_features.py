@@ -1,31 +1,36 @@
 """What the network sees of each phrase of an uncertain span."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
-from rapidfuzz.distance import Indel, LCSseq
+from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.scoring.english.features import USUAL_VOTERS
 from crowdtext.merging.scoring.english.word_facts import Named
-from crowdtext.merging.scoring.language_models.phones import VOWEL, spoken
 from crowdtext.merging.scoring.language_models.uncertain_spans import UncertainSpan, joined
 from crowdtext.runtime.arrays import Floats, columns
 from crowdtext.text.english import english, letters, sound, trigrams
 
 RARE_LOG_COUNT = 14
-MARKS_A_PHONE = 2.4
 
 
-def describe(confusion_net: ConfusionNetwork, span: UncertainSpan, missing: float) -> Named:
-    """A value for each phrase, or one for all. `missing` is the highest chance that a slot lacks its word."""
+def describe(
+    confusion_net: ConfusionNetwork, span: UncertainSpan, scores: Mapping[str, Floats], missing: float
+) -> Named:
+    """A value for each phrase, or one for all. `missing` is the highest chance that a slot lacks its word.
+
+    `scores` are (phrases, 2) for each model: up to the phrase's end, and with the words after it.
+    """
     phrases = _Phrases(confusion_net, span)
-    own = phrases.votes() | phrases.language() | phrases.likeness() | phrases.phones() | phrases.recurrence()
-    rows, whole = columns(*own.values()), np.array(span.scores)[:, 1]
+    own = phrases.votes() | phrases.language() | phrases.likeness() | phrases.recurrence()
+    for model, each in scores.items():
+        own |= {f"{model}: score": each[:, 1] / 3, f"{model}: score so far": each[:, 0] / 3}
+    rows = columns(*own.values())
     return dict(zip(own, (rows - rows[0]).clip(-10, 10).T, strict=True)) | {
         "first phrase's log probability": max(rows[0, 0], -6) / 2,
-        "below the most fluent": (whole - whole.max()).clip(min=-12) / 4,
         "missing": math.log(max(missing, 1e-3)) / 3,
         "words after": min(len(span.after), 6) / 3,
         "slots": len(span.choices) / 3,
@@ -67,12 +72,8 @@ class _Phrases:
 
     def language(self) -> Named:
         span = self._span
-        so_far, whole, tokens = np.array(span.scores).T
         before, after = joined(span.before).split()[-2:], joined(span.after).split()[:2]
         return {
-            "fluency": whole / 3,
-            "fluency so far": so_far / 3,
-            "tokens": tokens / 2,
             "trigrams": [-trigrams().cost([*before, *each, *after]) / 5 for each in self._words],
             "words": [len(each) for each in self._words],
             "commonness": [(english().log_counts[each] - 23).sum() / 6 for each in self._ids],
@@ -93,23 +94,6 @@ class _Phrases:
             )
             found[f"{name}: nearest"] = 3 * alike.max(1)
         return found
-
-    def phones(self) -> Named:
-        """Listeners drop sounds more often than they add them, so the two directions count apart."""
-        said, heard, weights = list(map(spoken, self._texts)), list(map(spoken, self._typed)), self._weights
-        shared: Floats = cdist(said, heard, scorer=LCSseq.similarity, dtype=np.float32)
-        dropped = np.log1p((np.array(list(map(len, said)))[:, None] - shared) / MARKS_A_PHONE)
-        added = np.log1p((np.array(list(map(len, heard))) - shared) / MARKS_A_PHONE)
-        syllables = np.subtract.outer(*([each.count(VOWEL) for each in own] for own in (said, heard)))
-        return {
-            "phones: dropped": 2 * dropped @ weights,
-            "phones: added": 2 * added @ weights,
-            "phones: added, unweighted": 2 * added.mean(1),
-            "phones: alike": 4 * cdist(said, heard, scorer=Indel.normalized_similarity) ** 2 @ weights,
-            "phones: the same": 2 * (dropped + added == 0) @ weights,
-            "phones: syllables dropped": 2 * syllables.clip(0, 2) @ weights,
-            "phones: syllables added": 2 * syllables.clip(-2, 0) @ weights,
-        }
 
     def recurrence(self) -> Named:
         """A name that the file's other tasks have is likelier than a strange word that they lack."""

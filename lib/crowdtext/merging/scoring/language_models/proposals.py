@@ -1,64 +1,60 @@
-"""Words that nobody typed: those that the language model expects, and that sound like the answers."""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Protocol
+"""Words that nobody typed, which BART writes where the true word may be missing."""
 
 import numpy as np
 
-from crowdtext.merging.scoring.language_models.sound_alikes import lexicon, likeness
+from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
+from crowdtext.merging.scoring.language_models.question import Question, Writer
+from crowdtext.merging.scoring.language_models.uncertain_spans import (
+    Choices,
+    answers_in,
+    is_mishearing,
+    joined,
+    slot_choices,
+    window_of,
+)
 from crowdtext.runtime.arrays import Floats
-from crowdtext.text.english import trigrams
+from crowdtext.text.english import UNKNOWN, english, letters
 from crowdtext.text.normalising import americanise
 
-# Nats for each percent of likeness, and the weights of the words before and of the words after.
-SOUND, BEFORE, AFTER = 0.15, 0.45, 0.3
-SHORTLIST = 30
-MOST_PROPOSALS = 3
-LEAST_SHARE = 0.02
+# How likely it must be that nobody typed a slot's word: where the workers guess, and anywhere.
+LEAST_MISSING, SURELY_MISSING = 0.05, 0.2
 
 
-class Scorer(Protocol):
-    def score(self, texts: list[str]) -> Floats: ...
-
-
-class Predictor(Scorer, Protocol):
-    """What `Best` asks of its small language model."""
-
-    def next_words(self, texts: list[str]) -> Iterator[tuple[int, Floats]]: ...
-
-
-@dataclass(frozen=True)
-class Blank:
-    """A slot whose true word may be missing. `typed` has its words, and their shares of the vote."""
-
-    before: str
-    typed: dict[str, float]
-    after: str
-
-
-def propose(blanks: list[Blank], predictor: Predictor) -> list[dict[str, float]]:
-    """For each blank a few untyped words, each with its share of the odds of all that would fit."""
-    found = {
-        index: _best_fits(blanks[index], expected)
-        for index, expected in predictor.next_words([blank.before for blank in blanks])
-    }
-    return [found[index] for index in range(len(blanks))]
-
-
-def _best_fits(blank: Blank, expected: Floats) -> dict[str, float]:
-    # The root gives a say to the lone worker who came closest.
-    say, alike = np.sqrt(list(blank.typed.values())), likeness(list(blank.typed))
-    scores = SOUND * (2 * say @ alike / say.sum() + alike.max(0)) / 3 + BEFORE * expected
-    ranks = np.sort(np.argpartition(-scores, SHORTLIST)[:SHORTLIST])
-    words, after = [lexicon()[0][rank] for rank in ranks], blank.after.split()[:2]
-    scores = scores[ranks] - AFTER * np.array(
-        [trigrams().cost([word, *after]) - trigrams().cost([word]) for word in words]
-    )
-    odds, spellings = np.exp(scores - scores.max()), set(map(americanise, blank.typed))
-    fits = [
-        (words[at], float(odds[at] / odds.sum()))
-        for at in np.argsort(-odds, kind="stable")
-        if americanise(words[at]) not in spellings  # The workers' spelling stands.
+def propose(confusion_net: ConfusionNetwork, probability: Floats, writer: Writer) -> dict[int, Choices]:
+    """By slot, a word that is like one of its answers, with the probability that they leave over."""
+    choices = slot_choices(confusion_net, probability)
+    chosen, missing = [next(iter(own)) for own in choices], [1 - sum(own.values()) for own in choices]
+    blanks = [
+        slot
+        for slot in np.flatnonzero(confusion_net.english_slots & (np.array(missing) > LEAST_MISSING)).tolist()
+        if chosen[slot]
+        and len(choices[slot].keys() - {""}) > 1
+        and (missing[slot] > SURELY_MISSING or _is_guesswork(confusion_net, slot, chosen[slot]))
     ]
-    return {word: share for word, share in fits[:MOST_PROPOSALS] if share > LEAST_SHARE}
+    windows = [window_of(confusion_net, slot) for slot in blanks]
+    questions = [
+        Question(answers_in(confusion_net, window), [joined(chosen[window.start : slot])])
+        for slot, window in zip(blanks, windows, strict=True)
+    ]
+    return {
+        slot: {word: missing[slot]}
+        for slot, word in zip(blanks, writer.next_words(questions), strict=True)
+        if _is_new(word, choices[slot])
+    }
+
+
+def _is_guesswork(confusion_net: ConfusionNetwork, slot: int, chosen: str) -> bool:
+    """Whether no two workers agree, or the chosen word isn't English."""
+    row = confusion_net.grid[slot]
+    return len(set(row)) == len(row) or UNKNOWN in english().look_up(chosen.split())
+
+
+def _is_new(word: str, typed: Choices) -> bool:
+    """The workers' spelling stands."""
+    return (
+        letters(word).isalpha()
+        and word.islower()
+        and english().look_up([word])[0] != UNKNOWN
+        and americanise(word) not in map(americanise, typed)
+        and any(is_mishearing((word,), (each,)) for each in typed)
+    )

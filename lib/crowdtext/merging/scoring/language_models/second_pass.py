@@ -6,28 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from crowdtext.merging.scoring.english.word_facts import Named
-from crowdtext.merging.scoring.language_models.proposals import Scorer
+from crowdtext.merging.scoring.language_models.question import Question, Scorer
 from crowdtext.merging.scoring.language_models.ranking import Belief, Rescoring
-from crowdtext.merging.scoring.language_models.uncertain_spans import UncertainSpan, words_from
+from crowdtext.merging.scoring.language_models.uncertain_spans import UncertainSpan, words_after
 from crowdtext.merging.scoring.network import Weights
 from crowdtext.runtime.arrays import Ints, Strings
 
 # The large model is nine times as slow as the small one, so these set the speed of `Best`.
 LEAST_ODDS, MOST_PHRASES = 0.05, 4
 LEAST_BEFORE, STRIDE = 6, 10
-# A text's end says much, so it is read whenever it is near.
-WORDS_AFTER, WORDS_TO_THE_END = 4, 8
 # Few spans come this far, too few to learn from every feature again.
-KEPT_FEATURES = (
-    "log probability",
-    "fluency",
-    "fluency so far",
-    "tokens",
-    "words",
-    "commonness",
-    "unknown words",
-    "proposal",
-)
+KEPT_FEATURES = ("log probability", "words", "commonness", "unknown words", "proposal")
 
 
 class SecondPass(Rescoring):
@@ -37,37 +26,36 @@ class SecondPass(Rescoring):
         self._first, self._first_beliefs, self._scorer = first, first.beliefs(weights, folds), scorer
         words = first.first_hypothesis.words.copy()
         for belief in self._first_beliefs:
-            words[belief.span.slots] = belief.span.phrases[belief.choice()]
+            words[belief.span.slots] = belief.phrase
         shortlists = enumerate(map(_shortlist, self._first_beliefs))
         self._shortlists = {at: rows for at, rows in shortlists if len(rows) > 1}
         spans = [self._narrowed(first.spans[at], rows, words) for at, rows in self._shortlists.items()]
-        super().__init__(first.confusion_net, first.probability, spans)
+        super().__init__(first.confusion_net, first.probability, spans, {})
 
     def _narrowed(self, span: UncertainSpan, rows: Ints, words: Strings) -> UncertainSpan:
         confusion_net = self._first.confusion_net
         task = confusion_net.task_slots[confusion_net.slot_task[span.start]]
         before = tuple(filter(None, words[task.start : span.start]))
-        after = words_from(words, span.slots.stop, task.stop, WORDS_TO_THE_END + 1)
-        ends_text = len(after) <= WORDS_TO_THE_END
+        after, ends_text = words_after(words, span.slots.stop, task.stop)
         return replace(
             span,
             # Nearby spans start at the same word, so that their context is read once.
             before=before[max(0, len(before) - LEAST_BEFORE) // STRIDE * STRIDE :],
-            after=after if ends_text else after[:WORDS_AFTER],
+            after=after,
             ends_text=ends_text,
             phrases=[span.phrases[row] for row in rows],
-            scores=[span.scores[row] for row in rows],
         )
 
     @cached_property
     def described(self) -> list[Named]:
-        texts = [span.text_with(phrase) for span in self.spans for phrase in span.phrases]
-        scores, described = iter(self._scorer.score(texts)[:, 0]), []
+        questions = [Question({}, [span.text_with(each)]) for span in self.spans for each in span.phrases]
+        scores, described = iter(np.hstack([[], *self._scorer.scores(questions)])), []
+        kept = [*KEPT_FEATURES, *(f"{model}: score" for model in self._first.scores)]
         for at, rows in self._shortlists.items():
             own = {
                 "first pass": np.log(self._first_beliefs[at].probability[rows]),
-                "large model's fluency": np.fromiter(scores, float, len(rows)) / 3,
-                **{name: self._first.described[at][name][rows] for name in KEPT_FEATURES},
+                "large model: score": np.fromiter(scores, float, len(rows)) / 3,
+                **{name: self._first.described[at][name][rows] for name in kept},
             }
             described.append({name: (each - each[0]).clip(-10, 10) for name, each in own.items()})
         return described

@@ -1,13 +1,13 @@
-"""Scoring many texts that begin alike with a causal language model, reading each shared prefix once."""
+"""Scoring many texts that begin alike token by token, reading each shared prefix once."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from crowdtext.merging.scoring.language_models.sound_alikes import lexicon
+from crowdtext.merging.scoring.language_models.question import Question
 from crowdtext.runtime.arrays import Bools, Floats, Ints
 from crowdtext.runtime.progress import progress
 
@@ -40,9 +40,11 @@ class Pass(NamedTuple):
 class Tree:
     """Token sequences with their common prefixes merged. A parent comes before its children."""
 
-    def __init__(self) -> None:
+    def __init__(self, sequences: Iterable[list[int]] = ()) -> None:
         self.nodes: dict[tuple[int, int], int] = {}
         self.ends: dict[int, int] = {}
+        for index, tokens in enumerate(sequences):
+            self.add(index, tokens)
 
     def add(self, index: int, tokens: list[int]) -> None:
         node = -1
@@ -66,6 +68,18 @@ class Tree:
     def pass_over(self, nodes: Ints) -> Pass:
         return Pass(self.parents_and_tokens[1, nodes], self.ancestry[np.ix_(nodes, nodes)])
 
+    @property
+    def steps(self) -> tuple[Pass, Ints, Ints]:
+        """What to read, and for each node after the first, the row that predicts it and its token."""
+        parents, tokens = self.parents_and_tokens[:, 1:]
+        inner, rows = np.unique(np.append(parents, 0), return_inverse=True)  # A leaf predicts nothing.
+        return self.pass_over(inner), rows[:-1], tokens
+
+    @property
+    def paths(self) -> Bools:
+        """(sequences, steps): which of them each sequence takes."""
+        return self.ancestry[list(self.ends.values()), 1:]
+
 
 def trees_of(sequences: list[list[int]], size: int) -> list[Tree]:
     trees = [Tree()]
@@ -77,7 +91,7 @@ def trees_of(sequences: list[list[int]], size: int) -> list[Tree]:
 
 
 class TreeReader(ABC):
-    """What a language model does with texts, however it computes one pass."""
+    """A language model as a `Scorer`, however it computes one pass."""
 
     @property
     @abstractmethod
@@ -97,43 +111,20 @@ class TreeReader(ABC):
     def _each(self, function: Callable[[Tree], Found], trees: list[Tree]) -> Iterable[Found]:
         return map(function, trees)
 
-    def _over_trees(self, function: Callable[[Tree], Found], sequences: list[list[int]]) -> Iterable[Found]:
-        trees = trees_of(sequences, self._tokens_in_a_pass)
-        return progress(self._each(function, trees), "Language model", len(trees))
+    def scores(self, questions: list[Question]) -> list[Floats]:
+        texts = [text for each in questions for text in each.texts]
+        return np.split(self.score(texts), np.cumsum([len(each.texts) for each in questions], dtype=int))[:-1]
 
     def score(self, texts: list[str]) -> Floats:
-        """(texts, 2): the log probability of each text, and its number of tokens."""
-        scores = np.zeros((len(texts), 2))
+        """The log probability of each text."""
+        scores = np.zeros(len(texts))
         if not texts:
             return scores
-        sequences = tokenise(self.tokenizer, texts)
-        scores[:, 1] = [len(tokens) - 1 for tokens in sequences]
-        for indices, totals in self._over_trees(self._totals, sequences):
-            scores[indices, 0] = totals
+        trees = trees_of(tokenise(self.tokenizer, texts), self._tokens_in_a_pass)
+        for indices, totals in progress(self._each(self._totals, trees), "Language model", len(trees)):
+            scores[indices] = totals
         return scores
 
     def _totals(self, tree: Tree) -> tuple[list[int], Floats]:
-        parents, tokens = tree.parents_and_tokens[:, 1:]
-        inner, rows = np.unique(np.append(parents, 0), return_inverse=True)  # A leaf predicts nothing.
-        steps = np.append(0, self._picked(tree.pass_over(inner), rows[:-1], tokens))
-        return list(tree.ends), (tree.ancestry[list(tree.ends.values())] * steps).sum(1)
-
-    def next_words(self, texts: list[str]) -> Iterator[tuple[int, Floats]]:
-        """Each text's index, and roughly the log probability that each word of `lexicon` follows it."""
-        if not texts:
-            return
-        first_tokens, log_shares = self._openings
-        for following in self._over_trees(self._after_the_ends, tokenise(self.tokenizer, texts)):
-            for index, row in following.items():
-                yield index, row[first_tokens] + log_shares
-
-    def _after_the_ends(self, tree: Tree) -> dict[int, Floats]:
-        read, ends = tree.pass_over(np.arange(len(tree.nodes))), np.array(list(tree.ends.values()))
-        return dict(zip(tree.ends, self._picked(read, ends), strict=True))
-
-    @cached_property
-    def _openings(self) -> tuple[Ints, Floats]:
-        """Each word's first token, and the log of its share among the words that begin with that token."""
-        words, log_counts = lexicon()
-        first = np.array([tokens[1] for tokens in tokenise(self.tokenizer, words)])
-        return first, log_counts - np.log(np.bincount(first, np.exp(log_counts))[first])
+        read, rows, tokens = tree.steps
+        return list(tree.ends), (tree.paths * self._picked(read, rows, tokens)).sum(1)

@@ -1,26 +1,27 @@
 """The stretches of a task that `Fast` isn't sure of, and the phrases that might belong there."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby, islice
 
 import numpy as np
 from rapidfuzz.distance import Indel
 
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
-from crowdtext.merging.scoring.language_models.proposals import Blank, Predictor, propose
+from crowdtext.merging.scoring.language_models.question import Question
 from crowdtext.runtime.arrays import Floats, Strings
-from crowdtext.text.english import UNKNOWN, english, letters
+from crowdtext.text.english import letters
 
 LONGEST_SPAN = 5
 LEAST_RIVAL = 0.02
-# A slot gets proposals when it is at least this likely that nobody typed its word.
-LEAST_MISSING = 0.05
-LIKELIEST, TYPED, PROPOSED = 7, 3, 3
-WORDS_AFTER = 10
-CONTEXT_SLOTS = 40
+LIKELIEST, TYPED = 7, 3
+# A text's end says much, so it is read whenever it is near.
+WORDS_AFTER, WORDS_TO_THE_END = 4, 8
+# A long task is read in windows, so that nearby spans share their context and it is read once.
+WINDOW_SLOTS, SLOTS_BEFORE, SLOTS_AFTER = 40, 10, 20
+LEAST_SHARE = 0.001
 LEAST_LIKENESS = 0.3  # The share of their letters that a word and a mishearing of it have in common.
 
 Phrase = tuple[str, ...]
@@ -28,23 +29,42 @@ Phrase = tuple[str, ...]
 Choices = dict[str, float]
 
 
-def joined(*phrases: Phrase) -> str:
+def joined(*phrases: Iterable[str]) -> str:
     return " ".join(word for phrase in phrases for word in phrase if word)
 
 
-def words_from(words: Phrase | Strings, start: int, stop: int, count: int) -> Phrase:
-    """The first `count` from those slots, however many gaps lie between."""
-    return tuple(islice(filter(None, map(words.__getitem__, range(start, stop))), count))
+def words_after(words: Phrase | Strings, start: int, stop: int) -> tuple[Phrase, bool]:
+    """The first few from those slots, however many gaps lie between, and whether they are all."""
+    after = tuple(islice(filter(None, map(words.__getitem__, range(start, stop))), WORDS_TO_THE_END + 1))
+    return (after, True) if len(after) <= WORDS_TO_THE_END else (after[:WORDS_AFTER], False)
+
+
+def window_of(confusion_net: ConfusionNetwork, slot: int) -> slice:
+    task = confusion_net.task_slots[confusion_net.slot_task[slot]]
+    start = slot - (slot - task.start) % WINDOW_SLOTS
+    return slice(max(start - SLOTS_BEFORE, task.start), min(start + WINDOW_SLOTS + SLOTS_AFTER, task.stop))
+
+
+def answers_in(confusion_net: ConfusionNetwork, window: slice) -> dict[str, float]:
+    typed = confusion_net.words[confusion_net.grid[window]].T.tolist()
+    return shares_of(
+        map(joined, typed), confusion_net.weights[confusion_net.slot_task[window.start]].tolist()
+    )
+
+
+def shares_of(answers: Iterable[str], weights: list[float]) -> dict[str, float]:
+    """Each distinct answer's share of the vote."""
+    shares: dict[str, float] = defaultdict(float)
+    for text, weight in zip(answers, weights, strict=True):
+        shares[text] += weight / sum(weights)
+    return {text: max(round(share, 3), LEAST_SHARE) for text, share in sorted(shares.items())}
 
 
 @dataclass
 class UncertainSpan:
     """Adjacent slots, and phrases with a word or "" for each of them. The first phrase is `Fast`'s choice.
 
-    Attributes:
-        choices: Each slot's typed words, then its proposed ones.
-        scores: For each phrase, the language model's log probability up to its end and up to the end of
-            `after`, and the number of tokens.
+    `choices` has each slot's typed words, then any proposed one.
     """
 
     start: int
@@ -53,7 +73,6 @@ class UncertainSpan:
     after: Phrase
     ends_text: bool
     phrases: list[Phrase]
-    scores: list[tuple[float, float, float]] = field(default_factory=list)
 
     @property
     def slots(self) -> slice:
@@ -61,6 +80,26 @@ class UncertainSpan:
 
     def text_with(self, phrase: Phrase) -> str:
         return joined(self.before, phrase, self.after) + "\n" * self.ends_text
+
+    @property
+    def texts(self) -> list[str]:
+        """Two for each phrase: up to its end, and up to the end of `after`."""
+        return [text for each in self.phrases for text in (joined(self.before, each), self.text_with(each))]
+
+
+def by_window(
+    confusion_net: ConfusionNetwork, spans: list[UncertainSpan]
+) -> list[tuple[slice, list[UncertainSpan]]]:
+    grouped = groupby(spans, lambda span: window_of(confusion_net, span.start))
+    return [(window, list(own)) for window, own in grouped]
+
+
+def questions_about(confusion_net: ConfusionNetwork, spans: list[UncertainSpan]) -> list[Question]:
+    """One for each window, with its spans' `texts` in order."""
+    return [
+        Question(answers_in(confusion_net, window), [text for span in own for text in span.texts])
+        for window, own in by_window(confusion_net, spans)
+    ]
 
 
 def slot_choices(confusion_net: ConfusionNetwork, probability: Floats) -> list[Choices]:
@@ -80,48 +119,34 @@ def log_probability(phrase: Phrase, choices: list[Choices]) -> float:
 
 
 def find_uncertain_spans(
-    confusion_net: ConfusionNetwork, probability: Floats, predictor: Predictor, swaps_only: bool = False
+    confusion_net: ConfusionNetwork,
+    probability: Floats,
+    proposals: Mapping[int, Choices],
+    swaps_only: bool = False,
 ) -> list[UncertainSpan]:
-    """Only in `english_slots`. An untyped word is proposed only where workers typed different words.
+    """Only in `english_slots`.
 
-    With `swaps_only` none is proposed, and a phrase must be a mishearing of the first. That is for
-    recognisers: their errors are fluent, and what they keep of a false start is not.
+    With `swaps_only` a phrase must be a mishearing of the first. That is for recognisers: their errors are
+    fluent, and what they keep of a false start is not.
     """
     choices = slot_choices(confusion_net, probability)
-    chosen, is_english = tuple(next(iter(own)) for own in choices), confusion_net.english_slots
-    missing = [1 - sum(own.values()) for own in choices]
-
-    def around(slots: slice) -> tuple[Phrase, Phrase]:
-        task = confusion_net.task_slots[confusion_net.slot_task[slots.start]]
-        # Nearby uncertain spans start at the same slot, so that the language model reads their context once.
-        start = task.start + max(0, (slots.start - task.start) // CONTEXT_SLOTS * CONTEXT_SLOTS - 10)
-        return chosen[start : slots.start], words_from(chosen, slots.stop, task.stop, WORDS_AFTER)
-
-    blanks = {}
-    for slot in np.flatnonzero(is_english & (np.array(missing) > LEAST_MISSING)).tolist():
-        typed = _typed_shares(confusion_net, slot)
-        if not swaps_only and len(typed) > 1 and _is_guesswork(confusion_net, slot, chosen[slot]):
-            before, after = around(slice(slot, slot + 1))
-            blanks[slot] = Blank(joined(before), typed, joined(after))
-    proposed = [Choices() for _ in choices]
-    for slot, shares in zip(blanks, propose(list(blanks.values()), predictor), strict=True):
-        proposed[slot] = {word: share * missing[slot] for word, share in shares.items()}
-
+    chosen = tuple(next(iter(own)) for own in choices)
     has_rival = [len(own) > 1 and list(own.values())[1] > LEAST_RIVAL for own in choices]
-    is_uncertain = (is_english & has_rival) | list(map(bool, proposed))
+    is_uncertain = confusion_net.english_slots & has_rival
+    is_uncertain[list(proposals)] = True
     spans = []
     for task in confusion_net.task_slots:
         for slots in _runs(is_uncertain[task].tolist(), task.start):
             whole = [tuple(column) for column in confusion_net.words[confusion_net.grid[slots]].T.tolist()]
-            phrases = _likely_phrases(choices[slots], whole) + _swaps(chosen[slots], proposed[slots])
+            proposed = [proposals.get(slot, {}) for slot in range(slots.start, slots.stop)]
+            phrases = _likely_phrases(choices[slots], whole) + _swaps(chosen[slots], proposed)
             if swaps_only:
                 phrases[1:] = [each for each in phrases[1:] if is_mishearing(phrases[0], each)]
-                if len(phrases) == 1:
-                    continue
-            own = [old | new for old, new in zip(choices[slots], proposed[slots], strict=True)]
-            before, after = around(slots)
-            spans.append(UncertainSpan(slots.start, own, before, after, len(after) < WORDS_AFTER, phrases))
-    _score(spans, predictor)
+            if len(phrases) > 1:
+                own = [old | new for old, new in zip(choices[slots], proposed, strict=True)]
+                before = chosen[window_of(confusion_net, slots.start).start : slots.start]
+                after = words_after(chosen, slots.stop, task.stop)
+                spans.append(UncertainSpan(slots.start, own, before, *after, phrases))
     return spans
 
 
@@ -134,24 +159,6 @@ def is_mishearing(phrase: Phrase, other: Phrase) -> bool:
     one, two = (Counter(joined(each).split()) for each in (phrase, other))
     lost, gained = (letters(" ".join(each.elements())) for each in (one - two, two - one))
     return bool(lost) and Indel.normalized_similarity(lost, gained) >= LEAST_LIKENESS
-
-
-def _is_guesswork(confusion_net: ConfusionNetwork, slot: int, chosen: str) -> bool:
-    """Whether no two workers agree, or the chosen word isn't English. Elsewhere proposals gain nothing."""
-    row = confusion_net.grid[slot]
-    return len(set(row)) == len(row) or UNKNOWN in english().look_up(chosen.split())
-
-
-def _typed_shares(confusion_net: ConfusionNetwork, slot: int) -> Choices:
-    shares = Choices()
-    for word, weight in zip(
-        confusion_net.words[confusion_net.grid[slot]],
-        confusion_net.weights[confusion_net.slot_task[slot]],
-        strict=True,
-    ):
-        if word:
-            shares[word] = shares.get(word, 0) + weight
-    return shares
 
 
 def _runs(flags: list[bool], offset: int) -> Iterator[slice]:
@@ -178,20 +185,5 @@ def _likely_phrases(choices: list[Choices], typed: list[Phrase]) -> list[Phrase]
 
 
 def _swaps(phrase: Phrase, proposed: list[Choices]) -> list[Phrase]:
-    """The phrase with one word swapped, for each of the likeliest proposals."""
-    ranked = sorted((-p, at, word) for at, own in enumerate(proposed) for word, p in own.items())
-    return [(*phrase[:at], word, *phrase[at + 1 :]) for _, at, word in ranked[:PROPOSED]]
-
-
-def _score(spans: list[UncertainSpan], predictor: Predictor) -> None:
-    texts = [
-        text
-        for span in spans
-        for phrase in span.phrases
-        for text in (joined(span.before, phrase), span.text_with(phrase))
-    ]
-    rows = iter(predictor.score(texts).reshape(-1, 4).tolist())
-    for span in spans:
-        span.scores = [
-            (so_far, whole, tokens) for so_far, _, whole, tokens in islice(rows, len(span.phrases))
-        ]
+    """The phrase with one word swapped, for each proposal."""
+    return [(*phrase[:at], word, *phrase[at + 1 :]) for at, own in enumerate(proposed) for word in own]

@@ -1,0 +1,114 @@
+"""BART as a scorer of hypotheses. Unlike a language model, it reads the answers.
+
+The encoder reads each distinct answer alone, and the decoder attends to all their states: the fusion in the
+decoder of Izacard and Grave (2021). So their order can't matter. An answer draws attention in proportion to
+its share of the vote.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoModelForSeq2SeqLM
+
+from crowdtext.merging.scoring.language_models.adapted import AdaptedModel, Forest
+from crowdtext.merging.scoring.language_models.question import Question
+from crowdtext.merging.scoring.language_models.token_trees import MOST_TOKENS, Pass
+from crowdtext.runtime.arrays import Floats
+from crowdtext.runtime.batching import batches_within
+from crowdtext.runtime.models.devices import batch_scale
+from crowdtext.runtime.progress import progress
+
+TOKENS_TO_ENCODE, CHARACTERS_IN_A_BATCH = 600, 8000
+TOKENS_IN_A_WORD = 5
+
+
+class SymmetricBart(AdaptedModel):
+    """A `Scorer` and a `Writer`."""
+
+    model_class = AutoModelForSeq2SeqLM
+    # The encoder's lower half stays as it is, which spares training a way back through it.
+    adapted_layers = r".*(decoder\.layers\.\d+|encoder\.layers\.[3-9])\.(fc\d|.*_proj)"
+
+    def sequences(self, texts: list[str]) -> list[list[int]]:
+        start, end = self.model.config.decoder_start_token_id, self.tokenizer.eos_token_id
+        return [
+            [start, *tokens, *[end] * text.endswith("\n")]
+            for text, tokens in zip(texts, self._tokens(texts), strict=True)
+        ]
+
+    def _tokens(self, texts: list[str]) -> list[list[int]]:
+        # After a space, a first word gets the same pieces as it does anywhere else, so it can be copied.
+        spaced = self.tokenizer(
+            [f" {text}".rstrip() for text in texts], add_special_tokens=False, verbose=False
+        )
+        return [[self.tokenizer.bos_token_id, *each[:MOST_TOKENS]] for each in spaced["input_ids"]]
+
+    def _encoded(self, questions: list[Question]) -> dict[str, torch.Tensor]:
+        texts = [text for each in questions for text in each.answers]
+        sources = [[*each, self.tokenizer.eos_token_id] for each in self._tokens(texts)]
+        states: dict[int, torch.Tensor] = {}
+        for batch in batches_within(
+            list(map(len, sources)), TOKENS_TO_ENCODE * batch_scale(self.model.device)
+        ):
+            tokens = pad_sequence([self._tensor(sources[at]) for at in batch], True, -1)
+            padded = self.model.get_encoder()(input_ids=tokens.clamp(min=0), attention_mask=tokens >= 0)[0]
+            states |= {at: own[: len(sources[at])] for at, own in zip(batch, padded.unbind(), strict=True)}
+        in_order, joined, biases = map(states.get, range(len(texts))), [], []
+        for each in questions:
+            own: Any = list(islice(in_order, len(each.answers)))
+            joined.append(torch.cat(own))
+            biases.append(self._tensor(np.log(list(each.answers.values())).repeat(list(map(len, own)))))
+        bias = pad_sequence(biases, True, -np.inf)[:, None, None].to(self.model.dtype)
+        return {"encoder_hidden_states": pad_sequence(joined, True), "encoder_attention_mask": bias}
+
+    @cached_property
+    def _positions(self) -> torch.Tensor:
+        """The decoder would place its tokens in a row, not in a tree. So it gives up their embeddings."""
+        embedding = self.model.get_decoder().embed_positions
+        embedding.forward = lambda *_, **__: embedding.weight.new_zeros(())
+        positions: torch.Tensor = embedding.weight[embedding.offset :]
+        return positions
+
+    def _decoded(self, encoded: dict[str, torch.Tensor], forest: Forest) -> Any:
+        decoder = self.model.get_decoder()
+        inputs = decoder.embed_tokens(forest.tokens) + self._positions[forest.places]
+        return decoder(inputs_embeds=inputs, attention_mask=forest.mask, use_cache=False, **encoded)[0]
+
+    def _states(self, questions: list[Question], forest: Forest) -> Any:
+        return self._decoded(self._encoded(questions), forest)
+
+    def _batches(self, questions: list[Question]) -> Iterable[list[int]]:
+        if not questions:
+            return []
+        sizes = [sum(map(len, [*each.answers, *each.texts])) for each in questions]
+        return progress(batches_within(sizes, CHARACTERS_IN_A_BATCH * batch_scale(self.model.device)), "BART")
+
+    @torch.inference_mode()
+    def scores(self, questions: list[Question]) -> list[Floats]:
+        found: dict[int, torch.Tensor] = {}
+        for batch in self._batches(questions):
+            found |= dict(zip(batch, self.totals([questions[at] for at in batch]), strict=True))
+        return [found[at].cpu().numpy() for at in range(len(questions))]
+
+    @torch.inference_mode()
+    def next_words(self, questions: list[Question]) -> list[str]:
+        found = {}
+        for batch in self._batches(questions):
+            encoded = self._encoded([questions[at] for at in batch])
+            before = self.sequences([questions[at].texts[0] for at in batch])
+            written: list[list[int]] = [[] for _ in batch]
+            for _ in range(TOKENS_IN_A_WORD + 1):
+                rows = [old + new for old, new in zip(before, written, strict=True)]
+                forest = self._forest([Pass(np.array(row), np.tri(len(row), dtype=bool)) for row in rows])
+                last = self._decoded(encoded, forest)[range(len(rows)), [len(row) - 1 for row in rows]]
+                for own, token in zip(written, self._log_probabilities(last).argmax(1).tolist(), strict=True):
+                    own.append(token)
+            for at, text in zip(batch, self.tokenizer.batch_decode(written), strict=True):
+                words = text.replace(self.tokenizer.eos_token, " \n ").split(" ")
+                found[at] = words[1].strip() if len(words) > 2 and not words[0] else ""
+        return [found[at] for at in range(len(questions))]
