@@ -15,8 +15,8 @@ import crowdtext
 from crowdtext.aggregation import Fast
 from crowdtext.merging.alignment.confusion_network import build_confusion_network
 from crowdtext.merging.alignment.cuts import LONG_WORDS, cut_points
-from crowdtext.merging.alignment.progressive import align
-from crowdtext.merging.alignment.short_forms import unify
+from crowdtext.merging.alignment.progressive import align, end_to_end
+from crowdtext.merging.alignment.short_forms import Numerals, edited, edits_by_task
 from crowdtext.merging.deciding.hypothesis import candidate_probabilities
 from crowdtext.merging.scoring.english.features import Features, extract, feature_names
 from crowdtext.merging.scoring.language_models.uncertain_spans import find_uncertain_spans
@@ -36,9 +36,10 @@ from crowdtext.merging.weights import SHIPPED, load_model
 from crowdtext.merging.workers.bags import Bags
 from crowdtext.merging.workers.crowd import crowd_of
 from crowdtext.runtime.cache import Step
+from crowdtext.sample import FOLDER
 from crowdtext.sample.crowds import kinds, simulate_crowd
-from crowdtext.text.english import trigrams
 from crowdtext.text.normalising import split_words
+from crowdtext.text.trigrams import UNSEEN, trigrams
 
 FORMS = np.array(["", *"abcde"], dtype=object)
 
@@ -55,14 +56,16 @@ def confusion_network_of(*texts, truth=None):
 
 @given(st.lists(st.lists(word_ids(), min_size=3, max_size=3), min_size=1, max_size=5))
 def test_each_column_reads_as_its_answer_whatever_else_is_in_the_batch(pieces):
-    for piece, grid in zip(pieces, align(pieces, np.full((len(pieces), 3), 1 / 3), FORMS), strict=True):
+    grids, owner = align(*end_to_end(pieces), np.full((len(pieces), 3), 1 / 3), FORMS)
+    for at, piece in enumerate(pieces):
+        grid = grids[owner == at]
         assert [column[column > 0].tolist() for column in grid.T] == piece
-        assert grid.tolist() == align([piece], np.full((1, 3), 1 / 3), FORMS)[0].tolist()
+        assert grid.tolist() == align(*end_to_end([piece]), np.full((1, 3), 1 / 3), FORMS)[0].tolist()
 
 
 @given(word_ids(1, 4), word_ids(1, 4))
 def test_two_short_answers_share_their_longest_common_subsequence(first, second):
-    grid = align([[first, second]], np.full((1, 2), 0.5), FORMS)[0]
+    grid = align(*end_to_end([[first, second]]), np.full((1, 2), 0.5), FORMS)[0]
     assert (grid[:, 0] == grid[:, 1]).sum() == LCSseq.similarity(first, second)
 
 
@@ -103,6 +106,10 @@ def test_sound_alikes_and_split_words_share_a_slot():
     ],
 )
 def test_a_short_form_takes_another_workers_long_form(short, long):
+    def unify(texts):
+        answers = pd.DataFrame({"text": texts, "numerals": Numerals.AS_MOST_TYPED})
+        return edited(texts, edits_by_task(answers, len(texts))[0])
+
     assert unify([f"in {short} it", f"in {long} it"]) == [f"in {long} it"] * 2
     assert unify([f"in {short} it", "in it"]) == [f"in {short} it", "in it"]
 
@@ -113,9 +120,12 @@ def test_ascii_text_splits_as_any_other_does(text):
 
 
 def test_batched_trigram_scores_equal_the_plain_ones():
-    words, ids = np.array(["", "once", "upon", "a", "?"], dtype=object), np.array([4, 4, 1, 2, 3])
-    batched = trigrams().surprisals(words, ids[2:], ids[1:-1], ids[:-2])
-    assert batched.sum() == pytest.approx(trigrams().cost(["once", "upon", "a"]))
+    words = " ".join(pd.read_csv(FOLDER / "answers.csv")["text"].dropna().str.lower()).split()[:20_000]
+    ids = np.append([UNSEEN, UNSEEN], trigrams().look_up(words))
+    batched = trigrams().surprisals(ids[2:], ids[1:-1], ids[:-2])
+    assert UNSEEN in ids[2:]
+    assert batched.sum() == pytest.approx(trigrams().cost(words), abs=1e-6)
+    assert trigrams().rarities(ids[2:99]) == pytest.approx([trigrams().cost([each]) for each in words[:97]])
     assert trigrams().cost(["once", "upon", "a"]) < trigrams().cost(["a", "upon", "once"])
 
 

@@ -1,10 +1,12 @@
 """`map_jobs` on this machine. Each case has a new process, since one with torch or threads never forks."""
 
+import os
 import subprocess
 import sys
 
 import pytest
 
+FORKS = sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
 SCRIPT = """
 import os, time
 from crowdtext import InputError
@@ -29,7 +31,7 @@ assert list(map_jobs(square, [], {how})) == []
 try:
     list(map_jobs(square, [1, -1, 2], {how}))
 except InputError as error:
-    print(set(elsewhere), error)
+    print(any(elsewhere), error)
 chunks.ROWS_IN_A_CHUNK = 7
 print(list(map_jobs(rows, range(3), {how})))
 """
@@ -37,11 +39,11 @@ print(list(map_jobs(rows, range(3), {how})))
 
 @pytest.mark.parametrize(
     ("how", "elsewhere"),
-    [("jobs=1", False), ("jobs=2", True), ("seconds=0", False), ("seconds=10", sys.platform == "linux")],
+    [("jobs=1", False), ("jobs=2", True), ("seconds=0", False), ("seconds=10", FORKS)],
 )
 def test_the_order_an_error_and_a_patch_are_kept_wherever_jobs_run(how, elsewhere):
     done = subprocess.run([sys.executable, "-c", SCRIPT.format(how=how)], capture_output=True, text=True)
-    assert (done.stderr, done.stdout) == ("", f"{{{elsewhere}}} negative\n[7, 7, 7]\n")
+    assert (done.stderr, done.stdout) == ("", f"{elsewhere} negative\n[7, 7, 7]\n")
 
 
 MERGES = """

@@ -30,7 +30,11 @@ from crowdtext.cli import main
 from crowdtext.runtime import files, jobs, scratch
 from crowdtext.runtime.models.saved_model import saving
 
+parent = os.getpid()
+
 def job(_):
+    if os.getpid() == parent:  # It takes jobs beside its forks.
+        return time.sleep(0.1)
     os.write(1, b"%d\\n" % os.getpid())
     time.sleep(600)
 
@@ -38,13 +42,15 @@ def run(options):
     model = saving(Path("model"), "kind", {})
     with files.replacing(options.output) as half, model, scratch.temporary_folder():
         half.write_text("task,te")
-        list(jobs.map_jobs(job, range(1000), seconds=getattr(jobs, "SECONDS_FOR_" + os.environ["POOL"])))
+        list(jobs.map_jobs(job, range(6000), seconds=getattr(jobs, "SECONDS_FOR_" + os.environ["POOL"])))
 
 sys.modules["crowdtext.cli.merge"] = types.SimpleNamespace(run=run)
 sys.exit(main())
 """
 POOLS = [
-    pytest.param("FORKS", marks=pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks")),
+    pytest.param(
+        "FORKS", marks=pytest.mark.skipif(sys.platform != "linux" or cpu_count() < 2, reason="Nothing forks")
+    ),
     pytest.param("PROCESSES", marks=pytest.mark.skipif(cpu_count() < 2, reason="There is one core")),
 ]
 
@@ -63,7 +69,9 @@ def left():
 @pytest.fixture(params=POOLS)
 def busy(request, tmp_path):
     """The command, and the id of one worker. Every worker is inside a job, so nothing else is under way."""
-    workers = min(os.cpu_count() if request.param == "FORKS" else cpu_count(), MOST_PROCESSES)
+    workers = min(cpu_count(), MOST_PROCESSES)
+    if request.param == "FORKS":
+        workers = min(len(os.sched_getaffinity(0)), MOST_PROCESSES) - 1
     command = [sys.executable, "-c", COMMAND, "merge", "answers.csv", "-o", "out.csv"]
     environment = os.environ | {"POOL": request.param, "TMPDIR": str(tmp_path)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

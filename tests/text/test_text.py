@@ -1,10 +1,13 @@
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdtext.aggregation import normalise
 from crowdtext.text.casing import cased_like, restore_case
+from crowdtext.text.columns import normalised
 from crowdtext.text.normalising import americanise, split_words
+from crowdtext.text.tokens import to_keys, to_plain_keys
 
 
 @pytest.mark.parametrize(
@@ -75,3 +78,9 @@ def test_case_goes_by_place():
 )
 def test_an_untyped_word_takes_the_capitals_of_a_typed_one(form, expected):
     assert cased_like("mcdonald", form) == expected
+
+
+@given(st.lists(st.text("aaBb  ''.,?!;:\"-\n") | st.text("aB3é` -_.+\t")))
+def test_a_column_is_normalised_as_its_texts_are_one_by_one(texts):
+    for normaliser in (normalise, to_keys, to_plain_keys, str.strip):
+        assert normalised(pd.Series(texts, dtype=str), normaliser).tolist() == list(map(normaliser, texts))

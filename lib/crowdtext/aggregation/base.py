@@ -68,18 +68,17 @@ class Aggregator(ABC):
     ) -> None:
         """Style the texts, which `plain` normalised. A task with none is empty, with confidence 0."""
         tasks = pd.Index(data["task"].unique(), name="task").sort_values()
-        styled = [texts.get(task, "") for task in tasks]
+        ids = tasks.tolist()
+        styled = [texts.get(task, "") for task in ids]
         if plain:
             warn_of_lost_figures(data["task"], as_text(data["text"]), texts, plain)
         if self.spelling:
             styled = list(map(americanise, styled))
         if self.keep_case and plain:
             typed = answer_lists(answers, "typed")
-            styled = [
-                restore_case(text, typed.get(task, [])) for task, text in zip(tasks, styled, strict=True)
-            ]
+            styled = [restore_case(text, typed.get(task, [])) for task, text in zip(ids, styled, strict=True)]
         self.texts_ = pd.Series(styled, index=tasks, name="agg_text", dtype=str)
-        confidences = [sureness.get(task, 0.0) for task in tasks]
+        confidences = [sureness.get(task, 0.0) for task in ids]
         self.confidences_ = pd.Series(confidences, index=tasks, name="confidence", dtype=float)
 
 

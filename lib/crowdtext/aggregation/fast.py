@@ -26,7 +26,9 @@ from crowdtext.merging.scoring.recording.finding import Folder
 from crowdtext.merging.weights import SHIPPED, WEIGHTS, load_fast, load_model
 from crowdtext.merging.workers.collusion import find_colluders
 from crowdtext.merging.workers.crowd import Setting
+from crowdtext.runtime.chunks import row_chunks
 from crowdtext.runtime.progress import progress
+from crowdtext.text.columns import normalised
 from crowdtext.text.normalising import normalise, split_words
 from crowdtext.text.tokens import to_keys, to_plain_keys
 
@@ -99,10 +101,9 @@ class Fast(Aggregator):
         merger = replace(self.merger, setting=self.merger.setting._replace(recognisers=are_recognisers(data)))
         scorer = self._ear.scorer(self._recordings, merger.setting.recognisers) if self._ear else None
         self._result = merge_answers(given, merger, self.scheduler, self._colluders, scorer=scorer)
-        texts = self._result.tasks["text"].to_dict()
+        texts, confidences = (_by_task(self._result.tasks[name]) for name in ("text", "confidence"))
         if self.as_typed:
             texts = _wordless(data, texts) | texts
-        confidences = self._result.tasks["confidence"].to_dict()
         self._store(data, answers, texts, confidences, None if self.as_typed else normalise)
         self._answers, self._blanks = answers[["task", "worker", "text", "named"]], given["task"][is_blank]
         return self
@@ -111,13 +112,13 @@ class Fast(Aggregator):
     def tasks_(self) -> pd.DataFrame:
         """The table of `crowdtext.merge`, by `task`."""
         answers, tasks = self._answers, self._result.tasks
-        merged = tasks["text"].map(to_keys) if self.as_typed else tasks["text"]
-        own = answers["text"] if self.as_typed else answers["text"].map(normalise)
+        merged = normalised(tasks["text"], to_keys) if self.as_typed else tasks["text"]
+        own = answers["text"] if self.as_typed else normalised(answers["text"], normalise)
         is_same = own == merged.reindex(answers["task"]).set_axis(own.index)
         counts = is_same.groupby(answers["task"], observed=True).agg(answers="size", agreeing="sum")
         blanks = self._blanks[self._blanks.isin(tasks.index[merged == ""])].value_counts()
         counts += blanks.reindex(counts.index, fill_value=0).to_numpy()[:, None]
-        overruled = dict.fromkeys(counts.index, 0)
+        overruled = dict.fromkeys(counts.index.tolist(), 0)
         found = self._result.departures(str.split)
         found = found[found["reason"] == OVERRULED]
         for task, typed, written in found[["task", "typed", "written"]].to_numpy().tolist():
@@ -146,11 +147,14 @@ class Fast(Aggregator):
         Skill runs from 0 to 1. A task's only answer doesn't count, so a worker with no other has NaN.
         A true text stands in for its task's merged one, and true texts add the column `colluding`.
         """
-        answers, merged = self._answers, self._result.tasks["text"].to_dict()
+        answers, merged = self._answers, _by_task(self._result.tasks["text"])
         merged |= {task: text if self.as_typed else normalise(text) for task, text in self._truths.items()}
         split = (lambda text: to_keys(text).split()) if self.as_typed else split_words
         split_merged, split_answer = lru_cache(1)(split), str.split if self.as_typed else split_words
-        pairs = zip(answers["task"], answers["text"], strict=True)
+        chunks = (answers.iloc[rows] for rows in row_chunks(len(answers)))
+        pairs = (
+            pair for each in chunks for pair in zip(each["task"].tolist(), each["text"].tolist(), strict=True)
+        )
         errors = [
             Levenshtein.normalized_distance(split_answer(text), split_merged(merged[task]))
             for task, text in progress(pairs, "Scoring workers", len(answers))
@@ -189,6 +193,11 @@ def ear_for(audio: str | Path | None, recogniser: str | Path | None, scheduler: 
     return Ear(folder, str(recogniser or RECOGNISER), scheduler)
 
 
+def _by_task(column: "pd.Series[Any]") -> dict[Any, Any]:
+    """`to_dict` takes Arrow's texts one by one, which is slow."""
+    return dict(zip(column.index.tolist(), column.tolist(), strict=True))
+
+
 def _truths_for(data: pd.DataFrame, true_texts: "pd.Series[str] | None") -> dict[Any, str]:
     """By the answers' own ids, which may be numbers where those of the true texts are text."""
     if true_texts is None or true_texts.empty:
@@ -217,6 +226,7 @@ def _colluders(answers: pd.DataFrame, truths: dict[Any, str]) -> set[Any]:
 
 def _wordless(data: pd.DataFrame, texts: dict[Any, str]) -> dict[Any, str]:
     """For each task in which nobody typed a token, what most typed instead, such as a question mark."""
-    rest = data[~data["task"].isin(list(texts))]
+    task, tasks = pd.factorize(data["task"])  # As numbers, since `isin` is slow with many texts.
+    rest = data[np.array([each not in texts for each in tasks.tolist()], dtype=bool)[task]]
     lists = answer_lists(rest.assign(text=as_text(rest["text"])))
     return {task: winner(sorted(typed)) for task, typed in lists.items()}

@@ -23,11 +23,10 @@ from crowdtext.aggregation.review.corrections import (
 from crowdtext.aggregation.review.workers import read_excluded, without_workers
 from crowdtext.aggregation.vote import Vote
 from crowdtext.errors import InputError
-from crowdtext.formats.answers.batches import Export, read_batches
+from crowdtext.formats.answers.batches import Export, are_systems, read_batches
 from crowdtext.formats.answers.columns import Columns
 from crowdtext.formats.answers.fields import by_field, joined_fields
 from crowdtext.formats.answers.labels import IS_LABEL, are_a_closed_set, was_shown
-from crowdtext.formats.answers.recognisers import are_recognisers as are_systems
 from crowdtext.formats.answers.task_columns import with_task_columns
 from crowdtext.formats.spans.files import holds_highlights, read_marked
 from crowdtext.formats.spans.frames import marks_in_frame

@@ -12,7 +12,6 @@ from crowdtext.aggregation.review.workers import read_excluded
 from crowdtext.errors import InputError
 from crowdtext.formats.answers.batches import Export, read_batches
 from crowdtext.formats.answers.columns import Columns
-from crowdtext.formats.answers.files import read_truths_for
 from crowdtext.formats.spans.files import read_highlights
 from crowdtext.runtime.files import STANDARD_INPUT
 
@@ -26,6 +25,8 @@ def transcriptions(options: Namespace, *, verbatim: bool = False) -> Export:
 
 
 def gold(options: Namespace, export: Export) -> "pd.Series[str]":
+    from crowdtext.formats.answers.files import read_truths_for  # It imports every reader.
+
     return (
         read_truths_for(export.answers, options.gold, options.task_column) if options.gold else export.truths
     )

@@ -1,10 +1,10 @@
 """The commands and their options."""
 
 import argparse
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from crowdtext import __version__
 from crowdtext.defaults import RECOGNISER, REVIEW_BELOW
 
 Parser = argparse.ArgumentParser
@@ -21,7 +21,7 @@ OUR_METHODS = ["fast", "best", "best-small", "vote"]
 
 def build_parser() -> Parser:
     parser = Parser(prog="crowdtext", description="Learn from noisy crowd labels on text.")
-    parser.add_argument("--version", action="version", version=version("crowdtext"))
+    parser.add_argument("--version", action="version", version=__version__)
     parser.set_defaults(output=None)
     commands = parser.add_subparsers(dest="command", required=True)
     for add in (_add_merge, _add_aggregate, _add_emphasize, _add_report, _add_train, _add_score):

@@ -16,7 +16,7 @@ import pandas as pd
 from crowdtext.evaluation.normalisers import whisper_words
 from crowdtext.formats.transcripts.files import READERS
 from crowdtext.merging.alignment.cuts import cut_points, pieces_of
-from crowdtext.merging.alignment.progressive import GAP, align
+from crowdtext.merging.alignment.progressive import GAP, align, end_to_end
 from crowdtext.runtime.arrays import Ints, Strings
 from crowdtext.runtime.files import read_text
 
@@ -89,7 +89,7 @@ def aligned_words(systems: Sequence[Sequence[str]]) -> tuple[Strings, Ints]:
     numbered = [[ids.setdefault(word, len(ids)) for word in own] for own in systems]
     pieces = pieces_of(numbered)
     words = np.array(list(ids), dtype=object)
-    return words, np.concatenate(align(pieces, np.ones((len(pieces), len(systems))), words))
+    return words, align(*end_to_end(pieces), np.ones((len(pieces), len(systems))), words)[0]
 
 
 def nist_rover(systems: Sequence[Sequence[str]]) -> list[str]:

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from crowdtext.errors import InputError
 from crowdtext.merging.limits import MOST_WORDS, check_limits
-from crowdtext.runtime.chunks import map_chunked, release_memory
+from crowdtext.runtime.chunks import release_memory
+from crowdtext.text.columns import normalised
 from crowdtext.text.normalising import normalise
 
 logger = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ def clean_answers(
     data = data.reset_index(drop=True)
     if data["task"].isna().any():
         raise InputError(f"Row {data['task'].isna().idxmax()} of the answers has no task. Give it one.")
-    if len({isinstance(task, str) for task in data["task"].unique()}) > 1:
+    if len({isinstance(task, str) for task in data["task"].unique().tolist()}) > 1:
         raise InputError("Some task ids are text and some are not. Convert the column with .astype(str).")
     typed = as_text(data["text"])
     check_limits(data["task"], typed, most_words)
@@ -57,7 +58,7 @@ def clean_answers(
         {
             "task": data["task"],
             "worker": workers,
-            "text": map_chunked(typed, normaliser, "Normalising"),
+            "text": normalised(typed, normaliser),
             "typed": typed,
             "named": named,
         }
@@ -72,12 +73,13 @@ def clean_answers(
 
 def _sorted(answers: pd.DataFrame, kept: pd.Index) -> pd.Index:
     """Arrow compares texts only where the keys before them tie. pandas would rank them all."""
+    workers = answers["worker"].where(answers["named"], "")
     keys = {
         "task": pd.factorize(answers["task"], sort=True)[0],
         "length": answers["text"].str.len(),
         "text": answers["text"],
         "typed": answers["typed"],
-        "worker": map_chunked(answers["worker"].where(answers["named"], ""), str, "Sorting"),
+        "worker": workers if isinstance(workers.dtype, pd.StringDtype) else workers.map(str),
     }
     order = np.asarray(pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]), dtype=np.int64)
     return answers.index[order[np.isin(order, kept)]]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.alignment.progressive import GAP
-from crowdtext.merging.alignment.short_forms import unifying_edits
+from crowdtext.merging.alignment.short_forms import edits_by_task
 from crowdtext.merging.deciding.hypothesis import Hypothesis, Reading, Suggestion
 from crowdtext.runtime.arrays import Bools, Floats, Ints, Strings, starts_of
 from crowdtext.text.casing import cased_like
@@ -78,12 +78,11 @@ class _Cells:
     def _pieces(confusion_net: ConfusionNetwork) -> tuple[Strings, list[tuple[int, int, str]]]:
         """All answers' `split_typed`, with a form for each key. Then where each short form was spelt out."""
         answers, voters = confusion_net.crowd.answers, confusion_net.voters
-        texts, typed = answers["text"].tolist(), answers["typed"].tolist()
+        typed, by_task = answers["typed"].tolist(), edits_by_task(answers, voters)
         pieces: list[str] = []
         spelt = []
-        for task, numerals in enumerate(answers["numerals"].tolist()[::voters]):
-            rows = slice(task * voters, (task + 1) * voters)
-            edits = unifying_edits(texts[rows], numerals)
+        for task in range(len(typed) // voters):
+            rows, edits = slice(task * voters, (task + 1) * voters), by_task.get(task, [])
             for voter, own in enumerate(map(split_typed, typed[rows])):
                 done = 0
                 for _, start, stop, keys in (edit for edit in edits if edit.answer == voter):

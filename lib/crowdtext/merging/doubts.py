@@ -45,13 +45,14 @@ class Doubts:
             answers["task"], minlength=len(self.errors)
         )
         answers, voters = (each[is_short[each["task"]]] for each in (answers, voters))
-        copies = answers.groupby(["task", "text"], sort=False)["typed"].agg(["size", "first"]).reset_index()
-        given = np.bincount(answers["task"])[copies["task"]]
-        majorities = copies[(copies["size"] > 1) & (2 * copies["size"] > given)]
-        is_kept = pd.MultiIndex.from_frame(majorities[["task", "text"]]).isin(
-            pd.MultiIndex.from_frame(voters[["task", "text"]])
-        )
-        for task, keys, _, typed in majorities[~is_kept].to_numpy().tolist():
+        tasks, text = answers["task"].to_numpy(dtype=np.int64), pd.factorize(answers["text"])[0]
+        _, firsts, copies = np.unique(tasks * len(text) + text, return_index=True, return_counts=True)
+        majorities = answers.iloc[firsts[(copies > 1) & (2 * copies > np.bincount(tasks)[tasks[firsts]])]]
+        voters = voters[voters["task"].isin(majorities["task"])]
+        kept = set(zip(voters["task"].tolist(), voters["text"].tolist(), strict=True))
+        for task, keys, typed in majorities[["task", "text", "typed"]].to_numpy().tolist():
+            if (task, keys) in kept:
+                continue
             self.ceiling[task] = AGAINST_AN_ANSWER
             self.errors[task] += (1 - AGAINST_AN_ANSWER) * max(len(keys.split()), 1)
             self.departures.append(Departure(task, 0, END, typed.strip(), OVERRULED))

@@ -21,6 +21,11 @@ def places_in(sizes: Ints) -> Ints:
     return np.arange(sizes.sum()) - np.repeat(starts_of(sizes), sizes)
 
 
+def rows_of(table: npt.NDArray[Any], rows: Ints) -> npt.NDArray[Any]:
+    """`table[rows]`, stored column by column. NumPy is many times slower along short rows stored whole."""
+    return table.T.take(rows, axis=-1).T
+
+
 def distinct_numbers(firsts: Ints) -> Ints:
     """A number for each cell's value, counted row by row. `firsts` is the first column that has that value.
 
@@ -38,4 +43,7 @@ def spread(group: Ints, values: Floats | Bools | Ints) -> Floats:
 
 def columns(*values: npt.ArrayLike) -> Floats:
     """The values, broadcast to one shape and stacked along a new last axis."""
-    return np.moveaxis(np.array(np.broadcast_arrays(*values), dtype=np.float32), 0, -1)
+    stacked = np.empty((*np.broadcast_shapes(*set(map(np.shape, values))), len(values)), np.float32, "F")
+    for at, each in enumerate(values):
+        stacked[..., at] = each
+    return stacked

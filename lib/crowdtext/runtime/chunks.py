@@ -1,12 +1,11 @@
 """Working through millions of answers a chunk of rows at a time, to save memory."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-import pandas as pd
 import pyarrow as pa
 
 from crowdtext.runtime.progress import progress
@@ -22,11 +21,6 @@ def in_chunks(rows: Iterator[Any]) -> Iterator[list[Any]]:
 
 def row_chunks(count: int) -> list[slice]:
     return [slice(start, start + ROWS_IN_A_CHUNK) for start in range(0, max(count, 1), ROWS_IN_A_CHUNK)]
-
-
-def map_chunked(column: "pd.Series[Any]", function: Callable[[Any], Any], label: str) -> "pd.Series[Any]":
-    chunks = (column.iloc[rows].map(function) for rows in progress(row_chunks(len(column)), label))
-    return cast("pd.Series[Any]", pd.concat(chunks))
 
 
 def release_memory() -> None:

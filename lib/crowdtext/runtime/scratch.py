@@ -12,8 +12,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-import psutil
-
 from crowdtext.runtime.process import tidying_up
 
 # On Windows, a file would keep a private folder's access list when it is moved out.
@@ -64,6 +62,8 @@ def _is_abandoned(folder: Path) -> bool:
 
 def is_running(process: int) -> bool:
     """A killed process keeps its id until its parent asks after it."""
+    import psutil
+
     try:
         return bool(psutil.Process(process).status() != psutil.STATUS_ZOMBIE)
     except psutil.Error as error:

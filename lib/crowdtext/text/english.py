@@ -1,21 +1,22 @@
-"""What `Fast` knows of English: how common words and short phrases are, and how words sound."""
+"""What `Fast` knows of English: how common words and word pairs are, and how words sound."""
 
-import math
 from bisect import bisect
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from importlib.resources import files
+from importlib.util import find_spec
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from jellyfish import metaphone
-from pocketsphinx import NGramModel, get_model_path
+from pocketsphinx import get_model_path
 from pyarrow import csv
 
-from crowdtext.runtime.arrays import Bools, Floats, Ints, Strings
+from crowdtext.runtime.arrays import Bools, Floats, Ints
 
 # A text counts as English when this share of its words are.
 ENGLISH_SHARE = 0.75
@@ -24,13 +25,12 @@ NEARBY = 2000  # Bytes. The CMU dictionary is sorted only this nearly.
 UNKNOWN = -1
 RARE_PAIR = 17  # A log count, a little above the least that is listed.
 UNKNOWN_LOG_COUNT = 8.0
-UNKNOWN_SURPRISAL = 20.0
-_NATS = -math.log(1.0001)  # Sphinx takes logarithms to the base 1.0001.
 
 
 def _counts(name: str, *word_columns: str) -> pa.Table:
+    package: Any = find_spec("symspellpy")  # Only its lists are needed, so it isn't imported.
     return csv.read_csv(
-        str(files("symspellpy") / name),
+        Path(package.origin).with_name(name),
         csv.ReadOptions(column_names=[*word_columns, "count"], use_threads=False),
         csv.ParseOptions(delimiter=" "),
     )
@@ -58,7 +58,8 @@ class English:
 
     def look_up(self, words: Iterable[str]) -> Ints:
         """The lists have no possessives and few contractions, so those count as their stems."""
-        return np.array([self.ids.get(word.partition("'")[0], UNKNOWN) for word in words], dtype=np.int64)
+        stems = [word.partition("'")[0] if "'" in word else word for word in words]
+        return np.fromiter(map(self.ids.get, stems, repeat(UNKNOWN)), np.int64, len(stems))
 
     def is_rare_pair(self, ids: Ints) -> bool:
         """Whether few people write any two of these words in a row, as with "there after"."""
@@ -67,35 +68,8 @@ class English:
     def pair_log_counts(self, first: Ints, second: Ints) -> Floats:
         """0 for a pair that isn't listed."""
         keys = np.where(np.minimum(first, second) == UNKNOWN, -1, first * len(self.words) + second)
-        found = self._pairs.get_indexer(pd.Index(keys.ravel())).reshape(keys.shape)
-        return np.asarray(self._pair_log_counts[found])
-
-
-class Trigrams:
-    """The US English model of CMU Sphinx, which was made for speech: lower case, with no punctuation."""
-
-    def __init__(self) -> None:
-        self._model = NGramModel.readfile(get_model_path("en-us/en-us.lm.bin"))
-
-    def surprisals(self, words: Strings, word: Ints, before: Ints, earlier: Ints) -> Floats:
-        """In nats, of each word after two others, all as ids into `words`. Id 0 is the sentence's edge."""
-        ids, keys = pd.factorize(((word * len(words) + before) * len(words) + earlier).ravel())
-        rest, earlier = np.divmod(keys, len(words))
-        targets, history = words.copy(), words.copy()
-        targets[0], history[0] = "</s>", "<s>"
-        triples = zip(targets[rest // len(words)], history[rest % len(words)], history[earlier], strict=True)
-        scores = np.fromiter(map(self._model.prob, triples), dtype=float, count=len(keys))
-        return np.asarray((_NATS * scores).clip(max=UNKNOWN_SURPRISAL)[ids].reshape(word.shape))
-
-    def cost(self, words: list[str]) -> float:
-        """The summed surprisal of a run of words."""
-        scores = (self._model.prob(words[max(0, end - 3) : end][::-1]) for end in range(1, len(words) + 1))
-        return sum(min(_NATS * score, UNKNOWN_SURPRISAL) for score in scores)
-
-
-@cache
-def trigrams() -> Trigrams:
-    return Trigrams()
+        found = self._pairs.get_indexer(pd.Index(keys.ravel("F"), copy=False))
+        return np.asarray(self._pair_log_counts[found].reshape(keys.shape, order="F"))
 
 
 @cache

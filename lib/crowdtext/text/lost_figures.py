@@ -1,7 +1,6 @@
 """Telling the user when plain words can't say what the workers typed."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,18 +8,14 @@ from typing import Any
 import pandas as pd
 import regex
 
-from crowdtext.runtime.chunks import map_chunked
+from crowdtext.runtime.texts import matches
 from crowdtext.text.normalising import DASHES, lower, split_words
 from crowdtext.text.tokens import figures_in
 
 _SIGN = regex.compile(r"[\p{S}%#]|\d[^\w\s]|[^\w\s]\d|-(?!\w)")
-_BEYOND_WORDS = re.compile(r"""[^A-Za-z\s,.;:!?'"]""")
+_BEYOND_WORDS = r"""[^A-Za-z\s,.;:!?'"]"""
 
 logger = logging.getLogger(__name__)
-
-
-def _may_change(text: str) -> bool:
-    return bool(_BEYOND_WORDS.search(text) and _SIGN.search(text))
 
 
 def warn_of_lost_figures(
@@ -30,7 +25,8 @@ def warn_of_lost_figures(
     normalise: Callable[[str], str],
 ) -> None:
     """Warn if a typed number is in the plain `texts` in another form, or a symbol that most typed is gone."""
-    is_suspect = map_chunked(typed, _may_change, "Checking numbers").to_numpy(dtype=bool)
+    is_suspect = matches(typed, _BEYOND_WORDS)
+    is_suspect[is_suspect] = [bool(_SIGN.search(text)) for text in typed[is_suspect].tolist()]
     suspects = zip(tasks[is_suspect].tolist(), typed[is_suspect].tolist(), strict=True)
     typists = Counter((task, form) for task, text in suspects for form in dict.fromkeys(figures_in(text)))
     answers = tasks[tasks.isin(tasks[is_suspect])].value_counts().to_dict()

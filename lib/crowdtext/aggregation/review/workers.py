@@ -16,8 +16,8 @@ from crowdtext.formats.tables.spreadsheets import unguard
 from crowdtext.formats.tables.table import NoHeaderError
 from crowdtext.formats.tables.tables import read_table
 from crowdtext.merging.answers import as_text
-from crowdtext.runtime.chunks import map_chunked
 from crowdtext.runtime.files import read_text
+from crowdtext.text.columns import normalised
 from crowdtext.text.tokens import to_keys, to_plain_keys
 
 SPAMMER_SKILL, SPAMMER_ANSWERS = 0.5, 3
@@ -102,8 +102,8 @@ def judge_workers(answers: pd.DataFrame, fitted: Fast, truths: "pd.Series[str]")
     answers = answers.filter(["task", "worker", "text"]).reindex(columns=["task", "worker", "text"])
     named = answers[answers["worker"].notna() & (answers["worker"] != "")].reset_index(drop=True)
     keys = to_keys if fitted.as_typed else to_plain_keys
-    is_blank = map_chunked(as_text(named["text"]), lambda text: not keys(text), "Finding empty answers")
-    counts = is_blank.astype(bool).groupby(named["worker"]).agg(empty="sum", given="size")
+    is_blank = normalised(as_text(named["text"]), keys) == ""
+    counts = is_blank.groupby(named["worker"]).agg(empty="sum", given="size")
     judged = fitted.workers_.reindex(counts.index)
     table: pd.DataFrame = counts[["empty"]].assign(
         answers=judged["answers"].fillna(counts["given"] - counts["empty"]).astype(int),

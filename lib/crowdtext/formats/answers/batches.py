@@ -12,7 +12,6 @@ from crowdtext.formats.answers.columns import Columns, header_without_task, tool
 from crowdtext.formats.answers.fields import by_field
 from crowdtext.formats.answers.plain_tables import answers_in
 from crowdtext.formats.answers.pooling import pooled
-from crowdtext.formats.answers.recognisers import are_recognisers, is_transcript, read_systems
 from crowdtext.formats.answers.repeats import in_time_order
 from crowdtext.formats.answers.rows import Batch, without_needless_stand_ins
 from crowdtext.formats.answers.task_columns import no_task_columns
@@ -29,8 +28,6 @@ from crowdtext.formats.tools.zooniverse.flattened import (
     has_keys_for_tasks,
 )
 from crowdtext.formats.tools.zooniverse.relabelled import one_name_a_question
-from crowdtext.formats.transcripts.files import refuse_other_json
-from crowdtext.formats.transcripts.labels import tabbed_names
 from crowdtext.runtime.files import ending_of, read_text
 
 logger = logging.getLogger(__name__)
@@ -68,7 +65,9 @@ def read_batches(paths: Sequence[Path], columns: Columns, *, verbatim: bool) -> 
     paths = _each_once(paths)
     if columns.are_named and (folder := next(filter(Path.is_dir, paths), None)):
         raise InputError(f"{folder}: is read as a recogniser's output, which has no columns. Name none.")
-    if not columns.are_named and are_recognisers(paths):
+    if not columns.are_named and are_systems(paths):
+        from crowdtext.formats.answers.recognisers import read_systems
+
         answers, truths = read_systems(paths)
         if len(paths) == 1 and paths[0].is_dir():
             logger.warning(
@@ -85,6 +84,15 @@ def read_batches(paths: Sequence[Path], columns: Columns, *, verbatim: bool) -> 
     truths = _truths_in(answers, source)
     answers = answers.filter(["task", "text", "worker", "field", "assignment", "is_label"])
     return Export(answers.reset_index(drop=True), truths, batch.task_columns)
+
+
+def are_systems(paths: Sequence[Path]) -> bool:
+    """`are_recognisers`. Their many readers are slow to import, and a table needs none of them."""
+    if all(ending_of(path) in (".csv", ".tsv", ".xlsx", ".parquet") and not path.is_dir() for path in paths):
+        return False
+    from crowdtext.formats.answers.recognisers import are_recognisers
+
+    return are_recognisers(paths)
 
 
 def _each_once(paths: Sequence[Path]) -> list[Path]:
@@ -109,10 +117,12 @@ def _read_export(path: Path, columns: Columns, verbatim: bool) -> Batch:
 
 def _refuse_by_kind(path: Path, columns: Columns) -> None:
     """Say what a file is, where that helps more than what it lacks as a table."""
+    from crowdtext.formats.transcripts.files import refuse_other_json
+
     is_json = container_of(path) == "json"
     if is_json and not columns.are_named:
         refuse_other_json(path)
-    if not is_json and columns.are_named and are_recognisers([path]):
+    if not is_json and columns.are_named and are_systems([path]):
         raise InputError(f"{path}: is a recogniser's output, which has no columns. Name none.") from None
     refuse_known_kind(path)
 
@@ -130,6 +140,9 @@ def _read_batch(path: Path, columns: Columns, verbatim: bool) -> Batch:
     try:
         table = read_table(path, columns.rate, verbatim)
     except NoHeaderError as error:
+        from crowdtext.formats.answers.recognisers import is_transcript
+        from crowdtext.formats.transcripts.labels import tabbed_names
+
         refuse_prose(path)
         is_text = is_transcript(path) or (ending_of(path) == ".txt" and tabbed_names(read_text(path)))
         if not is_text and (names := header_without_task(path, error)):

@@ -1,11 +1,12 @@
 """Tables in text files, as people save them."""
 
 import csv
+import io
 import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from crowdtext.errors import InputError
@@ -26,6 +27,7 @@ LONGEST_CELL = 2_000_000  # Past the limit of an answer, whose own message names
 # Possessive, so that a long cell leaves nothing to backtrack into.
 _QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)*+"')
 _LINE = re.compile(r"[^\r\n]++\r?\n?|\r\n?|\n")
+_BLOCK = re.compile(r"(?s).{1,30000}+[^\r\n]*+\r?\n?")
 
 _one_at_a_time = threading.Lock()
 
@@ -73,7 +75,8 @@ def read_delimited(path: Path, rate: HeaderRating, verbatim: bool = False) -> Ta
 
 def _lines(text: str, first: int = 0) -> Iterator[str]:
     """Lazily, because every full pass of the garbage collector would visit a list of them."""
-    return islice(map(re.Match.group, _LINE.finditer(text)), first, None)
+    blocks = (io.StringIO(block[0], newline="") for block in _BLOCK.finditer(text))
+    return islice(chain.from_iterable(blocks), first, None)
 
 
 def _unpadded_lines(text: str, first: int, delimiter: str) -> Iterator[str]:

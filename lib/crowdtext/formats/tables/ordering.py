@@ -1,7 +1,6 @@
 """The order in which people expect a table's ids."""
 
 import pandas as pd
-from natsort import index_natsorted
 
 
 def in_natural_order(table: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -10,4 +9,10 @@ def in_natural_order(table: pd.DataFrame, column: str) -> pd.DataFrame:
     >>> in_natural_order(pd.DataFrame({"task": ["p10", "p2"]}), "task")["task"].tolist()
     ['p2', 'p10']
     """
+    if table[column].astype(str).str.fullmatch("[0-9]{1,18}").all():  # The same order, many times as fast.
+        return table.sort_values(
+            column, key=lambda ids: ids.astype("int64"), kind="stable", ignore_index=True
+        )
+    from natsort import index_natsorted
+
     return table.iloc[index_natsorted(table[column].tolist())].reset_index(drop=True)

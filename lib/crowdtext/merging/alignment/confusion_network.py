@@ -7,15 +7,18 @@ from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 import pandas as pd
+import pyarrow.compute as pc
 
 from crowdtext.merging.alignment.cuts import LONG_WORDS, pieces_of
-from crowdtext.merging.alignment.progressive import GAP, Piece, align
-from crowdtext.merging.alignment.short_forms import unify
+from crowdtext.merging.alignment.progressive import GAP, align, end_to_end
+from crowdtext.merging.alignment.short_forms import edited, edits_by_task
 from crowdtext.merging.workers.crowd import Crowd
 from crowdtext.merging.workers.domain import Kind
-from crowdtext.runtime.arrays import Bools, Floats, Ints, Strings
-from crowdtext.text.english import comparable, letters, sound
+from crowdtext.runtime.arrays import Bools, Floats, Ints, Strings, rows_of, starts_of
+from crowdtext.runtime.texts import in_arrow, numbered_words
+from crowdtext.text.english import comparable, english, letters, sound
 from crowdtext.text.tokens import is_unread, is_wording
 
 CHARACTERS_IN_A_CHUNK = 250_000
@@ -30,7 +33,7 @@ class ConfusionNetwork:
         crowd: Their answers, task by task.
         words: Each word id's text. Id 0 is the gap. "song writer" is one word where another answer joins it.
         sounds: Each word id's sound key.
-        grid: (slots, answers) word ids, task by task.
+        grid: (slots, answers) word ids, task by task. It is stored column by column, as by `rows_of`.
         slot_task: Each slot's place in `tasks`.
         truth: Each slot's true word id in training, and otherwise empty.
     """
@@ -69,12 +72,16 @@ class ConfusionNetwork:
     @cached_property
     def same(self) -> Bools:
         """(slots, answers, answers): whether two answers have the same word."""
-        return np.asarray(self.grid[:, :, None] == self.grid[:, None, :])
+        return np.equal(self.grid[:, :, None], self.grid[:, None, :], order="F")
 
     @cached_property
     def shares(self) -> Floats:
         """(slots, answers): the weighted vote for each answer's word."""
-        return np.asarray(np.einsum("sab,sb->sa", self.same, self.weights[self.slot_task].astype(np.float32)))
+        return self.tally(rows_of(self.weights.astype(np.float32), self.slot_task))
+
+    def tally(self, votes: Floats | Bools) -> npt.NDArray[Any]:
+        """(slots, answers): the sum of the `votes` of the answers that have each one's word."""
+        return np.asarray((self.same * votes[:, None, :]).sum(2))
 
     @cached_property
     def leaders(self) -> Ints:
@@ -86,6 +93,11 @@ class ConfusionNetwork:
         return np.array(list(map(is_wording, self.words.tolist())))
 
     @cached_property
+    def ranks(self) -> Ints:
+        """By word id: the English rank of its first part."""
+        return english().look_up([word.partition(" ")[0] for word in self.words.tolist()])
+
+    @cached_property
     def english_slots(self) -> Bools:
         """Where English has a say. True training texts spell numbers out, so it would delete any digits."""
         return np.asarray(self.is_english[self.slot_task] & self.is_wording[self.leaders])
@@ -95,7 +107,7 @@ class ConfusionNetwork:
         """(slots, answers): false where a gap mark abstains, on the words that others read in its place."""
         marks = np.flatnonzero(~self.is_wording)
         is_mark = np.isin(self.grid, marks[[is_unread(word) for word in self.words[marks]]])
-        votes = np.ones(self.grid.shape, dtype=bool)
+        votes = np.ones_like(self.grid, dtype=bool)
         is_gap = self.grid == GAP
         is_read = ~is_gap & ~is_mark
         for task in np.unique(self.slot_task[is_mark.any(1)]):
@@ -116,7 +128,7 @@ class ConfusionNetwork:
     @cached_property
     def firsts(self) -> Ints:
         """(slots, answers): the first answer that has the same word."""
-        return np.asarray(self.same.argmax(2))
+        return np.asfortranarray(self.same.argmax(2))
 
     @cached_property
     def candidates(self) -> tuple[Ints, Ints]:
@@ -163,51 +175,61 @@ def build_confusion_network(
 ) -> ConfusionNetwork:
     """Align one of `parts`, and the keys of its `truths` if they are given."""
     texts = np.reshape(crowd.answers["text"].to_numpy(dtype=object), (-1, voters)).tolist()
-    firsts = crowd.answers.iloc[::voters]
-    texts = list(map(unify, texts, firsts["numerals"]))
+    for task, edits in edits_by_task(crowd.answers, voters).items():
+        texts[task] = edited(texts[task], edits)
     if truths is not None:
-        texts = [[*own, truths[task]] for own, task in zip(texts, firsts["task"], strict=True)]
-    words, sequences = _number_words(texts, voters)
-    sounds = np.array([sound(word) for word in words], dtype=object)
-    forms = np.array(list(map(comparable, words)), dtype=object)
+        texts = [
+            [*own, truths[task]]
+            for own, task in zip(texts, crowd.answers["task"].iloc[::voters], strict=True)
+        ]
+    words, ids, lengths = _number_words(texts, voters)
+    sounds, forms = (np.array(list(map(each, words.tolist())), dtype=object) for each in (sound, comparable))
 
-    pieces = list(map(_cut, sequences))
-    piece_task = np.repeat(np.arange(len(pieces)), [len(own) for own in pieces])
-    weights = _shares(crowd, voters)[piece_task]
-    grids = align(list(chain.from_iterable(pieces)), weights, forms, last_is_truth=truths is not None)
-    grid, slot_task = np.concatenate(grids), np.repeat(piece_task, [len(each) for each in grids])
+    piece_task = np.arange(len(texts))
+    if lengths.max() >= LONG_WORDS:
+        ids, lengths, piece_task = _cut(ids, lengths)
+    grid, piece = align(ids, lengths, _shares(crowd, voters)[piece_task], forms, truths is not None)
     if truths is None:
-        return ConfusionNetwork(crowd, words, sounds, grid, slot_task, np.empty(0, dtype=np.int64))
-    typed = grid[:, :-1].any(1)
-    return ConfusionNetwork(crowd, words, sounds, grid[typed, :-1], slot_task[typed], grid[typed, -1])
+        return ConfusionNetwork(crowd, words, sounds, grid, piece_task[piece], np.empty(0, dtype=np.int64))
+    typed = np.flatnonzero(grid[:, :-1].any(1))
+    return ConfusionNetwork(
+        crowd, words, sounds, rows_of(grid[:, :-1], typed), piece_task[piece[typed]], grid[typed, -1]
+    )
 
 
-def _cut(answers: Piece) -> list[Piece]:
-    """Aligning takes the square of the length. Only training brings long tasks here whole."""
-    if max(map(len, answers)) < LONG_WORDS:
-        return [answers]
-    return pieces_of(answers)
+def _cut(ids: Ints, lengths: Ints) -> tuple[Ints, Ints, Ints]:
+    """As pieces, and each one's task. Aligning takes the square of the length.
+
+    Only training brings long tasks here whole.
+    """
+    answers, width = (
+        [each.tolist() for each in np.split(ids, starts_of(lengths.ravel())[1:])],
+        lengths.shape[1],
+    )
+    pieces = [pieces_of(answers[start : start + width]) for start in range(0, len(answers), width)]
+    piece_task = np.repeat(np.arange(len(pieces)), list(map(len, pieces)))
+    return *end_to_end(list(chain.from_iterable(pieces))), piece_task
 
 
-def _number_words(texts: list[list[str]], voters: int) -> tuple[Strings, list[Piece]]:
-    """The distinct words, and each text as their ids. Two words that a voter joined become one."""
-    split = [text.split() for own in texts for text in own]
-    sizes, width = np.array([len(each) for each in split]), len(texts[0])
-    ids, words = pd.factorize(np.array(["", *chain.from_iterable(split)], dtype=object))
-    ids, text = ids[1:], np.repeat(np.arange(len(split)), sizes)
+def _number_words(texts: list[list[str]], voters: int) -> tuple[Strings, Ints, Ints]:
+    """The distinct words, the texts as their ids, and their lengths. Two that a voter joined become one."""
+    ids, words, sizes = numbered_words(list(chain.from_iterable(texts)))
+    text, width = np.repeat(np.arange(len(sizes)), sizes), len(texts[0])
 
-    plain_ids, plain = pd.factorize(np.array([letters(word) for word in words], dtype=object))
+    spelt = in_arrow(list(map(letters, words.tolist())))
+    plain_ids = pc.index_in(spelt, spelt).to_numpy()
     pair_ids, pairs = pd.factorize(ids[:-1] * len(words) + ids[1:])
     first, second = np.divmod(pairs, len(words))
-    joined = pd.Index(plain, dtype=object).get_indexer(plain[plain_ids[first]] + plain[plain_ids[second]])
+    both = pc.binary_join_element_wise(spelt.take(first), spelt.take(second), spelt[GAP])
+    joined = pc.index_in(both, spelt).fill_null(GAP).to_numpy()
     at = np.flatnonzero((joined[pair_ids] > GAP) & (np.diff(text) == 0))
-    typed = (text // width * len(plain) + plain_ids[ids])[text % width < voters]
-    at = at[np.isin(text[at] // width * len(plain) + joined[pair_ids[at]], typed)]
+    typed = np.flatnonzero(np.isin(plain_ids, joined)[ids] & (text % width < voters))
+    in_task = text // width * len(words)
+    at = at[np.isin(in_task[at] + joined[pair_ids[at]], in_task[typed] + plain_ids[ids[typed]], kind="sort")]
     at = at[np.diff(at, prepend=-2) > 1]
 
     new_ids, new_pairs = pd.factorize(pair_ids[at])
     ids[at] = len(words) + new_ids
     words = np.concatenate([words, words[first[new_pairs]] + " " + words[second[new_pairs]]])
-    flat, sizes = np.delete(ids, at + 1).tolist(), sizes - np.bincount(text[at], minlength=len(sizes))
-    sequences = [flat[start:end] for start, end in pairwise([0, *np.cumsum(sizes).tolist()])]
-    return words, [sequences[start : start + width] for start in range(0, len(sequences), width)]
+    sizes -= np.bincount(text[at], minlength=len(sizes))
+    return words, np.delete(ids, at + 1), sizes.reshape(-1, width)

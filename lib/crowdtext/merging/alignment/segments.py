@@ -10,6 +10,7 @@ import pandas as pd
 from crowdtext.merging.alignment.cuts import LONG_WORDS, SKIP_WORDS, cut_points
 from crowdtext.merging.doubts import END, LEFT_OUT, Departure, Doubts, left_out_doubt
 from crowdtext.runtime.arrays import Bools, Ints, starts_of
+from crowdtext.runtime.texts import word_counts
 from crowdtext.text.tokens import UNREAD, is_unread, split_typed, to_keys
 
 # Workers who stop at one word with this share of the text still to come have given up, and deny nothing.
@@ -46,9 +47,7 @@ def segment(answers: pd.DataFrame, tasks: int, by_heads: bool, stays_whole: Bool
     left_out: list[tuple[int, _Passage]] = []
     maybe_long = answers[answers["text"].str.len() >= 2 * LONG_WORDS - 1]
     maybe_long = maybe_long[~stays_whole[maybe_long["task"].to_numpy(dtype=int)]]
-    is_long = np.isin(
-        answers["task"], maybe_long["task"][maybe_long["text"].str.count(" ") >= LONG_WORDS - 1]
-    )
+    is_long = np.isin(answers["task"], maybe_long["task"][word_counts(maybe_long["text"]) >= LONG_WORDS])
     for _, whole in answers[is_long].groupby("task"):
         number = int(whole["task"].iloc[0])
         typed, passages = _cut_task(whole["typed"].tolist(), whole["text"].tolist(), by_heads)

@@ -7,12 +7,16 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
+
+from crowdtext.runtime.texts import matches
 from crowdtext.text.spoken import ABBREVIATIONS, SCALES, TITLES, UNITS, long_forms, said
 
 LEAST_CASES, LEAST_SPELT = 8, 0.7
 _NUMBER = r"[0-9]{1,12}(?:[,.:-][0-9]{1,4}){0,3}"
 _SHORT_FORM = re.compile(rf"[-.$£€]?{_NUMBER}(?:st|nd|rd|th|'?s|[$£€%°])?|[$£€%°]|{'|'.join(ABBREVIATIONS)}")
-_ABBREVIATED = frozenset(ABBREVIATIONS)
+_MAY_BE_SHORT = rf"[^a-z' ]|(^| )({'|'.join(ABBREVIATIONS)})( |$)"
 _THOUSANDS = re.compile(r"[-$£€]?\d{1,3}([,_]\d{3})+(\.\d+)?")
 _SPACED_SIGN = re.compile("[-+±<>≤≥=]+_")
 _TIME = re.compile(r"\d\d?[:.]\d\d")
@@ -148,9 +152,6 @@ def unifying_edits(answers: list[str], numerals: Numerals) -> list[Edit]:
     """
     if numerals == Numerals.AS_SPOKEN:
         return list(_speaking_edits(answers))
-    text = " ".join(answers)
-    if text.replace(" ", "").replace("'", "").isalpha() and _ABBREVIATED.isdisjoint(text.split()):
-        return []  # As in most tasks.
     wanted: list[Edit] = []
     for short, expansions, contractions in _meetings(answers):
         is_due = numerals == Numerals.SPELT_OUT and (short in TITLES or short not in ABBREVIATIONS)
@@ -165,10 +166,21 @@ def unifying_edits(answers: list[str], numerals: Numerals) -> list[Edit]:
     return sorted(edits)
 
 
-def unify(answers: list[str], numerals: Numerals = Numerals.AS_MOST_TYPED) -> list[str]:
-    """One task's answers, as keys, after `unifying_edits`."""
+def edits_by_task(answers: pd.DataFrame, voters: int) -> dict[int, list[Edit]]:
+    """The `unifying_edits` of a crowd's tasks, each of which has so many answers. Most tasks need no look."""
+    texts, numerals = answers["text"], answers["numerals"].to_numpy()
+    is_due = (matches(texts, _MAY_BE_SHORT) | (numerals == Numerals.AS_SPOKEN)).reshape(-1, voters).any(1)
+    lists = np.reshape(texts[is_due.repeat(voters)].to_numpy(dtype=object), (-1, voters)).tolist()
+    return {
+        task: unifying_edits(own, numerals[task * voters])
+        for task, own in zip(np.flatnonzero(is_due).tolist(), lists, strict=True)
+    }
+
+
+def edited(answers: list[str], edits: list[Edit]) -> list[str]:
+    """One task's answers, as keys, after its `unifying_edits`."""
     unified = list(answers)
-    for answer, start, stop, new in reversed(unifying_edits(answers, numerals)):
+    for answer, start, stop, new in reversed(edits):
         keys = unified[answer].split()
         unified[answer] = " ".join([*keys[:start], *new, *keys[stop:]])
     return unified

@@ -25,6 +25,8 @@ from crowdtext.runtime.arrays import Bools, Floats, Strings, columns
 from crowdtext.runtime.jobs import map_jobs
 from crowdtext.text.normalising import join_words
 
+SLOTS_IN_A_BLOCK = 768  # So few that the layers' outputs stay in the processor's cache.
+
 
 class Suggestion(NamedTuple):
     """How to write a slot whose word the workers didn't choose. An empty `form` drops the word they did.
@@ -100,10 +102,13 @@ class Hypothesis:
 
 def candidate_probabilities(features: Features, stack: Weights) -> Floats:
     """From the mean logit of a stack of networks."""
-    features = Features(*map(np.ascontiguousarray, features))  # Once, rather than for each network.
-    return probabilities(
-        np.mean([candidate_logits(each, features) for each in networks(stack)], 0), features.slot
-    )
+    logits, members = [], networks(stack)
+    for start in range(0, len(features.cells), SLOTS_IN_A_BLOCK):
+        rows = slice(*np.searchsorted(features.slot, [start, start + SLOTS_IN_A_BLOCK]))
+        cells = features.cells[start : start + SLOTS_IN_A_BLOCK].copy("F")
+        block = Features(cells, features.slot[rows] - start, *(each[rows] for each in features[2:]))
+        logits.append(np.mean([candidate_logits(each, block) for each in members], 0))
+    return probabilities(np.concatenate(logits), features.slot)
 
 
 def likeliest_hypothesis(confusion_net: ConfusionNetwork, probability: Floats) -> Hypothesis:

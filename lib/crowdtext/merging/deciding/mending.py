@@ -17,7 +17,7 @@ def held_to_the_vote(learned: Hypothesis) -> Hypothesis:
     The model has never seen a gap mark, so it has no say where one abstains.
     """
     confusion_net, slots = learned.confusion_net, np.arange(len(learned.words))
-    counts = (confusion_net.same & confusion_net.votes[:, None, :]).sum(2) * confusion_net.votes
+    counts = confusion_net.tally(confusion_net.votes) * confusion_net.votes
     leader = (counts + confusion_net.shares / 2).argmax(1)
     word, typists = confusion_net.grid[slots, leader], counts[slots, leader]
     is_clear = (typists > CLEAR_MAJORITY * confusion_net.voters) | (

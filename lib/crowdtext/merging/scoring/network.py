@@ -21,13 +21,12 @@ def candidate_logits(weights: Weights, features: Features) -> Any:
     """Answers meet only in sums, so their order can't matter. The weighted vote is the starting point."""
     slots, answers, _ = features.cells.shape
     count = len(features.slot)
-    cells = _layer(weights, "cell", features.cells.reshape(slots * answers, -1)).clip(min=0)
-    pooled = features.pools @ cells.reshape(slots, answers, -1)[features.slot]
-    hidden = (
-        _layer(weights, "candidate", features.candidates)
-        + _layer(weights, "pool", pooled.reshape(count, -1))
-        + _layer(weights, "kind", weights["kinds"][features.kinds].reshape(count, -1))
-    )
+    # Answer by answer, as they are stored.
+    cells = _layer(weights, "cell", features.cells.swapaxes(0, 1).reshape(answers * slots, -1)).clip(min=0)
+    pooled = features.pools @ cells.reshape(answers, slots, -1).swapaxes(0, 1)[features.slot]
+    hidden = _layer(weights, "candidate", features.candidates)
+    hidden += _layer(weights, "pool", pooled.reshape(count, -1))
+    hidden += _layer(weights, "kind", weights["kinds"][features.kinds].reshape(count, -1))
     hidden = _layer(weights, "hidden", hidden.clip(min=0)).clip(min=0)
     return _layer(weights, "output", hidden)[:, 0] + features.candidates[:, 0]
 

@@ -9,13 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from rapidfuzz import fuzz
 
 from crowdtext.merging.doubts import LEFT_OUT, Departure, Doubts, despite_abstainers
 from crowdtext.merging.screening.excuses import ALIKE, Says, in_context, what_they_say
 from crowdtext.runtime.arrays import Bools, Floats, Ints, spread, starts_of
+from crowdtext.runtime.texts import word_counts
 
 # How often even a careful worker leaves a blank by mistake, or types where there is nothing.
 SLIPS = 0.05
@@ -36,7 +35,7 @@ def vote_on_blanks(answers: pd.DataFrame, doubts: Doubts, by_heads: bool) -> tup
     `answers` are keys, sorted by a `task` that counts from 0. Every task has one that isn't blank.
     """
     task, texts = answers["task"].to_numpy(), answers["text"]
-    words = np.asarray(pc.count_substring(pa.array(texts), " "), dtype=np.int64) + 1
+    words = word_counts(texts)
     text, says, is_blank = pd.factorize(texts)[0], what_they_say(answers, words), (texts == "").to_numpy()
     is_first_copy = np.append(True, (np.diff(task) != 0) | (np.diff(text) != 0))
     is_own = (says == Says.READING) & (spread(text, is_first_copy) == 1)

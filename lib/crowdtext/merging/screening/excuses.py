@@ -10,6 +10,7 @@ import pandas as pd
 from rapidfuzz import fuzz
 
 from crowdtext.runtime.arrays import Bools, Ints
+from crowdtext.runtime.texts import matches
 from crowdtext.text.tokens import UNREAD, is_unread
 
 ALIKE = 50  # In percent.
@@ -57,7 +58,7 @@ def what_they_say(answers: pd.DataFrame, words: Ints) -> Ints:
     short = np.flatnonzero(words <= LONGEST_EXCUSE)
     plain = texts.iloc[short].str.replace(r"[\[\](){}<>_/*-]+", " ", regex=True).str.strip()
     for kind, pattern in {Says.EXCUSE: _EXCUSE, Says.UNABLE: _UNABLE, Says.NOTHING: _NOTHING}.items():
-        says[short[plain.str.fullmatch(pattern)]] = kind
+        says[short[matches(plain, f"^({pattern})$")]] = kind
     marked, blank = (np.flatnonzero(each) for each in (texts.str.startswith(UNREAD), texts == ""))
     says[marked[list(map(is_unread, texts.iloc[marked]))]] = Says.UNREAD
     says[blank] = np.where(

@@ -1,7 +1,6 @@
 """Answers as bags of words, which show how well each agrees with its task before anything is aligned."""
 
 from collections import Counter
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from crowdtext.runtime.arrays import Floats, Ints
 from crowdtext.runtime.chunks import task_chunks
+from crowdtext.runtime.texts import matches, numbered_words
 from crowdtext.text.english import english
 from crowdtext.text.tokens import UNREAD
 
@@ -27,25 +27,23 @@ class Bags:
         self._task = task
         self.tasks_with: Counter[str] = Counter()
         self._groups: list[tuple[Any, ...]] = []
-        self.is_marked = np.zeros(len(texts), dtype=bool)
+        self.is_marked = matches(texts, UNREAD)
         self.lengths, self.known = np.zeros(len(texts), dtype=np.int64), np.zeros(len(texts))
         for rows in task_chunks(task, "Counting words"):
-            self._add(rows, texts.iloc[rows].tolist())
+            self._add(rows, texts.iloc[rows])
 
-    def _add(self, rows: slice, texts: list[str]) -> None:
-        split, task = list(map(str.split, texts)), self._task[rows]
-        self.lengths[rows] = list(map(len, split))
-        answer = np.repeat(np.arange(len(split)), self.lengths[rows])
-        word, words = pd.factorize(np.array(list(chain.from_iterable(split)), dtype=object))
-        is_known = (english().look_up(words) >= 0) | [not each[0].isalpha() for each in words]
-        self.is_marked[rows] = [UNREAD in text for text in texts]
+    def _add(self, rows: slice, texts: "pd.Series[str]") -> None:
+        word, distinct, self.lengths[rows] = numbered_words(texts)
+        answer, task = np.repeat(np.arange(len(texts)), self.lengths[rows]), self._task[rows]
+        word, words = word - 1, distinct[1:].tolist()
+        is_known = (english().look_up(words) >= 0) | ~np.strings.isalpha(distinct[1:].astype("U1"))
         self.known[rows] = np.bincount(answer, is_known[word]) / self.lengths[rows]
 
-        answer, word = np.divmod(pd.unique(answer * len(words) + word), len(words))
         entry, entries = pd.factorize((task[answer] - task[0]) * len(words) + word)
         self.tasks_with.update(dict(zip(words, np.bincount(entries % len(words)).tolist(), strict=True)))
+        answer, entry = np.divmod(pd.unique(answer * len(entries) + entry), len(entries))
         self._groups.append(
-            (rows, *(each.astype(np.int32) for each in (answer, entry, entries // len(words))))
+            (rows, np.bincount(answer), entry.astype(np.int32), np.bincount(entries // len(words)))
         )
 
     def faults(self, weights: Floats) -> Floats:
@@ -56,7 +54,9 @@ class Bags:
         the share of its own words that are likely.
         """
         faults = np.zeros((6, len(weights)))
-        for rows, answer, entry, entry_task in self._groups:
+        for rows, distinct, entries, by_task in self._groups:
+            answer, entry_task = (np.repeat(np.arange(len(each)), each) for each in (distinct, by_task))
+            entry = entries.astype(np.int64)
             task = self._task[rows] - self._task[rows.start]
             support = np.bincount(entry, weights[rows][answer]) / np.bincount(task, weights[rows])[entry_task]
             typists = np.bincount(entry)
@@ -65,13 +65,13 @@ class Bags:
             size, found = np.bincount(entry_task, likely)[task], np.bincount(answer, likely[entry])
             scale = size + 2
             faults[:, rows] = [
-                (np.bincount(answer) - found) / scale,
+                (distinct - found) / scale,
                 (size - found) / scale,
                 np.bincount(answer, (typists == 1)[entry]) / scale,
                 *(
                     np.bincount(answer, worth[entry]) - np.bincount(entry_task, worth * share)[task]
                     for worth in (likely * (1 - share), (2 * likely - 1) * share * (1 - share) * 2)
                 ),
-                found / np.bincount(answer),
+                found / distinct,
             ]
         return faults

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from crowdtext.merging.alignment.short_forms import Numerals
 from crowdtext.merging.answers import clean_answers
@@ -17,7 +18,8 @@ from crowdtext.merging.workers.peers import Peers
 from crowdtext.merging.workers.systems import are_a_panel, have_style, kinship
 from crowdtext.merging.workers.traits import Reliability
 from crowdtext.runtime.arrays import Bools, Floats, Ints, places_in, spread
-from crowdtext.runtime.chunks import map_chunked, release_memory
+from crowdtext.runtime.chunks import release_memory
+from crowdtext.runtime.texts import in_arrow
 from crowdtext.text.tokens import to_plain_keys
 
 MOST_VOTERS, MOST_FOR_THE_MODEL = 301, 15
@@ -77,7 +79,7 @@ def estimate_reliability(
     task, worker, text = (pd.factorize(answers[name])[0] for name in ("task", "worker", "text"))
     release_memory()
     bags, peers = Bags(task, answers["text"]), Peers(task, answers["text"])
-    is_ascii = map_chunked(answers["text"], str.isascii, "Finding junk").to_numpy()
+    is_ascii = np.asarray(pc.string_is_ascii(in_arrow(answers["text"])))
     junk, is_proven_junk = find_junk(task, worker, text, peers, bags, is_ascii)
     is_panel = setting.recognisers or (task.max() + 1 >= PANEL_TASKS and are_a_panel(task, worker))
     akin = kinship(worker, peers, bags.lengths) if is_panel and not setting.by_heads else np.zeros((1, 1))

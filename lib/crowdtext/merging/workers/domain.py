@@ -10,7 +10,9 @@ import pandas as pd
 from crowdtext.merging.alignment.short_forms import spells_numbers_out
 from crowdtext.merging.workers.bags import Bags
 from crowdtext.runtime.arrays import Bools, Floats, Ints, spread, starts_of
-from crowdtext.text.english import UNKNOWN_SURPRISAL, are_english, trigrams
+from crowdtext.runtime.texts import matches
+from crowdtext.text.english import are_english
+from crowdtext.text.trigrams import EDGE, UNKNOWN_SURPRISAL, trigrams
 
 SENTENCE_WORDS = 4
 # In a file of sentences, shorter tasks are speech too while they are this rare.
@@ -60,22 +62,17 @@ def subjects(task: Ints, texts: "pd.Series[str]", fields: Ints | int) -> Ints:
 
 def fluency(texts: list[str]) -> float:
     """Near 1 for sentences, and below 0 for lists of words. Unknown words don't count."""
-    ids, words = pd.factorize(
-        np.array(["", *(w for text in texts for w in ["", *text.split()]), "?"], object)
-    )
-    word, before, earlier, unknown = ids[2:-1], ids[1:-2], ids[:-3], np.full(len(ids) - 3, ids[-1])
-    alone = trigrams().surprisals(words, word, unknown, unknown)
-    gains = (alone - trigrams().surprisals(words, word, before, earlier))[
-        (word > 0) & (alone < UNKNOWN_SURPRISAL)
-    ]
+    ids = trigrams().look_up(["", *(word for text in texts for word in ["", *text.split()])])
+    word, alone = ids[2:], trigrams().rarities(ids[2:])
+    is_counted = (word != EDGE) & (alone < UNKNOWN_SURPRISAL)
+    gains = (alone - trigrams().surprisals(word, ids[1:-1], ids[:-2]))[is_counted]
     return float(gains.sum() / max(len(gains), 1))
 
 
 def are_spelt_out(task: Ints, texts: "pd.Series[str]") -> bool:
     """Whether the custom of these tasks is to write numbers in words. A large file is judged by a sample."""
     is_drawn = task % (task[-1] // STYLE_TASKS + 1) == 0
-    waiting, sizes = iter(texts[is_drawn].tolist()), np.unique(task[is_drawn], return_counts=True)[1]
-    lists = (list(islice(waiting, size)) for size in sizes.tolist())
-    return spells_numbers_out(
-        own for own in lists if not "".join(own).replace(" ", "").replace("'", "").isalpha()
-    )
+    task, texts = task[is_drawn], texts[is_drawn]
+    has_digit = np.isin(task, task[matches(texts, "[0-9]")])
+    waiting, sizes = iter(texts[has_digit].tolist()), np.unique(task[has_digit], return_counts=True)[1]
+    return spells_numbers_out(list(islice(waiting, size)) for size in sizes.tolist())

@@ -17,21 +17,27 @@ class Peers:
     def __init__(self, task: Ints, texts: "pd.Series[str]") -> None:
         sizes = np.bincount(task)
         steps, places = np.arange(1, min(max(sizes.max(), 2), MOST_PEERS + 1)), places_in(sizes)
-        self.exists: Bools = steps < sizes[task, None]
-        self.index = np.empty(self.exists.shape, dtype=np.int32)
-        self.similarity: Floats = np.empty(self.exists.shape, dtype=np.float32)
+        # Stored peer by peer, along which NumPy sums quickly.
+        self.exists: Bools = (steps[:, None] < sizes[task]).T
+        self.index = np.empty_like(self.exists, dtype=np.int32)
+        self.similarity: Floats = np.zeros_like(self.exists, dtype=np.float32)
         for rows in task_chunks(task, "Comparing answers"):
-            size, place = sizes[task[rows], None], places[rows, None]
+            size, place = sizes[task[rows]], places[rows]
             # In a large task the peers are spread over it, because copies lie side by side.
-            strides = np.where(size > MOST_PEERS, steps * size // (MOST_PEERS + 1), steps)
-            peers = np.arange(len(size))[:, None] - place + (place + strides) % size
-            strings = texts.iloc[rows].to_numpy(dtype=object)
-            similarities = [
-                cpdist(strings, strings[peer], scorer=Indel.normalized_similarity, workers=-1)
-                for peer in peers.T
-            ]
-            self.index[rows] = rows.start + peers
-            self.similarity[rows] = np.stack(similarities, axis=1) * self.exists[rows]
+            strides = np.where(size > MOST_PEERS, steps[:, None] * size // (MOST_PEERS + 1), steps[:, None])
+            peers = np.arange(len(size)) - place + (place + strides) % size
+            self.index[rows] = rows.start + peers.T
+            # In a small one, the second half of an answer's peers have it in their first half.
+            exists, similarity = self.exists[rows].T, self.similarity[rows].T
+            is_mirrored = exists & (size <= MOST_PEERS) & (2 * strides > size)
+            strings, (step, answer) = (
+                texts.iloc[rows].to_numpy(dtype=object),
+                np.nonzero(exists & ~is_mirrored),
+            )
+            pairs = strings[answer].tolist(), strings[peers[step, answer]].tolist()
+            similarity[step, answer] = cpdist(*pairs, scorer=Indel.normalized_similarity, workers=-1)
+            step, answer = np.nonzero(is_mirrored)
+            similarity[step, answer] = similarity[size[answer] - step - 2, peers[step, answer]]
 
     def mean(self, values: Floats, weights: Floats) -> Floats:
         """Over each answer's peers, by their weights. `values` is by answer, or by answer and peer."""

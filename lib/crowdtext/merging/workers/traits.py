@@ -7,22 +7,28 @@ from unicodedata import category
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
+import pyarrow.compute as pc
 
 from crowdtext.merging.workers.bags import Bags
 from crowdtext.merging.workers.peers import Peers
 from crowdtext.runtime.arrays import Bools, Floats, Ints, spread
-from crowdtext.runtime.chunks import map_chunked
+from crowdtext.runtime.chunks import row_chunks
 from crowdtext.runtime.progress import progress
+from crowdtext.runtime.texts import in_arrow, map_distinct
 
 ROUNDS = 4
 # A worker's record starts as this many average answers, so that one lucky answer proves little.
 PRIOR_ANSWERS = 3
 
 
-def _habits(typed: str) -> int:
-    """As bits: whether it starts with a capital, ends with a mark, and has a comma."""
-    typed = typed.strip()
-    return typed[0].isupper() + 2 * (category(typed[-1])[0] not in "LMN") + 4 * ("," in typed)
+def _habits(typed: "pd.Series[str]") -> list[Bools]:
+    """Whether each starts with a capital, ends with a mark, and has a comma."""
+    texts = pc.utf8_trim_whitespace(in_arrow(typed))
+    return [
+        map_distinct(pc.utf8_slice_codeunits(texts, 0, 1), str.isupper),
+        map_distinct(pc.utf8_slice_codeunits(texts, -1), lambda last: category(last)[0] not in "LMN"),
+        np.asarray(pc.match_substring(texts, ",")),
+    ]
 
 
 class Reliability:
@@ -36,6 +42,7 @@ class Reliability:
     ) -> None:
         self._task, self._worker, self._bags, self._peers, self._junk = task, worker, bags, peers, junk
         self._compared = peers.exists[:, 0]
+        self._other_answers = spread(worker, self._compared) - self._compared + PRIOR_ANSWERS
         # The root keeps one wild answer from outweighing a worker's many small slips.
         distance = np.sqrt(1 - np.where(junk[:, None], 0, peers.similarity))
         self.weight = floor = np.where(junk, 1e-3, 1.0)
@@ -55,8 +62,8 @@ class Reliability:
 
     def _record(self, values: Floats) -> Floats:
         """The mean of each worker's other answers, shrunk towards 0."""
-        own, counted = values * self._compared, self._compared
-        return (spread(self._worker, own) - own) / (spread(self._worker, counted) - counted + PRIOR_ANSWERS)
+        own = values * self._compared
+        return (spread(self._worker, own) - own) / self._other_answers
 
     def _each_trait(self, typed: "pd.Series[str]") -> Iterator[tuple[str, npt.NDArray[Any]]]:
         record, against_task, excess = self._record, self._against_task, self._excess
@@ -86,8 +93,8 @@ class Reliability:
         yield "error", 2 * self._error
         yield "distance to the nearest", 2 * nearest * self._compared
         yield "length", 2 * length.clip(-1, 1)
-        habits = map_chunked(typed, _habits, "Reading punctuation").to_numpy()
-        yield from (("capital", habits & 1 > 0), ("closing mark", habits & 2 > 0), ("comma", habits & 4 > 0))
+        habits = np.hstack([_habits(typed.iloc[rows]) for rows in row_chunks(len(typed))])
+        yield from zip(("capital", "closing mark", "comma"), habits, strict=True)
         yield "junk", self._junk
 
     def traits(self, typed: "pd.Series[str]") -> tuple[Floats, list[str]]:

@@ -48,5 +48,5 @@ def map_jobs(
     if seconds >= SECONDS_FOR_PROCESSES and not patches_in_keys():
         return in_processes(alone, items)
     if seconds >= SECONDS_FOR_FORKS and can_fork():
-        return in_forks(alone, list(items))
+        return in_forks(function, list(items))
     return in_threads(function, iter(items))

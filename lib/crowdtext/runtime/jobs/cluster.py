@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
-from importlib.metadata import PackageNotFoundError, version
 from itertools import islice
 from typing import Any, TypeVar
 
+from crowdtext import __version__
 from crowdtext.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-RELEASE = version("crowdtext")
+RELEASE = __version__
 CONNECT_SECONDS = 10
 SECONDS_BETWEEN_LOOKS = 0.1
 JOBS_AHEAD_FOR_A_WORKER = 3
@@ -45,6 +45,8 @@ def _await_workers(client: Any, address: str) -> int:
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
     """A Dask client, once the cluster has a worker that can run this release's jobs."""
+    from importlib.metadata import PackageNotFoundError, version
+
     from distributed import Client
 
     try:

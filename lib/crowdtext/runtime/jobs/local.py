@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -69,49 +70,63 @@ def can_fork() -> bool:
 def in_forks(function: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
     """Forks start at once, and inherit the function, the items and whatever is already loaded.
 
-    Each has its own pipe, which closes if it dies. `ProcessPoolExecutor` may hang or print a traceback then.
+    This process takes its share of the jobs, which saves the memory of one fork. Each fork has its own pipe,
+    which closes if it dies. `ProcessPoolExecutor` may hang or print a traceback then.
     """
     context, parent = multiprocessing.get_context("fork"), os.getpid()
     taken = context.Value("i", 0)
 
+    def take() -> int:
+        with taken.get_lock():
+            taken.value += 1
+            return int(taken.value - 1)
+
     def work(pipe: Any) -> None:
         _end_with(parent)
-        while True:
-            with taken.get_lock():
-                index, taken.value = taken.value, taken.value + 1
-            if index >= len(items):
-                threading.Event().wait()  # To end now would look like a death.
+        sender = ThreadPoolExecutor(1)  # The pipe is read only between the parent's own jobs.
+        while (index := take()) < len(items):
             try:
-                pipe.send((index, function(items[index]), None))
+                message = pickle.dumps((index, function(items[index]), None))
             except Exception as error:
                 error.add_note(traceback.format_exc())
-                pipe.send((index, None, error))
+                message = pickle.dumps((index, None, error))
+            sender.submit(pipe.send_bytes, message)
+        threading.Event().wait()  # To end now would look like a death.
 
     forks: dict[Any, Any] = {}
     done: dict[int, Result] = {}
-    try:
-        for _ in range(min(multiprocessing.cpu_count(), MOST_PROCESSES)):
-            ours, theirs = context.Pipe(duplex=False)
-            with theirs:
-                fork = context.Process(target=work, args=(theirs,), daemon=True)
-                fork.start()
-                forks[ours] = fork
-        for wanted in range(len(items)):
-            while wanted not in done:
-                ready: Any = wait(list(forks))[0]
-                try:
-                    index, result, error = ready.recv()
-                except (EOFError, OSError) as closed:
-                    raise BrokenExecutor("A worker process was killed.") from closed
-                if error:
-                    raise error
-                done[index] = result
-            yield done.pop(wanted)
-    finally:
-        for pipe, fork in forks.items():
-            fork.kill()
-            fork.join()
-            pipe.close()
+
+    def receive(pipe: Any) -> None:
+        try:
+            index, result, error = pipe.recv()
+        except (EOFError, OSError) as closed:
+            raise BrokenExecutor("A worker process was killed.") from closed
+        if error:
+            raise error
+        done[index] = result
+
+    with threadpool_limits(1, user_api="blas"):
+        try:
+            for _ in range(min(len(os.sched_getaffinity(0)), MOST_PROCESSES) - 1):
+                ours, theirs = context.Pipe(duplex=False)
+                with theirs:
+                    fork = context.Process(target=work, args=(theirs,), daemon=True)
+                    fork.start()
+                    forks[ours] = fork
+            for wanted in range(len(items)):
+                while wanted not in done:
+                    if ready := wait(list(forks), timeout=0):
+                        receive(ready[0])
+                    elif (index := take()) < len(items):
+                        done[index] = function(items[index])
+                    else:
+                        wait(list(forks))
+                yield done.pop(wanted)
+        finally:
+            for pipe, fork in forks.items():
+                fork.kill()
+                fork.join()
+                pipe.close()
 
 
 def _end_with(parent: int, _files: str = "") -> None:

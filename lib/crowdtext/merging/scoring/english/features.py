@@ -3,6 +3,7 @@
 Each feature is named where it is computed. Saved weights go by their order, so a new one needs a migration.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,8 @@ from rapidfuzz.process import cpdist
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.alignment.progressive import GAP
 from crowdtext.merging.scoring.english.word_facts import Named, WordFacts
-from crowdtext.runtime.arrays import Floats, Ints, Strings, columns
-from crowdtext.text.english import (
-    UNKNOWN_SURPRISAL,
-)
+from crowdtext.runtime.arrays import Floats, Ints, Strings, columns, rows_of
+from crowdtext.text.trigrams import UNKNOWN_SURPRISAL
 
 # Votes are scaled to this many answers at most, the number that the network was trained with.
 USUAL_VOTERS = 7
@@ -40,36 +39,34 @@ class Features(NamedTuple):
     kinds: Any
 
 
-def _similarity(texts: Strings, first: Ints, second: Ints) -> Floats:
-    """Of the texts with these ids, from 0 to 1. Each distinct pair is compared once."""
-    pair_ids, pairs = pd.factorize((first * len(texts) + second).ravel())
-    one, other = np.divmod(pairs, len(texts))
-    similarity = cpdist(texts[one], texts[other], scorer=Indel.normalized_similarity)
-    return np.asarray(similarity[pair_ids].reshape(np.broadcast(first, second).shape))
+def _similarities(word: Ints, row: Ints, *views: Strings) -> Iterator[Floats]:
+    """Of each word with those of its row, from 0 to 1, by each view's texts. A pair is compared once."""
+    count, (answer, at) = len(views[0]), np.nonzero(word != row.T)
+    one, other = word[at], row[at, answer]
+    pair_ids, pairs = pd.factorize(np.minimum(one, other) * count + np.maximum(one, other))
+    for texts in views:
+        similarity = np.ones_like(row, dtype=np.float32)
+        sides = (texts[each].tolist() for each in np.divmod(pairs, count))
+        similarity[at, answer] = cpdist(*sides, scorer=Indel.normalized_similarity)[pair_ids]
+        yield similarity
 
 
 def _shifted(values: Any, by: int, task: Ints, fill: float) -> Any:
     """The values of the slot `by` places on, or `fill` beyond the task's ends."""
+    shifted = np.roll(values, -by, axis=0)
     source = np.arange(len(task)) + by
-    inside = (source >= 0) & (source < len(task))
-    source = source.clip(0, len(task) - 1)
-    shifted = values[source]
-    shifted[~inside | (task[source] != task)] = fill
+    shifted[np.flatnonzero((source < 0) | (source >= len(task)) | (np.roll(task, -by) != task))] = fill
     return shifted
 
 
-def _contexts(grid: Ints, task: Ints) -> Ints:
-    """(4, slots, answers): each answer's two words before each slot and two after it, or the gap."""
+def _neighbours(grid: Ints, task: Ints, *steps: int) -> list[Ints]:
+    """(slots, answers) each: the answer's word so many words before or after each slot, or the gap."""
     is_word = grid.T != GAP
-    answer, slot = np.nonzero(is_word)
-    words = np.pad(grid[slot, answer], 2)
-    owners = np.pad(answer * len(task) + task[slot], 2, constant_values=-1)
-    ends = np.cumsum(is_word).reshape(is_word.shape).T + 2
-    starts = ends - is_word.T
-    places = np.stack([starts - 2, starts - 1, ends, ends + 1])
-    return np.where(
-        owners[places] == np.arange(grid.shape[1]) * len(task) + task[:, None], words[places], GAP
-    )
+    owner = np.arange(grid.shape[1])[:, None] * len(task) + task
+    words, owners = np.pad(grid.T[is_word], 2), np.pad(owner[is_word], 2, constant_values=-1)
+    ends = np.cumsum(is_word).reshape(is_word.shape) + 2
+    places = (ends + step - 1 if step > 0 else ends - is_word + step for step in steps)
+    return [(words[each] * (owners[each] == owner)).T for each in places]
 
 
 def _near(name: str, values: Any, task: Ints, fill: float, *steps: int) -> Named:
@@ -80,7 +77,7 @@ def _answer_features(confusion_net: ConfusionNetwork, words: WordFacts) -> Named
     """(slots, answers) each: what the network knows of one worker at one place."""
     grid, task, share = confusion_net.grid, confusion_net.slot_task, confusion_net.shares
     is_gap, follows = grid == GAP, grid == confusion_net.leaders[:, None]
-    before, after = _contexts(grid, task)[1:3]
+    before, after = _neighbours(grid, task, -1, 1)
     in_english = {
         "unknown word before": words.is_unknown[before],
         "unknown word after": words.is_unknown[after],
@@ -88,7 +85,7 @@ def _answer_features(confusion_net: ConfusionNetwork, words: WordFacts) -> Named
         **words.affinity("pair with word after", grid, after, listed=False),
     }
     return {
-        "weight": confusion_net.weights[task].astype(np.float32) * confusion_net.voters / 2,
+        "weight": rows_of(confusion_net.weights.astype(np.float32), task) * confusion_net.voters / 2,
         "vote for own word": share,
         "gap": is_gap,
         "not yet started": is_gap & (before == GAP),
@@ -107,13 +104,17 @@ class _Candidates:
     def __init__(self, confusion_net: ConfusionNetwork, words: WordFacts, phonetics: bool) -> None:
         self._net, self._words = confusion_net, words
         self.slot, self.answer = confusion_net.candidates
-        self.word, self.row = confusion_net.grid[self.slot, self.answer], confusion_net.grid[self.slot]
-        self.voted = confusion_net.same[self.slot, self.answer]
-        self.spelt = _similarity(words.letters, self.word[:, None], self.row) * phonetics
-        self.heard = _similarity(confusion_net.sounds, self.word[:, None], self.row) * phonetics
+        self.word, self.row = (
+            confusion_net.grid[self.slot, self.answer],
+            rows_of(confusion_net.grid, self.slot),
+        )
+        self.voted = self.row == self.word[:, None]
+        views = words.letters, confusion_net.sounds
+        self.spelt, self.heard = (each * phonetics for each in _similarities(self.word, self.row, *views))
         self._rivals = ~self.voted & (self.row != GAP)
-        self._weights = confusion_net.weights[confusion_net.slot_task[self.slot]].astype(np.float32)
-        self.context = _contexts(confusion_net.leaders[:, None], confusion_net.slot_task)[:, self.slot, 0]
+        self._weights = rows_of(confusion_net.weights.astype(np.float32), confusion_net.slot_task[self.slot])
+        around = _neighbours(confusion_net.leaders[:, None], confusion_net.slot_task, -2, -1, 1, 2)
+        self.context = [each[self.slot, 0] for each in around]
 
     def _weighted(self, values: Any) -> Any:
         return (values * self._weights).sum(1)
@@ -200,13 +201,14 @@ def extract(confusion_net: ConfusionNetwork, phonetics: bool = True) -> Features
     """Without `phonetics`, which is for an ablation, any two different words count as unlike."""
     words, voters = WordFacts(confusion_net), confusion_net.voters
     own = _Candidates(confusion_net, words, phonetics)
-    traits = confusion_net.crowd.traits.reshape(len(confusion_net.tasks), voters, -1)[confusion_net.slot_task]
+    answer = (confusion_net.slot_task * voters + np.arange(voters)[:, None]).T
+    traits = (trait[answer] for trait in confusion_net.crowd.traits.T)
     pools = [own.voted, ~own.voted, ~own.voted * own.spelt**2, ~own.voted * own.heard**2]
     kinds = words.kind[np.stack([own.context[1], own.word, own.context[2]], axis=1)]
     return Features(
-        np.concatenate([traits, columns(*_answer_features(confusion_net, words).values())], axis=2),
+        columns(*traits, *_answer_features(confusion_net, words).values()),
         own.slot,
-        np.stack(pools, axis=1, dtype=np.float32) * (min(1, USUAL_VOTERS / voters) / 3),
+        np.multiply(columns(*pools).swapaxes(1, 2), min(1, USUAL_VOTERS / voters) / 3, order="C"),
         columns(*own.features().values()),
         kinds * confusion_net.english_slots[own.slot, None],
     )

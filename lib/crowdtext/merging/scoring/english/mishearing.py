@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from rapidfuzz import fuzz
 from rapidfuzz.process import cpdist
 
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.alignment.progressive import GAP
-from crowdtext.text.english import UNKNOWN, comparable, english
+from crowdtext.text.english import UNKNOWN, comparable
 
 # In percent, for two words, and as a share of the rivals. On the real crowds that share is 0.6 to 0.7.
 ALIKE, LEAST_ALIKE = 50, 0.4
@@ -24,7 +23,9 @@ def are_misheard(confusion_nets: Sequence[ConfusionNetwork]) -> bool:
         slot, answer = confusion_net.candidates
         word, leader = confusion_net.grid[slot, answer], confusion_net.leaders[slot]
         is_rival = (word != leader) & (word != GAP) & (leader != GAP)
-        pairs = (list(map(comparable, confusion_net.words[each[is_rival]])) for each in (word, leader))
+        pairs = (
+            list(map(comparable, confusion_net.words[each[is_rival]].tolist())) for each in (word, leader)
+        )
         alike += (cpdist(*pairs, scorer=fuzz.ratio) >= ALIKE).tolist() if is_rival.any() else []
     # A few rivals say little, and so do those of a crowd that mostly drops or adds words.
     if 5 * len(alike) <= sum(np.count_nonzero(each.firsts.any(1)) for each in confusion_nets):
@@ -42,13 +43,12 @@ def are_by_ear(confusion_nets: Sequence[ConfusionNetwork]) -> bool:
     for confusion_net in confusion_nets:
         slot, answer = confusion_net.candidates
         word, leader = confusion_net.grid[slot, answer], confusion_net.leaders[slot]
-        is_led = 2 * (confusion_net.grid[slot] == leader[:, None]).sum(1) > confusion_net.voters
+        is_led = (
+            2 * (confusion_net.grid == confusion_net.leaders[:, None]).sum(1)[slot] > confusion_net.voters
+        )
         is_plain = confusion_net.is_wording & (np.arange(len(confusion_net.words)) != GAP)
         is_rival = is_led & (word != leader) & is_plain[word] & is_plain[leader]
-        pairs = np.stack([leader[is_rival], word[is_rival]])
-        ids, distinct = pd.factorize(pairs.ravel())
-        ranks = english().look_up(each.partition(" ")[0] for each in confusion_net.words[distinct].tolist())
-        known.append((ranks != UNKNOWN)[ids].reshape(pairs.shape))
+        known.append(confusion_net.ranks[np.stack([leader[is_rival], word[is_rival]])] != UNKNOWN)
     of_majority, of_rival = np.hstack(known)
     misheard, mended = (int((of_rival & each).sum()) for each in (of_majority, ~of_majority))
     rivals = len(of_rival)

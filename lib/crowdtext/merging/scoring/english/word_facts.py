@@ -1,20 +1,17 @@
 """What English and the file say of each word of a confusion network."""
 
+from itertools import repeat
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow.compute as pc
 
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.alignment.progressive import GAP
 from crowdtext.runtime.arrays import Floats, Ints
-from crowdtext.text.english import (
-    UNKNOWN,
-    UNKNOWN_LOG_COUNT,
-    english,
-    letters,
-    trigrams,
-)
+from crowdtext.runtime.texts import in_arrow
+from crowdtext.text.english import UNKNOWN, UNKNOWN_LOG_COUNT, english, letters
+from crowdtext.text.trigrams import UNSEEN, trigrams
 
 COMMON_WORDS = 300
 ENDINGS = ("'s", "n't", "ss", "s", "ed", "ing", "ly", "er", "")
@@ -28,36 +25,31 @@ class WordFacts:
 
     def __init__(self, confusion_net: ConfusionNetwork) -> None:
         words, lexicon = confusion_net.words.tolist(), english()
-        self.first = lexicon.look_up(word.partition(" ")[0] for word in words)
-        self.last, self.is_split = self.first.copy(), np.array([" " in word for word in words])
-        self.last[self.is_split] = lexicon.look_up(
-            word.split()[1] for word in confusion_net.words[self.is_split]
-        )
+        text = in_arrow(words)
+        self.is_split, self.has_apostrophe = (np.asarray(pc.match_substring(text, each)) for each in " '")
+        split = [word.split() for word in confusion_net.words[self.is_split]]
+        first_parts, last_parts = ([parts[at] for parts in split] for at in (0, 1))
+        self.first, self.last = confusion_net.ranks, confusion_net.ranks.copy()
+        self.last[self.is_split] = lexicon.look_up(last_parts)
         self.rank = np.where(
             np.minimum(self.first, self.last) < 0, UNKNOWN, np.maximum(self.first, self.last)
         )
         self.is_unknown = (self.rank == UNKNOWN) & (confusion_net.words != "")
         self.commonness = (lexicon.log_counts[self.rank] - UNKNOWN_LOG_COUNT) / 8
-        self.letters = np.array([letters(word) for word in words], dtype=object)
-        self.length = np.array([len(word) for word in self.letters])
-        self.has_apostrophe = np.array(["'" in word for word in words])
-        self.has_digit = np.array([word[:1].isdigit() for word in words])
-        self.other_tasks = (
-            np.log([max(confusion_net.crowd.tasks_with[word], 1) for word in words]).clip(max=3) / 3
-        )
-        text = confusion_net.words.astype(np.dtypes.StringDType())
-        self.kind = 3 + np.argmax([np.strings.endswith(text, ending) for ending in ENDINGS], axis=0)
+        self.letters = np.array(list(map(letters, words)), dtype=object)
+        self.length = np.fromiter(map(len, self.letters), np.int64)
+        self.has_digit = np.strings.isdigit(confusion_net.words.astype("U1"))
+        tasks = np.fromiter(map(confusion_net.crowd.tasks_with.get, words, repeat(0)), np.int64)
+        self.other_tasks = np.log(tasks.clip(min=1)).clip(max=3) / 3
+        self.kind = 3 + np.argmax([np.asarray(pc.ends_with(text, ending)) for ending in ENDINGS], axis=0)
         is_common = (self.rank < COMMON_WORDS) & ~self.has_apostrophe & ~self.is_split
         self.kind[is_common] = 3 + len(ENDINGS) + self.rank[is_common]
         self.kind[self.is_unknown], self.kind[GAP] = 2, 1
-        halves = [(one, two or one) for one, _, two in (word.partition(" ") for word in words)]
-        ids, parts = pd.factorize(np.array(halves, dtype=object).ravel())
-        self._first_part, self._last_part = ids[::2], ids[1::2]
-        # After a word that Sphinx doesn't know, a word's surprisal is its own alone.
-        self._parts, unknown = np.append(parts, "?"), np.full(len(words), len(parts))
-        self.rarity = trigrams().surprisals(self._parts, self._first_part, unknown, unknown)
-        second_half = np.where(self.is_split, self._last_part, GAP), np.where(self.is_split, ids[::2], GAP)
-        self._second_surprisal = trigrams().surprisals(self._parts, *second_half, unknown) * self.is_split
+        self._first_part, self._last_part = np.tile(trigrams().look_up(words), (2, 1))
+        first, last = map(trigrams().look_up, (first_parts, last_parts))
+        self._first_part[self.is_split], self._last_part[self.is_split] = first, last
+        self.rarity, self._second_surprisal = trigrams().rarities(self._first_part), np.zeros(len(words))
+        self._second_surprisal[self.is_split] = trigrams().surprisals(last, first, np.full_like(last, UNSEEN))
 
     def window(self, word: Ints, earlier: Ints, before: Ints, after: Ints, later: Ints) -> Floats:
         """(3, words): the surprisal of each word, which is 0 for a gap, and of the two that follow it."""
@@ -66,9 +58,7 @@ class WordFacts:
         targets, before = np.stack([word, after, later]), np.stack([before, last, after])
         earlier = np.stack([earlier, second_last, last])
         earlier = np.where(self.is_split[before], self._first_part[before], self._last_part[earlier])
-        first = trigrams().surprisals(
-            self._parts, self._first_part[targets], self._last_part[before], earlier
-        )
+        first = trigrams().surprisals(self._first_part[targets], self._last_part[before], earlier)
         counted = np.stack([~is_gap, np.ones_like(is_gap), after != GAP])
         return np.asarray((first + self._second_surprisal[targets]) * counted)
 

@@ -12,7 +12,8 @@ from crowdtext.merging.scoring.english.word_facts import Named
 from crowdtext.merging.scoring.language_models.phones import VOWEL, spoken
 from crowdtext.merging.scoring.language_models.uncertain_spans import UncertainSpan, joined
 from crowdtext.runtime.arrays import Floats, columns
-from crowdtext.text.english import english, letters, sound, trigrams
+from crowdtext.text.english import english, letters, sound
+from crowdtext.text.trigrams import trigrams
 
 RARE_LOG_COUNT = 14
 MARKS_A_PHONE = 2.4

@@ -8,8 +8,8 @@ import numpy as np
 
 from crowdtext.merging.scoring.language_models.sound_alikes import lexicon, likeness
 from crowdtext.runtime.arrays import Floats
-from crowdtext.text.english import trigrams
 from crowdtext.text.normalising import americanise
+from crowdtext.text.trigrams import trigrams
 
 # Nats for each percent of likeness, and the weights of the words before and of the words after.
 SOUND, BEFORE, AFTER = 0.15, 0.45, 0.3

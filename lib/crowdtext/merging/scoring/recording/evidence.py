@@ -14,7 +14,8 @@ from crowdtext.merging.scoring.english.features import USUAL_VOTERS
 from crowdtext.merging.scoring.recording.disputes import HEARD, MERGED, Comparison, Dispute, Option
 from crowdtext.merging.scoring.recording.edits import LONGEST_EDIT, Phrase
 from crowdtext.runtime.arrays import Floats, columns
-from crowdtext.text.english import UNKNOWN, english, letters, sound, trigrams
+from crowdtext.text.english import UNKNOWN, english, letters, sound
+from crowdtext.text.trigrams import trigrams
 
 WORST_GAIN = -20.0
 SURE = 0.97
