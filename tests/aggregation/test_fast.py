@@ -227,3 +227,16 @@ def test_long_transcripts_and_many_answers():
 def test_an_overlong_answer_is_refused():
     with pytest.raises(InputError, match="Task 0: an answer has more than 100,000 words"):
         merged("word " * 100_001, "word")
+
+
+@pytest.mark.parametrize("settings", [{"as_typed": True}, {"keep_case": True}])
+def test_a_file_too_large_to_keep_twice_gives_the_same_tables(monkeypatch, settings):
+    answers = read_answers(FOLDER / "answers.csv").head(90).iloc[::-1]
+    answers.loc[[3, 50], "text"], answers.loc[7, "worker"] = "", ""
+    answers = pd.concat([answers, answers.head(1).assign(text="Once more")])
+    kept = Fast(**settings).fit(answers)
+    monkeypatch.setattr("crowdtext.aggregation.fast.MOST_KEPT_ANSWERS", 0)
+    monkeypatch.setattr("crowdtext.runtime.chunks.ROWS_IN_A_CHUNK", 7)
+    remade = Fast(**settings).fit(answers)
+    pd.testing.assert_frame_equal(remade.tasks_, kept.tasks_)
+    pd.testing.assert_frame_equal(remade.workers_, kept.workers_)

@@ -164,7 +164,8 @@ def test_bags_count_extra_missing_and_lone_words(monkeypatch):
     assert (bags.lengths[-1], bags.known[-1]) == (3, 2 / 3)
     assert bags.tasks_with == {"the": 2, "cat": 2, "red": 1, "zxq": 1}
     # Three likely words and two for smoothing.
-    assert pytest.approx(np.array([[0, 0, 0], [1 / 5, 2 / 5, 1 / 5]])) == bags.faults(np.ones(6))[:3, -2:].T
+    faults = np.transpose(bags.faults(np.ones(6)))
+    assert faults[-2:, :3] == pytest.approx(np.array([[0, 0, 0], [1 / 5, 2 / 5, 1 / 5]]))
 
 
 def test_each_network_is_blind_to_its_own_fold(split):

@@ -5,6 +5,7 @@ MACE (Hovy and others, 2013).
 """
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,7 +18,7 @@ from rapidfuzz.distance import Levenshtein
 from crowdtext.aggregation.base import Aggregator, winner
 from crowdtext.defaults import RECOGNISER, REVIEW_BELOW
 from crowdtext.errors import InputError
-from crowdtext.merging.answers import answer_lists, as_text, clean_answers
+from crowdtext.merging.answers import answer_lists, as_text, clean_answers, every_answer
 from crowdtext.merging.doubts import OVERRULED
 from crowdtext.merging.merger import Merger
 from crowdtext.merging.pipeline import merge_answers
@@ -26,7 +27,7 @@ from crowdtext.merging.scoring.recording.finding import Folder
 from crowdtext.merging.weights import SHIPPED, WEIGHTS, load_fast, load_model
 from crowdtext.merging.workers.collusion import find_colluders
 from crowdtext.merging.workers.crowd import Setting
-from crowdtext.runtime.chunks import row_chunks
+from crowdtext.runtime.chunks import moved, row_chunks
 from crowdtext.runtime.progress import progress
 from crowdtext.text.columns import normalised
 from crowdtext.text.normalising import normalise, split_words
@@ -35,6 +36,7 @@ from crowdtext.text.tokens import to_keys, to_plain_keys
 if TYPE_CHECKING:
     from crowdtext.merging.scoring.recording.ear import Ear
 
+MOST_KEPT_ANSWERS = 500_000  # More are normalised a second time, if need be, rather than held twice.
 
 logger = logging.getLogger(__name__)
 
@@ -88,36 +90,49 @@ class Fast(Aggregator):
         `true_texts`, by task, judge the workers: skill is measured against them, and those whom they show
         to share wrong answers lose their vote. Their own tasks are merged like any other.
         """
-        normaliser = to_keys if self.as_typed else to_plain_keys
-        given = clean_answers(data, any_order=True, normaliser=normaliser, with_blanks=True)
+        given = clean_answers(data, any_order=True, normaliser=self._normaliser, with_blanks=True)
         if self.as_typed and are_recognisers(data):
             given = without_capitals(given)
-        is_blank = given["text"] == ""
-        answers = given[~is_blank] if is_blank.any() else given
+        self._data, self._rows = data.filter(["task", "worker", "text"]), given.index.to_numpy()
+        is_kept = len(given) <= MOST_KEPT_ANSWERS or are_recognisers(data)
+        self._given = given.copy(deep=False) if is_kept else None
         self._truths = _truths_for(data, true_texts)
-        self._colluders = _colluders(answers, self._truths)
+        self._colluders = _colluders(_not_blank(given), self._truths) if self._truths else set()
         # Before the merge, so that the wrong folder is refused at once.
-        self._recordings = self._ear.recordings(data, answers["task"].unique().tolist()) if self._ear else {}
+        self._recordings = (
+            self._ear.recordings(data, _not_blank(given)["task"].unique().tolist()) if self._ear else {}
+        )
         merger = replace(self.merger, setting=self.merger.setting._replace(recognisers=are_recognisers(data)))
         scorer = self._ear.scorer(self._recordings, merger.setting.recognisers) if self._ear else None
-        self._result = merge_answers(given, merger, self.scheduler, self._colluders, scorer=scorer)
+        self._result = merge_answers(moved(given), merger, self.scheduler, self._colluders, scorer=scorer)
         texts, confidences = (_by_task(self._result.tasks[name]) for name in ("text", "confidence"))
         if self.as_typed:
             texts = _wordless(data, texts) | texts
+        answers = _not_blank(self._answers()) if self.keep_case else pd.DataFrame()
         self._store(data, answers, texts, confidences, None if self.as_typed else normalise)
-        self._answers, self._blanks = answers[["task", "worker", "text", "named"]], given["task"][is_blank]
         return self
+
+    @property
+    def _normaliser(self) -> Callable[[str], str]:
+        return to_keys if self.as_typed else to_plain_keys
+
+    def _answers(self) -> pd.DataFrame:
+        """Those that count, with the blanks."""
+        if self._given is None:
+            unused = [] if self.keep_case else ["typed"]
+            self._given = moved(every_answer(self._data, self._normaliser).drop(columns=unused), self._rows)
+        return self._given
 
     @property
     def tasks_(self) -> pd.DataFrame:
         """The table of `crowdtext.merge`, by `task`."""
-        answers, tasks = self._answers, self._result.tasks
+        answers, tasks = self._answers(), self._result.tasks
         merged = normalised(tasks["text"], to_keys) if self.as_typed else tasks["text"]
         own = answers["text"] if self.as_typed else normalised(answers["text"], normalise)
         is_same = own == merged.reindex(answers["task"]).set_axis(own.index)
-        counts = is_same.groupby(answers["task"], observed=True).agg(answers="size", agreeing="sum")
-        blanks = self._blanks[self._blanks.isin(tasks.index[merged == ""])].value_counts()
-        counts += blanks.reindex(counts.index, fill_value=0).to_numpy()[:, None]
+        is_counted = is_same | (answers["text"] != "")  # A blank counts only where the blanks won.
+        flags = pd.DataFrame({"answers": is_counted, "agreeing": is_same})
+        counts = flags.groupby(answers["task"], observed=True).sum()
         overruled = dict.fromkeys(counts.index.tolist(), 0)
         found = self._result.departures(str.split)
         found = found[found["reason"] == OVERRULED]
@@ -147,7 +162,7 @@ class Fast(Aggregator):
         Skill runs from 0 to 1. A task's only answer doesn't count, so a worker with no other has NaN.
         A true text stands in for its task's merged one, and true texts add the column `colluding`.
         """
-        answers, merged = self._answers, _by_task(self._result.tasks["text"])
+        answers, merged = self._answers(), _by_task(self._result.tasks["text"])
         merged |= {task: text if self.as_typed else normalise(text) for task, text in self._truths.items()}
         split = (lambda text: to_keys(text).split()) if self.as_typed else split_words
         split_merged, split_answer = lru_cache(1)(split), str.split if self.as_typed else split_words
@@ -156,11 +171,12 @@ class Fast(Aggregator):
             pair for each in chunks for pair in zip(each["task"].tolist(), each["text"].tolist(), strict=True)
         )
         errors = [
-            Levenshtein.normalized_distance(split_answer(text), split_merged(merged[task]))
+            Levenshtein.normalized_distance(split_answer(text), split_merged(merged.get(task, "")))
             for task, text in progress(pairs, "Scoring workers", len(answers))
         ]
+        answers = answers[["task", "worker", "named"]].assign(error=errors)[answers["text"] != ""]
         counts = answers["task"].duplicated(keep=False) | answers["task"].isin(list(self._truths))
-        accuracy = np.where(counts, 1 - np.array(errors), np.nan)
+        accuracy = np.where(counts, 1 - answers["error"], np.nan)
         named = answers.assign(accuracy=accuracy)[answers["named"]].infer_objects()
         table = named.groupby("worker").agg(answers=("task", "size"), skill=("accuracy", "mean"))
         return table.assign(colluding=table.index.isin(self._colluders)) if self._truths else table
@@ -193,6 +209,10 @@ def ear_for(audio: str | Path | None, recogniser: str | Path | None, scheduler: 
     return Ear(folder, str(recogniser or RECOGNISER), scheduler)
 
 
+def _not_blank(answers: pd.DataFrame) -> pd.DataFrame:
+    return answers[~is_blank] if (is_blank := answers["text"] == "").any() else answers
+
+
 def _by_task(column: "pd.Series[Any]") -> dict[Any, Any]:
     """`to_dict` takes Arrow's texts one by one, which is slow."""
     return dict(zip(column.index.tolist(), column.tolist(), strict=True))
@@ -213,9 +233,7 @@ def _truths_for(data: pd.DataFrame, true_texts: "pd.Series[str] | None") -> dict
 
 
 def _colluders(answers: pd.DataFrame, truths: dict[Any, str]) -> set[Any]:
-    found = (
-        find_colluders(answers, {task: to_keys(text) for task, text in truths.items()}) if truths else set()
-    )
+    found = find_colluders(answers, {task: to_keys(text) for task, text in truths.items()})
     if found:
         logger.warning(
             f"The true texts show that {len(found)} worker(s), such as {min(map(str, found))!r}, hand in the "

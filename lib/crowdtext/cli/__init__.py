@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -13,18 +14,23 @@ from crowdtext.cli.outputs import check_outputs, deliver
 from crowdtext.cli.parser import build_parser
 from crowdtext.errors import InputError
 from crowdtext.runtime.models.memory import CURE, is_out_of_memory
-from crowdtext.runtime.process import fill_closed_streams, tidy_up_when_stopped, tolerate_lost_messages
+from crowdtext.runtime.process import (
+    fill_closed_streams,
+    tidy_up_when_stopped,
+    tolerate_lost_messages,
+    tune_memory,
+)
 
 
 def _import_and_tune_memory(name: str) -> None:
-    """Only where the process is ours. Words make many objects and few cycles, and a sweep visits them all."""
+    """Only where the process is ours. What the imports make stays, so no sweep need visit it."""
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # So NumPy can use what Arrow frees.
     gc.disable()
     import_module(name)
     gc.freeze()
-    gc.set_threshold(50_000)
+    tune_memory()
     gc.enable()
     atexit.register(gc.freeze)
-    bytes(30 * 2**20)  # glibc returns big blocks, and faults them in again, until it has freed a bigger one.
 
 
 def _check_standard_output(options: Namespace) -> None:

@@ -13,6 +13,7 @@ from crowdtext.formats.spans.spans import MarkedText
 from crowdtext.merging.weights import KIND
 from crowdtext.runtime.jobs.cluster import connected
 from crowdtext.runtime.models.saved_model import kind_of
+from crowdtext.text.english import start_loading_english
 
 
 def settings_of(options: Namespace) -> dict[str, Any]:
@@ -34,6 +35,7 @@ class Run:
             with connected(options.scheduler):
                 pass
         ear_for(options.audio, options.recogniser, scheduler=None)
+        start_loading_english()
         corrections, excluded = review(options)
         self._review: dict[str, Any] = {"corrections": corrections, "excluded": excluded}
         self.read: Export | list[MarkedText]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from crowdtext.errors import InputError
 from crowdtext.merging.limits import MOST_WORDS, check_limits
-from crowdtext.runtime.chunks import release_memory
+from crowdtext.runtime.chunks import moved, release_memory
 from crowdtext.text.columns import normalised
 from crowdtext.text.normalising import normalise
 
@@ -45,30 +45,30 @@ def clean_answers(
         raise InputError(f"Row {data['task'].isna().idxmax()} of the answers has no task. Give it one.")
     if len({isinstance(task, str) for task in data["task"].unique().tolist()}) > 1:
         raise InputError("Some task ids are text and some are not. Convert the column with .astype(str).")
-    typed = as_text(data["text"])
-    check_limits(data["task"], typed, most_words)
-    workers = data.get("worker", pd.Series(index=data.index))
+    check_limits(data["task"], as_text(data["text"]), most_words)
+    answers = every_answer(data, normaliser)
+    is_blank = answers["text"] == ""
+    kept = _last_answers(answers, is_blank)
+    kept = kept if with_blanks else kept[~is_blank[kept]]
+    if any_order and len(kept):
+        kept = _sorted(answers, kept)
+    return moved(answers, kept.to_numpy()).set_axis(kept)
+
+
+def every_answer(data: pd.DataFrame, normaliser: Callable[[str], str]) -> pd.DataFrame:
+    """The columns of `clean_answers`, whose index counts these rows."""
+    data = data.reset_index(drop=True)
+    typed, workers = as_text(data["text"]), data.get("worker", pd.Series(index=data.index))
     if not isinstance(workers.dtype, pd.StringDtype):
         workers = workers.astype(object)
     named = (workers.notna() & (workers != "")).astype(bool)
     # An answer with no worker counts as the only one of a worker of its own.
     if not named.all():
         workers = workers.mask(~named, "unnamed " + data.index.astype(str))
-    answers = pd.DataFrame(
-        {
-            "task": data["task"],
-            "worker": workers,
-            "text": normalised(typed, normaliser),
-            "typed": typed,
-            "named": named,
-        }
+    texts = normalised(typed, normaliser)
+    return pd.DataFrame(
+        {"task": data["task"], "worker": workers, "text": texts, "typed": typed, "named": named}
     )
-    is_blank = answers["text"] == ""
-    kept = _last_answers(answers, is_blank)
-    kept = kept if with_blanks else kept[~is_blank[kept]]
-    if any_order and len(kept):
-        kept = _sorted(answers, kept)
-    return answers.loc[kept]
 
 
 def _sorted(answers: pd.DataFrame, kept: pd.Index) -> pd.Index:

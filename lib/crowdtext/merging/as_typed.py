@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from itertools import pairwise, starmap
-from operator import add
+from itertools import accumulate, chain, groupby, pairwise, starmap
+from operator import add, attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -78,37 +78,45 @@ class _Cells:
     def _pieces(confusion_net: ConfusionNetwork) -> tuple[Strings, list[tuple[int, int, str]]]:
         """All answers' `split_typed`, with a form for each key. Then where each short form was spelt out."""
         answers, voters = confusion_net.crowd.answers, confusion_net.voters
-        typed, by_task = answers["typed"].tolist(), edits_by_task(answers, voters)
-        pieces: list[str] = []
+        split = list(map(split_typed, answers["typed"].tolist()))
         spelt = []
-        for task in range(len(typed) // voters):
-            rows, edits = slice(task * voters, (task + 1) * voters), by_task.get(task, [])
-            for voter, own in enumerate(map(split_typed, typed[rows])):
-                done = 0
-                for _, start, stop, keys in (edit for edit in edits if edit.answer == voter):
-                    pieces += own[done : 2 * start + 1]
+        for task, edits in edits_by_task(answers, voters).items():
+            for voter, own_edits in groupby(edits, attrgetter("answer")):
+                row = task * voters + voter
+                own, split[row], done = split[row], [], 0
+                for _, start, stop, keys in own_edits:
+                    split[row] += own[done : 2 * start + 1]
                     done, form = 2 * stop, "".join(own[2 * start + 1 : 2 * stop])
                     if len(keys) == 1:
-                        pieces += [form]
+                        split[row] += [form]
                     else:
-                        spelt.append((len(pieces), len(pieces) + 2 * len(keys) - 2, form))
-                        pieces += re.split("( )", " ".join(keys))
-                pieces += own[done:]
-        return np.array(pieces, dtype=object), spelt
+                        spelt.append((row, len(split[row]), 2 * len(keys) - 2, form))
+                        split[row] += re.split("( )", " ".join(keys))
+                split[row] += own[done:]
+        starts = list(accumulate(map(len, split), initial=0))
+        places = [(starts[row] + at, starts[row] + at + size, form) for row, at, size, form in spelt]
+        return np.fromiter(chain.from_iterable(split), object, starts[-1]), places
 
 
 def _elect(values: Strings, votes: Floats | Bools) -> Strings:
     """For each row, the value with the most votes. A tie goes to the most reliable answer, which is first."""
-    ids = pd.factorize(values.ravel())[0].reshape(values.shape)
-    totals = ((ids[:, :, None] == ids[:, None, :]) * votes[:, None, :]).sum(2) * (votes > 0)
-    return np.asarray(values[np.arange(len(values)), totals.argmax(1)])
+    ids, distinct = pd.factorize(values.ravel())
+    return np.asarray(distinct[_elect_ids(ids.reshape(values.shape), votes)])
 
 
-def _elect_spelling_then_case(forms: Strings, votes: Floats) -> Strings:
-    """So that "Okay" and "okay" together beat "OK"."""
-    ids, distinct = pd.factorize(forms.ravel())
-    spellings = np.array([form.lower() for form in distinct], dtype=object)[ids].reshape(forms.shape)
-    return _elect(forms, votes * (spellings == _elect(spellings, votes)[:, None]))
+def _elect_ids(ids: Ints, votes: Floats | Bools) -> Ints:
+    has_vote = votes > 0
+    winners = ids[np.arange(len(ids)), has_vote.argmax(1)]
+    rows = np.unique(np.nonzero(has_vote & (ids != winners[:, None]))[0])  # In the others, all agree.
+    totals = ((ids[rows, :, None] == ids[rows, None, :]) * votes[rows, None, :]).sum(2) * has_vote[rows]
+    winners[rows] = ids[rows, totals.argmax(1)]
+    return np.asarray(winners)
+
+
+def _elect_spelling_then_case(ids: Ints, forms: Strings, votes: Floats) -> Strings:
+    """So that "Okay" and "okay" together beat "OK". `ids` number the `forms`."""
+    spellings = pd.factorize(np.array(list(map(str.lower, forms.tolist())), dtype=object))[0][ids]
+    return forms[_elect_ids(ids, votes * (spellings == _elect_ids(spellings, votes)[:, None]))]
 
 
 def _style(confusion_net: ConfusionNetwork) -> Floats:
@@ -116,10 +124,9 @@ def _style(confusion_net: ConfusionNetwork) -> Floats:
     return np.where(confusion_net.crowd.answers["has_style"], 1, UNSTYLED).reshape(-1, confusion_net.voters)
 
 
-def _with_doubts_first(forms: Strings, after: Strings, agrees: Bools) -> Bools:
+def _with_doubts_first(ids: Ints, forms: Strings, after: Strings, agrees: Bools) -> Bools:
     """Workers mark their doubt in different ways, some by a bare "?". Where most did, a marked form wins."""
-    ids, distinct = pd.factorize(forms.ravel())
-    doubts = agrees & np.array(list(map(is_doubted, distinct)), dtype=bool)[ids].reshape(forms.shape)
+    doubts = agrees & np.array(list(map(is_doubted, forms.tolist())), dtype=bool)[ids]
     voters = agrees.copy()
     for at in np.flatnonzero(doubts.any(1)):
         asks = agrees[at] & [gap.startswith("?") for gap in after[at]]
@@ -190,8 +197,10 @@ def elect_style(hypothesis: Hypothesis) -> Style:
     # A capital depends on what stands before it, so a worker who has that too breaks a tie.
     style = _style(confusion_net)[task]
     say = np.where(cells.is_spelt_out[slots], 1e-3, 1.0) * style
-    typists = _with_doubts_first(cells.form[slots], cells.after[slots], agrees)
-    forms = _elect_spelling_then_case(cells.form[slots], typists * say * (1 + follows / 1000))
+    ids, distinct = pd.factorize(cells.form[slots].ravel())
+    ids = ids.reshape(grid.shape)
+    typists = _with_doubts_first(ids, distinct, cells.after[slots], agrees)
+    forms = _elect_spelling_then_case(ids, distinct, typists * say * (1 + follows / 1000))
     for at in np.flatnonzero(~agrees.any(1)):
         like = _elect(cells.form[slots[[at]]], has_word[[at]])[0]
         forms[at] = cased_like(hypothesis.words[slots[at]], like)

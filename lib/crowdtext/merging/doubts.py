@@ -39,15 +39,12 @@ class Doubts:
     def applied(self, confidence: Floats, errors: Floats) -> tuple[Floats, Floats]:
         return np.minimum(confidence * self.factor, self.ceiling), errors + self.errors
 
-    def note_lost_majorities(self, answers: pd.DataFrame, voters: pd.DataFrame) -> None:
-        """Note each strict majority of `answers`, with copies side by side, that is not among `voters`."""
-        is_short = np.bincount(voters["task"], minlength=len(self.errors)) < np.bincount(
-            answers["task"], minlength=len(self.errors)
+    def note_lost_majorities(self, majorities: pd.DataFrame, voters: pd.DataFrame) -> None:
+        """Note each of the `strict_majorities` that is not among `voters`."""
+        is_lacking = (
+            np.bincount(voters["task"], minlength=len(self.errors))[majorities["task"]] < majorities["given"]
         )
-        answers, voters = (each[is_short[each["task"]]] for each in (answers, voters))
-        tasks, text = answers["task"].to_numpy(dtype=np.int64), pd.factorize(answers["text"])[0]
-        _, firsts, copies = np.unique(tasks * len(text) + text, return_index=True, return_counts=True)
-        majorities = answers.iloc[firsts[(copies > 1) & (2 * copies > np.bincount(tasks)[tasks[firsts]])]]
+        majorities = majorities[is_lacking]
         voters = voters[voters["task"].isin(majorities["task"])]
         kept = set(zip(voters["task"].tolist(), voters["text"].tolist(), strict=True))
         for task, keys, typed in majorities[["task", "text", "typed"]].to_numpy().tolist():
@@ -56,6 +53,17 @@ class Doubts:
             self.ceiling[task] = AGAINST_AN_ANSWER
             self.errors[task] += (1 - AGAINST_AN_ANSWER) * max(len(keys.split()), 1)
             self.departures.append(Departure(task, 0, END, typed.strip(), OVERRULED))
+
+
+def strict_majorities(answers: pd.DataFrame) -> pd.DataFrame:
+    """The first copy of each, with the number of answers `given` to its task. Copies lie side by side."""
+    task, texts = answers["task"].to_numpy(dtype=np.int64), answers["text"].array
+    is_first = np.diff(task, prepend=-1) != 0
+    is_first[1:] |= np.asarray(texts[1:] != texts[:-1])
+    firsts = np.flatnonzero(is_first)
+    copies, given = np.diff(firsts, append=len(task)), np.bincount(task)[task[firsts]]
+    is_strict = (copies > 1) & (2 * copies > given)
+    return answers.iloc[firsts[is_strict]].assign(given=given[is_strict])
 
 
 def left_out_doubt(typists: float | Ints, deniers: float | Ints) -> Floats:

@@ -162,5 +162,6 @@ class Merger:
         errors = np.bincount(confusion_net.slot_task, 1 - hypothesis.sureness).astype(float)
         confidences, errors = doubts.applied(confidences, errors)
         is_word, by_task = words != "", dict(zip(confusion_net.tasks, texts, strict=True))
-        slots = confusion_net.slot_task[is_word], words[is_word], hypothesis.sureness[is_word]
-        return Merged(by_task, confidences, errors, *slots, doubts.departures)
+        # Packed, since a large file's results would otherwise take more memory than its answers.
+        slots = confusion_net.slot_task[is_word].astype(np.int32), words[is_word].astype("T")
+        return Merged(by_task, confidences, errors, *slots, hypothesis.sureness[is_word], doubts.departures)

@@ -12,7 +12,7 @@ import pandas as pd
 from crowdtext.formats.answers.fields import SEPARATOR
 from crowdtext.merging.alignment.cuts import LONG_WORDS, SKIP_WORDS
 from crowdtext.merging.alignment.segments import Segments, segment
-from crowdtext.merging.doubts import AGAINST_AN_ANSWER, LEFT_OUT, Departure, Doubts
+from crowdtext.merging.doubts import AGAINST_AN_ANSWER, LEFT_OUT, Departure, Doubts, strict_majorities
 from crowdtext.merging.merger import Choice, Merged, Merger
 from crowdtext.merging.screening.blanks import vote_on_blanks
 from crowdtext.merging.screening.moved_lines import with_lines_in_place
@@ -21,7 +21,7 @@ from crowdtext.merging.workers.collusion import without_colluders
 from crowdtext.merging.workers.crowd import estimate_reliability
 from crowdtext.merging.workers.misread import are_misread, are_pages, fit_for_letters
 from crowdtext.runtime.arrays import Ints, starts_of
-from crowdtext.runtime.chunks import release_memory
+from crowdtext.runtime.chunks import moved, release_memory
 from crowdtext.runtime.progress import progress_bar
 from crowdtext.text.normalising import join_words
 from crowdtext.text.tokens import to_keys
@@ -102,23 +102,31 @@ def merge_answers(
         answers = answers[is_answered[task]]
         task, tasks = pd.factorize(answers["task"])
     doubts = Doubts(len(tasks))
-    voters, setting = answers.assign(task=task), merger.setting
+    honest = without_colluders(answers[answers["text"] != ""], set(colluders)) if scorer else pd.DataFrame()
+    worker, workers = pd.factorize(answers["worker"])
+    voters, setting = (
+        answers[["text", "typed"]].assign(task=task, worker=worker.astype(np.int32)),
+        merger.setting,
+    )
+    del answers, task, worker  # From here on, a large file's texts are held once.
     if len(tasks):
-        voters = _mended(_with_a_say(voters, doubts, colluders, setting.by_heads), without_repeats, doubts)
+        numbers = np.flatnonzero(workers.isin(list(colluders))).tolist()
+        voters = _mended(_with_a_say(voters, doubts, numbers, setting.by_heads), without_repeats, doubts)
     is_misread = len(voters) > 0 and not (any(setting) or scorer) and are_misread(voters)
     # The scorer of letters finds the order of lines itself, and needs each page whole for that.
     is_page = are_pages(voters, len(tasks)) if is_misread else np.zeros(len(tasks), dtype=bool)
     voters = _mended(voters, partial(with_lines_in_place, skipped=is_page), doubts)
-    segments = segment(voters, len(tasks), setting.by_heads, is_page)
+    has_voters, segments = len(voters) > 0, segment(moved(voters), len(tasks), setting.by_heads, is_page)
     parts: list[Merged] = []
-    if len(voters):
+    if has_voters:
         by_letters = (
             is_misread and fit_for_letters(segments.answers, len(segments.owner))[segments.answers["task"]]
         )
-        crowd = estimate_reliability(
-            segments.answers, setting, by_letters, _fields(tasks)[segments.owner][segments.answers["task"]]
-        )
-        segments.doubts.note_lost_majorities(segments.answers, crowd.answers)
+        fields = _fields(tasks)[segments.owner][segments.answers["task"]] if SEPARATOR in str(tasks[0]) else 0
+        majorities = strict_majorities(segments.answers)
+        crowd = estimate_reliability(moved(segments.answers), setting, by_letters, fields)
+        segments.doubts.note_lost_majorities(majorities, crowd.answers)
+        del majorities
         if only is not None:
             crowd = crowd.only(pd.Index(np.flatnonzero(tasks.isin(only)[segments.owner])))
         if scorer:
@@ -126,8 +134,8 @@ def merge_answers(
             merger = replace(merger, waiting=frozenset(np.flatnonzero(is_scored).tolist()))
         release_memory()
         parts, choices = _merged(merger.merge(crowd, scheduler), len(segments.owner))
+        del crowd
         if scorer:
-            honest = without_colluders(answers[answers["text"] != ""], set(colluders))
             parts += map(merger.write, scorer.revise(choices, tasks[segments.owner], honest))
     join = "".join if merger.as_typed else lambda texts: join_words(filter(None, texts))
     table = pd.DataFrame(_joined(segments, parts, doubts, join), tasks)
@@ -136,8 +144,6 @@ def merge_answers(
 
 
 def _fields(tasks: pd.Index) -> Ints:
-    if SEPARATOR not in str(tasks[0]):
-        return np.zeros(len(tasks), dtype=np.int64)
     return pd.factorize(np.array([str(task).rpartition(SEPARATOR)[2] for task in tasks], dtype=object))[0]
 
 
@@ -156,34 +162,41 @@ def _merged(results: Iterable[Merged | Choice], segments: int) -> tuple[list[Mer
 def _with_a_say(
     answers: pd.DataFrame, doubts: Doubts, colluders: Collection[Any], by_heads: bool
 ) -> pd.DataFrame:
-    """The answers that vote on words."""
+    """The answers that vote on words. `answers` may be emptied."""
     colluders = set() if by_heads else set(colluders)
     honest = without_colluders(answers, colluders)
     if colluders:
         doubts.factor[honest["task"][honest["worker"].isin(colluders)]] = AGAINST_AN_ANSWER
     has_say, wins = vote_on_blanks(honest, doubts, by_heads)
-    voters = honest if wins.all() else honest[wins]
-    if len(voters) < len(answers):
-        # Where the blanks won, they are the text.
-        is_empty = np.bincount(voters["task"], minlength=len(doubts.errors)) == 0
-        winners = honest[wins | (is_empty[honest["task"]] & (honest["text"] == ""))]
-        doubts.note_lost_majorities(answers.drop(honest.index[~has_say]), winners)
-    return voters
+    if len(honest) == len(answers) and wins.all():
+        return honest
+    task, count = honest["task"].to_numpy(), len(doubts.errors)
+    voting = np.bincount(task[wins], minlength=count)
+    is_short = voting < np.bincount(answers["task"], minlength=count)
+    # Where the blanks won, they are the text.
+    winners = honest[is_short[task] & (wins | ((voting == 0)[task] & (honest["text"] == "")))]
+    heard = answers[is_short[answers["task"]]].drop(honest.index[~has_say])
+    doubts.note_lost_majorities(strict_majorities(heard), winners)
+    return moved(honest, np.flatnonzero(wins))
 
 
 def _mended(
     answers: pd.DataFrame, mend: Callable[[pd.DataFrame, Doubts], dict[int, str]], doubts: Doubts
 ) -> pd.DataFrame:
-    """In the order of `clean_answers` again, which puts copies side by side."""
+    """In the order of `clean_answers` again, which puts copies side by side. It may empty `answers`."""
     if not (len(answers) and (by_row := mend(answers, doubts))):
         return answers
-    answers, typed = answers.copy(), pd.Series(by_row.values(), answers.index[list(by_row)])
-    answers.loc[typed.index, "typed"], answers.loc[typed.index, "text"] = typed, typed.map(to_keys)
-    rows = np.flatnonzero(answers["task"].isin(answers["task"][typed.index]))
-    own = answers.iloc[rows].assign(row=rows, length=answers["text"].iloc[rows].str.len())
+    changed, typed = np.array(list(by_row)), pd.Series(by_row.values(), dtype=str)
+    new = answers.iloc[changed].reset_index(drop=True).assign(typed=typed, text=typed.map(to_keys))
+    rows = np.flatnonzero(answers["task"].isin(new["task"]))
     order = np.arange(len(answers))
-    order[rows] = own.sort_values(["task", "length", "text", "typed"])["row"]
-    return answers.iloc[order]
+    order[changed] = len(answers) + np.arange(len(new))
+    both = pd.concat([moved(answers), new], ignore_index=True)
+    own = both.iloc[order[rows]]
+    order[rows] = (
+        own.assign(length=own["text"].str.len()).sort_values(["task", "length", "text", "typed"]).index
+    )
+    return moved(both, order)
 
 
 def _joined(

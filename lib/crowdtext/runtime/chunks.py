@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import numpy.typing as npt
+import pandas as pd
 import pyarrow as pa
 
 from crowdtext.runtime.progress import progress
 
 ROWS_IN_A_CHUNK = 20_000
-TASKS_IN_A_CHUNK = 10_000
+TASKS_IN_A_CHUNK = 1500
 
 
 def in_chunks(rows: Iterator[Any]) -> Iterator[list[Any]]:
@@ -21,6 +22,27 @@ def in_chunks(rows: Iterator[Any]) -> Iterator[list[Any]]:
 
 def row_chunks(count: int) -> list[slice]:
     return [slice(start, start + ROWS_IN_A_CHUNK) for start in range(0, max(count, 1), ROWS_IN_A_CHUNK)]
+
+
+def moved(table: pd.DataFrame, rows: npt.NDArray[np.int64] | None = None) -> pd.DataFrame:
+    """These rows or all, with a new index. `table` is emptied column by column, so both are never whole."""
+    columns = {}
+    for name in list(table):
+        dtype, column = table[name].dtype, cast(Any, table.pop(name).array)
+        if rows is not None and isinstance(column, pd.arrays.ArrowStringArray):
+            # Arrow's own `take` would need room for three copies.
+            column = _in_one_piece(pa.array(column))
+            column = pa.chunked_array([column.take(rows[some]) for some in row_chunks(len(rows))])
+            column = pd.array(_in_one_piece(column), dtype)
+        elif rows is not None:
+            column = column.take(rows)
+        columns[name] = pd.Series(column, dtype=dtype, copy=False)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _in_one_piece(texts: Any) -> Any:
+    whole = pa.chunked_array(texts)
+    return whole.chunk(0) if whole.num_chunks == 1 else whole.combine_chunks()
 
 
 def release_memory() -> None:

@@ -1,5 +1,6 @@
 """Reading text, and writing files so that a killed process never leaves half of one."""
 
+import codecs
 import gzip
 import hashlib
 import io
@@ -7,6 +8,7 @@ import json
 import shutil
 import sys
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -76,6 +78,17 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path, *, verbatim: bool = False) -> str:
     """CR and CRLF become LF, unless `verbatim`."""
     return decode(read_bytes(path), path, verbatim=verbatim)
+
+
+def read_utf8(path: Path) -> bytes:
+    """Checked, and without a byte order mark."""
+    content = read_bytes(path)
+    try:
+        blocks = (content[start : start + 2**16] for start in range(0, len(content), 2**16))
+        deque(codecs.iterdecode(blocks, "utf-8"), maxlen=0)
+    except UnicodeDecodeError:
+        decode(content, path)  # For its message.
+    return content.removeprefix(codecs.BOM_UTF8)
 
 
 def decode(content: bytes, source: object, *, verbatim: bool = False) -> str:

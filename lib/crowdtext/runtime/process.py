@@ -1,5 +1,6 @@
-"""Setting up a process that is the command's own: its standard streams, and how it is stopped."""
+"""Setting up a process that is the command's own: its standard streams, its memory, and how it is stopped."""
 
+import gc
 import io
 import os
 import signal
@@ -47,6 +48,12 @@ def _lead_nowhere(number: int) -> None:
         os.dup2(nowhere, number)
         os.close(nowhere)
     os.set_inheritable(number, True)
+
+
+def tune_memory() -> None:
+    """Words make many objects and few cycles, and a sweep visits them all."""
+    gc.set_threshold(50_000)
+    bytes(30 * 2**20)  # glibc returns big blocks, and faults them in again, until it has freed a bigger one.
 
 
 def tidy_up_when_stopped() -> None:

@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 
 from crowdtext.runtime.arrays import Bools, Ints, Strings
 
+SPACES = r"\t-\r\x1c-\x1f\x85\pZ"  # Python's \s, for a class in a pattern of `matches`.
+
 
 def in_arrow(texts: "pd.Series[str] | list[str]") -> Any:
     """An array, which may be chunked."""

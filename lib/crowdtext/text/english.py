@@ -1,7 +1,9 @@
 """What `Fast` knows of English: how common words and word pairs are, and how words sound."""
 
+import threading
 from bisect import bisect
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from itertools import repeat
@@ -72,9 +74,18 @@ class English:
         return np.asarray(self._pair_log_counts[found].reshape(keys.shape, order="F"))
 
 
-@cache
+_loading = threading.Lock()
+_english = cache(English)
+
+
 def english() -> English:
-    return English()
+    with _loading:
+        return _english()
+
+
+def start_loading_english() -> None:
+    """On another core, while this one reads the answers. A failure shows when `english` tries again."""
+    ThreadPoolExecutor(1).submit(english)
 
 
 def are_english(known: Floats, total: Floats) -> Bools:

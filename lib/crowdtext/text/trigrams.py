@@ -41,12 +41,14 @@ class _Level(NamedTuple):
 
     def find(self, words: Ints, starts: Ints, stops: Ints) -> tuple[Ints, Bools]:
         """Each word's record in its own sorted range, and whether it is there."""
-        at, sizes = starts.copy(), stops - starts
-        for _ in range(int(sizes.max(initial=0)).bit_length()):
-            half = sizes >> 1
-            at += half * (self.read(at + half, 0, self.word_bits) <= words)
-            sizes -= half
-        return at, (sizes > 0) & (self.read(at, 0, self.word_bits) == words)
+        order = np.argsort(starts - stops)  # The longest first, since each step halves only those.
+        at, lasts, wanted, sizes = starts[order], stops[order] - 1, words[order], (stops - starts)[order]
+        for step in 1 << np.arange(int(sizes.max(initial=0)).bit_length())[::-1]:
+            long = slice(np.count_nonzero(sizes > step))
+            probe = np.minimum(at[long] + step, lasts[long])
+            at[long] = np.where(self.read(probe, 0, self.word_bits) <= wanted[long], probe, at[long])
+        at[order] = at.copy()
+        return at, (starts < stops) & (self.read(at, 0, self.word_bits) == words)
 
 
 class Trigrams:

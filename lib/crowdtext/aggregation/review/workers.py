@@ -100,7 +100,8 @@ def true_accuracies(answers: pd.DataFrame, truths: "pd.Series[str]") -> "pd.Seri
 def judge_workers(answers: pd.DataFrame, fitted: Fast, truths: "pd.Series[str]") -> pd.DataFrame:
     """By `worker`, the flagged first: `empty`, `answers`, `skill`, `accuracy`, `spammer` and `flag`."""
     answers = answers.filter(["task", "worker", "text"]).reindex(columns=["task", "worker", "text"])
-    named = answers[answers["worker"].notna() & (answers["worker"] != "")].reset_index(drop=True)
+    is_named = answers["worker"].notna() & (answers["worker"] != "")
+    named = (answers if is_named.all() else answers[is_named]).reset_index(drop=True)
     keys = to_keys if fitted.as_typed else to_plain_keys
     is_blank = normalised(as_text(named["text"]), keys) == ""
     counts = is_blank.groupby(named["worker"]).agg(empty="sum", given="size")

@@ -6,7 +6,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from crowdtext.errors import InputError
@@ -19,15 +19,14 @@ from crowdtext.formats.tables.table import (
     Table,
     names_of,
 )
-from crowdtext.runtime.files import read_text
+from crowdtext.runtime.files import read_utf8
 
 DELIMITERS = ",\t;|"
 LONGEST_HEADER = 2**17
 LONGEST_CELL = 2_000_000  # Past the limit of an answer, whose own message names the task.
 # Possessive, so that a long cell leaves nothing to backtrack into.
 _QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)*+"')
-_LINE = re.compile(r"[^\r\n]++\r?\n?|\r\n?|\n")
-_BLOCK = re.compile(r"(?s).{1,30000}+[^\r\n]*+\r?\n?")
+_LINE = re.compile(rb"[^\r\n]++\r?\n?|\r\n?|\n")
 
 _one_at_a_time = threading.Lock()
 
@@ -49,7 +48,9 @@ def read_delimited(path: Path, rate: HeaderRating, verbatim: bool = False) -> Ta
 
     With `verbatim`, cells keep their outer white space and inner line ends, unless the header is padded.
     """
-    text = read_text(path, verbatim=verbatim)
+    text = read_utf8(path)  # As a str, one emoji would make it four times the size.
+    if not verbatim and b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     top = [line[:LONGEST_HEADER] for line in islice(_lines(text), HEADER_SEARCH_ROWS)]
     headers = {
         (start, delimiter): next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
@@ -73,16 +74,15 @@ def read_delimited(path: Path, rate: HeaderRating, verbatim: bool = False) -> Ta
     return table
 
 
-def _lines(text: str, first: int = 0) -> Iterator[str]:
+def _lines(text: bytes, first: int = 0) -> Iterator[str]:
     """Lazily, because every full pass of the garbage collector would visit a list of them."""
-    blocks = (io.StringIO(block[0], newline="") for block in _BLOCK.finditer(text))
-    return islice(chain.from_iterable(blocks), first, None)
+    return islice(io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), first, None)
 
 
-def _unpadded_lines(text: str, first: int, delimiter: str) -> Iterator[str]:
+def _unpadded_lines(text: bytes, first: int, delimiter: str) -> Iterator[str]:
     """Without the spaces before a cell's opening quote. Lazily, since a copy of the text may be gigabytes."""
-    cell = re.compile(rf"(?<![^{delimiter}\r\n])( *+){_QUOTED.pattern}")
-    cells = cell.finditer(text, sum(map(len, islice(_lines(text), first))))
+    cell = re.compile(rf"(?<![^{delimiter}\r\n])( *+){_QUOTED.pattern}".encode())
+    cells = cell.finditer(text, len("".join(islice(_lines(text), first)).encode()))
     paddings = (each.span(1) for each in cells if each[1])
     padding = next(paddings, None)
     for line in islice(_LINE.finditer(text), first, None):
@@ -90,11 +90,11 @@ def _unpadded_lines(text: str, first: int, delimiter: str) -> Iterator[str]:
         while padding and padding[0] < line.end():
             kept.append(text[at : padding[0]])
             at, padding = padding[1], next(paddings, None)
-        yield "".join([*kept, text[at : line.end()]])
+        yield b"".join([*kept, text[at : line.end()]]).decode()
 
 
 def _split_rows(
-    path: Path, text: str, header_at: int, delimiter: str, strays: StrayQuotes, verbatim: bool
+    path: Path, text: bytes, header_at: int, delimiter: str, strays: StrayQuotes, verbatim: bool
 ) -> Iterator[Row]:
     """The line number and cells of each row below the header."""
     body, line = _lines(text, header_at), header_at + 2
@@ -105,7 +105,7 @@ def _split_rows(
     ):
         yield from enumerate((split_at_tabs(each, verbatim) for each in body), start=line)
         return
-    if verbatim and ' "' in text:
+    if verbatim and re.search(rf'[{delimiter}\r\n] ++"'.encode(), text):
         body = _unpadded_lines(text, header_at + 1, delimiter)
     reader = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=not verbatim)
     try:

@@ -17,7 +17,7 @@ from rapidfuzz.distance import Indel, LCSseq
 from crowdtext.merging.alignment.cuts import ANCHOR_WORDS, WINDOW_WORDS, most_central, shared_runs
 from crowdtext.merging.doubts import Doubts
 from crowdtext.runtime.arrays import Bools, Floats, Ints
-from crowdtext.runtime.texts import word_counts
+from crowdtext.runtime.texts import SPACES, matches, word_counts
 from crowdtext.text.tokens import split_typed
 
 # A shorter text with no break has no parts to move. Nor is a shorter run of words within a line a part.
@@ -25,7 +25,7 @@ LEAST_UNBROKEN, LEAST_WORDS = 30, 6
 PHRASE_WORDS = 4
 ALIKE, IN_PLACE = 75, 60  # In percent. A part that is full of slips is in place if its counterpart is.
 MOST_PLACES = 20
-_BREAK = r"\S[^\S\n]*\n\s*\S|[.!?]\s+\S"
+_BREAK = rf"[^{SPACES}][{SPACES}]*\n[{SPACES}]*[^{SPACES}]|[.!?][{SPACES}]+[^{SPACES}]"
 _ENDS_A_LINE = re.compile(r"\n|[.!?]\S*\s")
 _OPENING_MARKS = re.compile(r"(?<=\s)\S*\Z")
 
@@ -33,7 +33,7 @@ _OPENING_MARKS = re.compile(r"(?<=\s)\S*\Z")
 def with_lines_in_place(answers: pd.DataFrame, doubts: Doubts, skipped: Bools) -> dict[int, str]:
     """By row, each answer whose lines must move to where the most central has them. `skipped` is by task."""
     task, texts = answers["task"].to_numpy(), answers["text"]
-    has_parts = answers["typed"].str.contains(_BREAK) | (word_counts(texts) > LEAST_UNBROKEN)
+    has_parts = matches(answers["typed"], _BREAK) | (word_counts(texts) > LEAST_UNBROKEN)
     rows = np.flatnonzero((np.bincount(task, has_parts) > 1)[task] & ~skipped[task])
     all_keys, all_typed = texts.iloc[rows].tolist(), answers["typed"].iloc[rows].tolist()
     found: dict[int, str] = {}

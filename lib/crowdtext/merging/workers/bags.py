@@ -42,21 +42,21 @@ class Bags:
         entry, entries = pd.factorize((task[answer] - task[0]) * len(words) + word)
         self.tasks_with.update(dict(zip(words, np.bincount(entries % len(words)).tolist(), strict=True)))
         answer, entry = np.divmod(pd.unique(answer * len(entries) + entry), len(entries))
-        self._groups.append(
-            (rows, np.bincount(answer), entry.astype(np.int32), np.bincount(entries // len(words)))
-        )
+        kept = np.bincount(answer), entry, np.bincount(entries // len(words))
+        self._groups.append((rows, *(each.astype(np.min_scalar_type(each.max())) for each in kept)))
 
-    def faults(self, weights: Floats) -> Floats:
-        """(6, answers), against the words that the answers' `weights` make likely.
+    def faults(self, weights: Floats) -> list[Floats]:
+        """Six by answer, against the words that the answers' `weights` make likely.
 
         The share of extra words, of missing words and of words that are the answer's alone, then how far
         the answer beats its task on the likely words that many missed, and on all disputed words. Last is
-        the share of its own words that are likely.
+        the share of its own words that are likely. It frees the bags, and so works once.
         """
-        faults = np.zeros((6, len(weights)))
-        for rows, distinct, entries, by_task in self._groups:
+        faults = [np.zeros(len(weights)) for _ in range(6)]
+        while self._groups:
+            rows, *kept = self._groups.pop()
+            distinct, entry, by_task = (each.astype(np.int64) for each in kept)
             answer, entry_task = (np.repeat(np.arange(len(each)), each) for each in (distinct, by_task))
-            entry = entries.astype(np.int64)
             task = self._task[rows] - self._task[rows.start]
             support = np.bincount(entry, weights[rows][answer]) / np.bincount(task, weights[rows])[entry_task]
             typists = np.bincount(entry)
@@ -64,7 +64,7 @@ class Bags:
             likely = ((support - 0.2) / 0.35).clip(0, 1)
             size, found = np.bincount(entry_task, likely)[task], np.bincount(answer, likely[entry])
             scale = size + 2
-            faults[:, rows] = [
+            own = [
                 (distinct - found) / scale,
                 (size - found) / scale,
                 np.bincount(answer, (typists == 1)[entry]) / scale,
@@ -74,4 +74,6 @@ class Bags:
                 ),
                 found / distinct,
             ]
+            for fault, values in zip(faults, own, strict=True):
+                fault[rows] = values
         return faults

@@ -18,7 +18,7 @@ from crowdtext.merging.workers.peers import Peers
 from crowdtext.merging.workers.systems import are_a_panel, have_style, kinship
 from crowdtext.merging.workers.traits import Reliability
 from crowdtext.runtime.arrays import Bools, Floats, Ints, places_in, spread
-from crowdtext.runtime.chunks import release_memory
+from crowdtext.runtime.chunks import moved, release_memory
 from crowdtext.runtime.texts import in_arrow
 from crowdtext.text.tokens import to_plain_keys
 
@@ -74,9 +74,10 @@ def estimate_reliability(
     """`answers` has `task`, `worker`, the keys as `text`, and `typed`, and holds copies side by side.
 
     `is_misread` is by answer: whether its task goes letter by letter, unless it is a label. So are the
-    numbers of their `fields`.
+    numbers of their `fields`. `answers` is emptied, to save memory.
     """
-    task, worker, text = (pd.factorize(answers[name])[0] for name in ("task", "worker", "text"))
+    text = pd.factorize(answers["text"])[0].astype(np.int32)
+    task, worker = pd.factorize(answers["task"])[0], pd.factorize(answers.pop("worker"))[0]
     release_memory()
     bags, peers = Bags(task, answers["text"]), Peers(task, answers["text"])
     is_ascii = np.asarray(pc.string_is_ascii(in_arrow(answers["text"])))
@@ -86,12 +87,14 @@ def estimate_reliability(
     own_share = np.broadcast_to(1 / (1 + akin.sum(1)), len(task))
     reliability = Reliability(task, worker, bags, peers, junk, akin if setting.recognisers else None)
     weight, likely_share, lengths = reliability.weight, reliability.likely_share, bags.lengths
+    del akin, peers  # Each step frees what it can, since a large file's peak of memory is here.
     traits, trait_names = reliability.traits(answers["typed"])
-    is_english = english_tasks(task, bags, weight)
-    tasks_with = bags.tasks_with
-    del akin, bags, peers, reliability  # In a large file they take as much memory as all that follows.
+    del reliability
+    is_english, tasks_with = english_tasks(task, bags, weight), bags.tasks_with
+    is_stray, is_central = likely_share < UNRELATED, likely_share > CENTRAL
+    del bags, likely_share
 
-    subject = subjects(task, answers["text"], fields)
+    subject = subjects(task, answers["text"], fields).astype(np.int32)
     order = np.lexsort((-weight.round(9), task))
     is_sentence = sentence_tasks(task, lengths, is_english, answers["text"], order) | setting.own_model
     is_stock, is_label, label_probability = vote_on_labels(
@@ -110,7 +113,7 @@ def estimate_reliability(
     ).astype(np.int8)
 
     # An answer to some other recording has nothing to add, and the model has seen too few to ignore it.
-    is_unrelated = (likely_share < UNRELATED) & (spread(task, (likely_share > CENTRAL) & ~junk) > 1)
+    is_unrelated = is_stray & (spread(task, is_central & ~junk) > 1)
     # The vote learns how often workers guess, so it must see those of one word.
     junk = np.select(
         [is_label, is_sentence],
@@ -120,12 +123,13 @@ def estimate_reliability(
     is_kept = ~junk | (spread(task, ~junk) == 0)
     # The model can't take so many answers, and with so many the vote needs no help.
     kind[is_sentence & (spread(task, is_kept) > MOST_FOR_THE_MODEL)] = Kind.TEXT
-    is_kept[is_kept] = _evenly(task[is_kept], np.where(is_label, MOST_FOR_THE_MODEL, MOST_VOTERS)[is_kept])
+    rows = np.flatnonzero(is_kept & (np.bincount(task) > MOST_FOR_THE_MODEL)[task])
+    is_kept[rows] = _evenly(task[rows], np.where(is_label[rows], MOST_FOR_THE_MODEL, MOST_VOTERS))
     voters = order[is_kept[order]]
     columns: dict[str, Any] = {
         "worker": worker.astype(np.int32),
         "weight": weight,
-        "subject": subject.astype(np.int32),
+        "subject": subject,
         "own_share": own_share.astype(np.float32),
         "panel": np.full(len(task), is_panel),
         "english": is_english,
@@ -137,12 +141,10 @@ def estimate_reliability(
     columns |= {"numerals": numerals, "label_probability": label_probability}
     for trait in traits.T:  # In place, since a second copy would be a large file's peak of memory.
         trait[: len(voters)] = trait[voters]
-    kept = {name: each[voters] for name, each in columns.items()}
-    texts = {}
-    for name in ("task", "text", "typed"):
-        release_memory()
-        texts[name] = answers[name].iloc[voters]
-    return Crowd(pd.DataFrame(texts | kept, copy=False), traits[: len(voters)], trait_names, tasks_with)
+    kept = {name: columns.pop(name)[voters] for name in list(columns)}
+    del task, worker, text, weight, subject, order, lengths
+    texts = moved(moved(answers)[["task", "text", "typed"]], voters)
+    return Crowd(texts.assign(**kept), traits[: len(voters)], trait_names, tasks_with)
 
 
 def _evenly(task: Ints, most: Ints) -> Bools:

@@ -37,7 +37,7 @@ def find_junk(task: Ints, worker: Ints, text: Ints, peers: Peers, bags: Bags, is
         return np.asarray(2 * (unlike & by).sum(1) > 1 + alike.sum(1))
 
     is_first_copy = np.append(True, (np.diff(task) != 0) | (np.diff(text) != 0))
-    task_count = spread(text, is_first_copy)
+    task_count = spread(text, is_first_copy).astype(np.int32)
     beaten = is_rivalled(supported[peers.index] & (task_count[peers.index] * 2 < task_count[:, None]))
     # In a task of two or three, one rival is all there can be, so it must be a sentence of its own.
     is_own = (task_count == 1) & (lengths >= SENTENCE_WORDS)

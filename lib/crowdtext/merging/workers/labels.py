@@ -52,7 +52,7 @@ def vote_on_labels(
     A task is stock if most of its answers lead in some other task.
     """
     is_first = np.append(True, (np.diff(task) != 0) | (np.diff(text) != 0))
-    group, own_task, own_text = np.cumsum(is_first) - 1, task[is_first], text[is_first]
+    group, own_task, own_text = np.cumsum(is_first) - 1, task[is_first], text[is_first].astype(np.int64)
     copies = np.bincount(group, may_vote)
     leads = (copies == np.maximum.reduceat(copies, starts_of(np.bincount(own_task)))[own_task]) & (copies > 1)
     stock = np.bincount(own_task, (spread(own_text, leads) - leads > 0) * copies)

@@ -55,6 +55,7 @@ class Reliability:
             self._error = peers.mean(distance, self.weight)
             self._excess = self._against_task(self._error, self.weight)
             self.weight = floor * np.exp(-8 * self._record(self._excess) - 2 * self._excess)
+        del distance
         *self._faults, self.likely_share = bags.faults(self.weight)
 
     def _against_task(self, values: Floats, weights: Floats) -> Floats:
@@ -65,28 +66,31 @@ class Reliability:
         own = values * self._compared
         return (spread(self._worker, own) - own) / self._other_answers
 
-    def _each_trait(self, typed: "pd.Series[str]") -> Iterator[tuple[str, npt.NDArray[Any]]]:
-        record, against_task, excess = self._record, self._against_task, self._excess
-        even, nearest = np.ones(len(excess)), np.sqrt(1 - self._peers.similarity.max(1))
-        length = against_task(np.log(self._bags.lengths), self.weight)
-        extra, missing, alone, hard, disputed = self._faults
-        faults = dict(
-            zip(("extra", "missing", "lone"), np.sqrt(np.clip([extra, missing, alone], 0, 1)), strict=True)
-        )
-        yield "worker's error", 5 * record(excess)
+    def _of_words(self, even: Floats) -> Iterator[tuple[str, Floats]]:
+        record, against_task = self._record, self._against_task
+        (extra, missing, alone, hard, disputed), self._faults = self._faults, []
+        is_flawless = np.maximum(extra, missing) < 0.03
+        faults = {"extra": extra, "missing": missing, "lone": alone}
         for name, each in faults.items():
+            np.sqrt(each.clip(0, 1), out=each)
             yield f"worker's {name} words", 5 * record(against_task(each, even))
-        yield (
-            "worker's flawless answers",
-            2 * record(against_task(1.0 * (np.maximum(extra, missing) < 0.03), even)),
-        )
+        yield "worker's flawless answers", 2 * record(against_task(1.0 * is_flawless, even))
         yield "worker's hard words", 3 * record(hard.clip(-1, 1))
         yield "worker's disputed words", 3 * record(disputed.clip(-1, 1))
         for name, each in faults.items():
             yield f"{name} words", 2 * each * self._compared
+
+    def _each_trait(self, typed: "pd.Series[str]") -> Iterator[tuple[str, npt.NDArray[Any]]]:
+        record, against_task, excess = self._record, self._against_task, self._excess
+        even = np.broadcast_to(1.0, len(excess))
+        yield "worker's error", 5 * record(excess)
+        yield from self._of_words(even)
+        nearest = np.sqrt(1 - self._peers.similarity.max(1))
+        length = against_task(np.log(self._bags.lengths), self.weight)
         yield "worker's distance to the nearest", 5 * record(against_task(nearest, even))
         yield "worker's length", 5 * record(length.clip(-1, 0.2))
         yield "worker's known words", 20 * record(against_task(self._bags.known, self.weight).clip(-0.2, 0.2))
+        del self._peers  # Before the last traits take up their room.
         yield "worker's small errors", 5 * record(excess.clip(-0.1, 0.1))
         yield "worker's answers", np.log(spread(self._worker, even)).clip(max=6) / 3
         yield "error beyond the task's", 3 * excess
@@ -98,7 +102,7 @@ class Reliability:
         yield "junk", self._junk
 
     def traits(self, typed: "pd.Series[str]") -> tuple[Floats, list[str]]:
-        """(answers, traits), and their names. Saved weights go by their order."""
+        """(answers, traits), and their names. Saved weights go by their order. It works once."""
         names = []
 
         def values() -> Iterator[npt.NDArray[Any]]:

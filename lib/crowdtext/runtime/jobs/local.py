@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import TMonitor
 
 from crowdtext.runtime.code_key import files_hash
-from crowdtext.runtime.process import tidying_up
+from crowdtext.runtime.process import tidying_up, tune_memory
 from crowdtext.runtime.scratch import is_running
 
 Item = TypeVar("Item")
@@ -53,7 +53,7 @@ def in_processes(
         return_as="generator",
         batch_size=1,
         max_nbytes=None,
-        initializer=_end_with,
+        initializer=_set_up_worker,
         initargs=(os.getpid(), files_hash()),  # joblib keeps its workers until these change.
     )
     with tidying_up():  # Else joblib's helper would complain of all that it had to remove.
@@ -82,7 +82,7 @@ def in_forks(function: Callable[[Item], Result], items: list[Item]) -> Iterator[
             return int(taken.value - 1)
 
     def work(pipe: Any) -> None:
-        _end_with(parent)
+        _set_up_worker(parent)
         sender = ThreadPoolExecutor(1)  # The pipe is read only between the parent's own jobs.
         while (index := take()) < len(items):
             try:
@@ -129,7 +129,7 @@ def in_forks(function: Callable[[Item], Result], items: list[Item]) -> Iterator[
                 pipe.close()
 
 
-def _end_with(parent: int, _files: str = "") -> None:
+def _set_up_worker(parent: int, _files: str = "") -> None:
     """A parent that is killed can't tell its workers, and they would wait for jobs for ever."""
 
     def watch() -> None:
@@ -137,5 +137,6 @@ def _end_with(parent: int, _files: str = "") -> None:
             time.sleep(SECONDS_BETWEEN_LOOKS)
         os._exit(1)
 
+    tune_memory()
     threading.Thread(target=watch, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the parent answers it.
