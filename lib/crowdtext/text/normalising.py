@@ -91,8 +91,10 @@ def benchmark_text(text: str) -> str:
 
 def americanise(text: str) -> str:
     """British spellings in normalised text made American, possessives included."""
-    parts = (word.partition("'") for word in text.split(" "))
-    return " ".join(
-        (stem if _ALREADY_AMERICAN.fullmatch(stem) else get_american_spelling(stem)) + mark + ending
-        for stem, mark, ending in parts
-    )
+    return " ".join(map(_in_american, text.split(" ")))
+
+
+def _in_american(word: str) -> str:
+    stem, mark, ending = word.partition("'")
+    respelt: str = get_american_spelling(stem)
+    return word if respelt == stem or _ALREADY_AMERICAN.fullmatch(stem) else respelt + mark + ending
