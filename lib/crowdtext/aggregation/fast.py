@@ -93,7 +93,7 @@ class Fast(Aggregator):
         given = clean_answers(data, any_order=True, normaliser=self._normaliser, with_blanks=True)
         if self.as_typed and are_recognisers(data):
             given = without_capitals(given)
-        self._data, self._rows = data.filter(["task", "worker", "text"]), given.index.to_numpy()
+        self._data, self._rows = data.filter(["task", "worker", "text"]), given.index.to_numpy(np.int32)
         is_kept = len(given) <= MOST_KEPT_ANSWERS or are_recognisers(data)
         self._given = given.copy(deep=False) if is_kept else None
         self._truths = _truths_for(data, true_texts)

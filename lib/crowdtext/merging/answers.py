@@ -39,7 +39,7 @@ def clean_answers(
     """
     if missing := [column for column in ("task", "text") if column not in data]:
         raise InputError(f"The answers lack the column {missing[0]!r}. They have {list(data.columns)}.")
-    release_memory()
+    release_memory(len(data))
     data = data.reset_index(drop=True)
     if data["task"].isna().any():
         raise InputError(f"Row {data['task'].isna().idxmax()} of the answers has no task. Give it one.")

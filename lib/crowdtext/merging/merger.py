@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,9 +44,10 @@ _Weighed = tuple[Hypothesis | tuple[ConfusionNetwork, Floats], Overruling]
 
 
 class Merged(NamedTuple):
-    """What is kept of one confusion network. Three arrays have an entry for each slot with a word."""
+    """What is kept of one confusion network. Four arrays are by task, and three by slot with a word."""
 
-    texts: dict[Any, str]
+    tasks: Ints
+    texts: Strings
     confidences: Floats
     expected_errors: Floats
     slot_task: Ints
@@ -161,7 +162,10 @@ class Merger:
             )
         errors = np.bincount(confusion_net.slot_task, 1 - hypothesis.sureness).astype(float)
         confidences, errors = doubts.applied(confidences, errors)
-        is_word, by_task = words != "", dict(zip(confusion_net.tasks, texts, strict=True))
-        # Packed, since a large file's results would otherwise take more memory than its answers.
+        # Packed, since a large file's results would otherwise take as much memory as its answers.
+        by_task, is_word = (
+            (np.array(confusion_net.tasks), np.array(texts, "T"), confidences, errors),
+            words != "",
+        )
         slots = confusion_net.slot_task[is_word].astype(np.int32), words[is_word].astype("T")
-        return Merged(by_task, confidences, errors, *slots, hypothesis.sureness[is_word], doubts.departures)
+        return Merged(*by_task, *slots, hypothesis.sureness[is_word], doubts.departures)

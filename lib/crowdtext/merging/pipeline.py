@@ -55,9 +55,8 @@ class Result:
     def words(self, split: Callable[[str], list[str]]) -> pd.DataFrame:
         rows = []
         for part in self.parts:
-            segments = list(part.texts)
             for at, words, sureness in zip(part.slot_task, part.words, part.sureness, strict=True):
-                rows += [(segments[at], word, sureness) for word in split(words)]
+                rows += [(part.tasks[at], word, sureness) for word in split(words)]
         table = pd.DataFrame(rows, columns=["task", "word", "confidence"])
         table = table.sort_values("task", kind="stable", ignore_index=True)
         return table.assign(task=self.tasks.index[self.owner[table["task"].to_numpy(dtype=int)]])
@@ -76,7 +75,7 @@ class Result:
         by_segment, is_wanted = {}, np.isin(self.owner, list(tasks))
         for part in self.parts:
             ends = np.searchsorted(part.slot_task, np.arange(len(part.texts) + 1))
-            numbers = list(part.texts)
+            numbers = part.tasks.tolist()
             for at in np.flatnonzero(is_wanted[numbers]).tolist():
                 by_segment[numbers[at]] = part.words[ends[at] : ends[at + 1]].tolist()
         slots: dict[int, list[str]] = {task: [] for task in tasks}
@@ -132,7 +131,7 @@ def merge_answers(
         if scorer:
             is_scored = tasks.isin(list(scorer.tasks))[segments.owner]
             merger = replace(merger, waiting=frozenset(np.flatnonzero(is_scored).tolist()))
-        release_memory()
+        release_memory(len(crowd.answers))
         parts, choices = _merged(merger.merge(crowd, scheduler), len(segments.owner))
         del crowd
         if scorer:
@@ -207,8 +206,8 @@ def _joined(
     texts, (sure, errors) = np.full(len(owner), "", dtype=object), np.zeros((2, len(owner)))
     slots, departures = np.zeros(len(owner), dtype=np.int64), list(segments.doubts.departures)
     for part in parts:
-        own = np.array(list(part.texts))
-        texts[own], sure[own], errors[own] = list(part.texts.values()), part.confidences, part.expected_errors
+        own = part.tasks
+        texts[own], sure[own], errors[own] = part.texts, part.confidences, part.expected_errors
         slots[own] = np.bincount(part.slot_task, minlength=len(own))
         departures += [each._replace(owner=own[each.owner]) for each in part.departures]
     sizes = np.bincount(owner, minlength=count)

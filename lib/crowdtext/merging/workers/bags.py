@@ -52,7 +52,7 @@ class Bags:
         the answer beats its task on the likely words that many missed, and on all disputed words. Last is
         the share of its own words that are likely. It frees the bags, and so works once.
         """
-        faults = [np.zeros(len(weights)) for _ in range(6)]
+        faults: list[Floats] = [np.zeros(len(weights)) for _ in range(6)]
         while self._groups:
             rows, *kept = self._groups.pop()
             distinct, entry, by_task = (each.astype(np.int64) for each in kept)

@@ -24,8 +24,6 @@ from crowdtext.text.tokens import to_plain_keys
 
 MOST_VOTERS, MOST_FOR_THE_MODEL = 301, 15
 PANEL_TASKS = 20  # Fewer can't show who errs with whom.
-# By the share of an answer's words that its task makes likely.
-UNRELATED, CENTRAL = 0.2, 0.7
 
 
 @dataclass(frozen=True)
@@ -76,25 +74,35 @@ def estimate_reliability(
     `is_misread` is by answer: whether its task goes letter by letter, unless it is a label. So are the
     numbers of their `fields`. `answers` is emptied, to save memory.
     """
-    text = pd.factorize(answers["text"])[0].astype(np.int32)
-    task, worker = pd.factorize(answers["task"])[0], pd.factorize(answers.pop("worker"))[0]
-    release_memory()
+    crowd, voters = _without_texts(answers, setting, is_misread, fields)
+    texts = moved(moved(answers)[["text", "typed"]], voters)
+    return replace(crowd, answers=pd.concat([crowd.answers, texts], axis=1))
+
+
+def _without_texts(
+    answers: pd.DataFrame, setting: Setting, is_misread: Bools | bool, fields: Ints | int
+) -> tuple[Crowd, Ints]:
+    """And its rows among `answers`. Each step frees what it can, since a large file's peak is here."""
+    release_memory(len(answers))
+    text: Any = pd.factorize(answers["text"])[0].astype(np.int32)
+    (task, tasks), worker = pd.factorize(answers.pop("task")), pd.factorize(answers.pop("worker"))[0]
     bags, peers = Bags(task, answers["text"]), Peers(task, answers["text"])
+    release_memory(len(answers))
     is_ascii = np.asarray(pc.string_is_ascii(in_arrow(answers["text"])))
     junk, is_proven_junk = find_junk(task, worker, text, peers, bags, is_ascii)
     is_panel = setting.recognisers or (task.max() + 1 >= PANEL_TASKS and are_a_panel(task, worker))
     akin = kinship(worker, peers, bags.lengths) if is_panel and not setting.by_heads else np.zeros((1, 1))
     own_share = np.broadcast_to(1 / (1 + akin.sum(1)), len(task))
+    release_memory(len(task))
     reliability = Reliability(task, worker, bags, peers, junk, akin if setting.recognisers else None)
-    weight, likely_share, lengths = reliability.weight, reliability.likely_share, bags.lengths
-    del akin, peers  # Each step frees what it can, since a large file's peak of memory is here.
+    weight, is_stray, is_central = reliability.weight, reliability.is_stray, reliability.is_central
+    del akin, peers
     traits, trait_names = reliability.traits(answers["typed"])
     del reliability
-    is_english, tasks_with = english_tasks(task, bags, weight), bags.tasks_with
-    is_stray, is_central = likely_share < UNRELATED, likely_share > CENTRAL
-    del bags, likely_share
+    is_english, tasks_with, lengths = english_tasks(task, bags, weight), bags.tasks_with, bags.lengths
+    del bags
 
-    subject = subjects(task, answers["text"], fields).astype(np.int32)
+    subject: Any = subjects(task, answers["text"], fields).astype(np.int32)
     order = np.lexsort((-weight.round(9), task))
     is_sentence = sentence_tasks(task, lengths, is_english, answers["text"], order) | setting.own_model
     is_stock, is_label, label_probability = vote_on_labels(
@@ -126,7 +134,10 @@ def estimate_reliability(
     rows = np.flatnonzero(is_kept & (np.bincount(task) > MOST_FOR_THE_MODEL)[task])
     is_kept[rows] = _evenly(task[rows], np.where(is_label[rows], MOST_FOR_THE_MODEL, MOST_VOTERS))
     voters = order[is_kept[order]]
+    del order, text, lengths
+    release_memory(len(task))
     columns: dict[str, Any] = {
+        "task": tasks.take(task),
         "worker": worker.astype(np.int32),
         "weight": weight,
         "subject": subject,
@@ -141,10 +152,8 @@ def estimate_reliability(
     columns |= {"numerals": numerals, "label_probability": label_probability}
     for trait in traits.T:  # In place, since a second copy would be a large file's peak of memory.
         trait[: len(voters)] = trait[voters]
-    kept = {name: columns.pop(name)[voters] for name in list(columns)}
-    del task, worker, text, weight, subject, order, lengths
-    texts = moved(moved(answers)[["task", "text", "typed"]], voters)
-    return Crowd(texts.assign(**kept), traits[: len(voters)], trait_names, tasks_with)
+    kept = pd.DataFrame({name: columns.pop(name)[voters] for name in list(columns)}, copy=False)
+    return Crowd(kept, traits[: len(voters)], trait_names, tasks_with), voters
 
 
 def _evenly(task: Ints, most: Ints) -> Bools:

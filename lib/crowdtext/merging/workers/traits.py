@@ -12,13 +12,15 @@ import pyarrow.compute as pc
 from crowdtext.merging.workers.bags import Bags
 from crowdtext.merging.workers.peers import Peers
 from crowdtext.runtime.arrays import Bools, Floats, Ints, spread
-from crowdtext.runtime.chunks import row_chunks
+from crowdtext.runtime.chunks import release_memory, row_chunks
 from crowdtext.runtime.progress import progress
 from crowdtext.runtime.texts import in_arrow, map_distinct
 
 ROUNDS = 4
 # A worker's record starts as this many average answers, so that one lucky answer proves little.
 PRIOR_ANSWERS = 3
+# By the share of an answer's words that its task makes likely.
+STRAY, CENTRAL = 0.2, 0.7
 
 
 def _habits(typed: "pd.Series[str]") -> list[Bools]:
@@ -42,7 +44,9 @@ class Reliability:
     ) -> None:
         self._task, self._worker, self._bags, self._peers, self._junk = task, worker, bags, peers, junk
         self._compared = peers.exists[:, 0]
-        self._other_answers = spread(worker, self._compared) - self._compared + PRIOR_ANSWERS
+        self._other_answers = (spread(worker, self._compared) - self._compared + PRIOR_ANSWERS).astype(
+            np.float32
+        )
         # The root keeps one wild answer from outweighing a worker's many small slips.
         distance = np.sqrt(1 - np.where(junk[:, None], 0, peers.similarity))
         self.weight = floor = np.where(junk, 1e-3, 1.0)
@@ -55,8 +59,9 @@ class Reliability:
             self._error = peers.mean(distance, self.weight)
             self._excess = self._against_task(self._error, self.weight)
             self.weight = floor * np.exp(-8 * self._record(self._excess) - 2 * self._excess)
-        del distance
-        *self._faults, self.likely_share = bags.faults(self.weight)
+        del distance, floor
+        *self._faults, likely_share = bags.faults(self.weight)
+        self.is_stray, self.is_central = likely_share < STRAY, likely_share > CENTRAL
 
     def _against_task(self, values: Floats, weights: Floats) -> Floats:
         return (values - self._peers.mean(values, weights)) * self._compared
@@ -109,6 +114,7 @@ class Reliability:
             for name, each in progress(self._each_trait(typed), "Describing answers"):
                 names.append(name)
                 yield each
+                release_memory(len(typed))
 
         # One at a time, because all of them in float64 would double the memory that a large file needs.
         return np.fromiter(values(), (np.float32, (len(typed),))).T, names
