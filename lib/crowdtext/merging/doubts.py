@@ -41,10 +41,8 @@ class Doubts:
 
     def note_lost_majorities(self, majorities: pd.DataFrame, voters: pd.DataFrame) -> None:
         """Note each of the `strict_majorities` that is not among `voters`."""
-        is_lacking = (
-            np.bincount(voters["task"], minlength=len(self.errors))[majorities["task"]] < majorities["given"]
-        )
-        majorities = majorities[is_lacking]
+        voting = np.bincount(voters["task"], minlength=len(self.errors))
+        majorities = majorities[voting[majorities["task"]] < majorities["given"]]
         voters = voters[voters["task"].isin(majorities["task"])]
         kept = set(zip(voters["task"].tolist(), voters["text"].tolist(), strict=True))
         for task, keys, typed in majorities[["task", "text", "typed"]].to_numpy().tolist():

@@ -100,13 +100,10 @@ def merge_answers(
     if not (is_answered := np.bincount(task, answers["text"] != "") > 0).all():
         answers = answers[is_answered[task]]
         task, tasks = pd.factorize(answers["task"])
-    doubts = Doubts(len(tasks))
+    doubts, setting = Doubts(len(tasks)), merger.setting
     honest = without_colluders(answers[answers["text"] != ""], set(colluders)) if scorer else pd.DataFrame()
     worker, workers = pd.factorize(answers["worker"])
-    voters, setting = (
-        answers[["text", "typed"]].assign(task=task, worker=worker.astype(np.int32)),
-        merger.setting,
-    )
+    voters = answers[["text", "typed"]].assign(task=task, worker=worker.astype(np.int32))
     del answers, task, worker  # From here on, a large file's texts are held once.
     if len(tasks):
         numbers = np.flatnonzero(workers.isin(list(colluders))).tolist()
@@ -131,7 +128,7 @@ def merge_answers(
         if scorer:
             is_scored = tasks.isin(list(scorer.tasks))[segments.owner]
             merger = replace(merger, waiting=frozenset(np.flatnonzero(is_scored).tolist()))
-        release_memory(len(crowd.answers))
+        release_memory()  # A fork would inherit it.
         parts, choices = _merged(merger.merge(crowd, scheduler), len(segments.owner))
         del crowd
         if scorer:

@@ -50,9 +50,9 @@ def _in_one_piece(texts: Any) -> Any:
     return whole.chunk(0) if whole.num_chunks == 1 else whole.combine_chunks()
 
 
-def release_memory(rows: int) -> None:
+def release_memory(rows: int = MANY_ROWS) -> None:
     """Hand back what chunks have freed, which a whole column can't use. With few `rows` it isn't worth it."""
-    if rows > MANY_ROWS:
+    if rows >= MANY_ROWS:
         pa.default_memory_pool().release_unused()
 
 

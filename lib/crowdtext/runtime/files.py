@@ -87,7 +87,7 @@ def read_utf8(path: Path) -> bytes:
         blocks = (content[start : start + 2**16] for start in range(0, len(content), 2**16))
         deque(codecs.iterdecode(blocks, "utf-8"), maxlen=0)
     except UnicodeDecodeError:
-        decode(content, path)  # For its message.
+        return decode(content, path).encode()  # For its message.
     return content.removeprefix(codecs.BOM_UTF8)
 
 
