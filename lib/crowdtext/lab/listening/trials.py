@@ -1,6 +1,8 @@
 """The conditions under which listening is trained and scored: fewer answers, and a recogniser in noise."""
 
 import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,8 @@ import pandas as pd
 import soundfile
 
 from crowdtext.aggregation.fast import Fast
+from crowdtext.evaluation.normalisers import whisper_words
+from crowdtext.lab.records import error_records
 from crowdtext.merging.answers import answer_lists, clean_answers
 from crowdtext.merging.merger import Choice
 from crowdtext.merging.pipeline import Scorer, merge_answers
@@ -23,9 +27,7 @@ from crowdtext.merging.training.listening import Example
 from crowdtext.merging.weights import Model
 from crowdtext.merging.workers.crowd import crowd_of
 from crowdtext.runtime.files import replacing
-from crowdtext.text.normalising import lower
-from crowdtext.text.spoken import TITLES, said
-from crowdtext.text.tokens import to_keys, to_plain_keys
+from crowdtext.text.tokens import to_plain_keys
 
 
 def some_answers(answers: pd.DataFrame, count: int, seed: int) -> pd.DataFrame:
@@ -65,9 +67,17 @@ def examples_from(
     return {task: Example(each, error, words_of(truths[task]).keys) for task, each in tasks.items()}
 
 
-def listening(method: Fast, audio: Path, recogniser: str, model: Model) -> Fast:
-    """`method` as with `audio=` and `recogniser=`, but with these networks in place of the shipped ones."""
-    method._ear = Ear(Folder(audio), recogniser, model=model)
+@dataclass(frozen=True)
+class _HeldOutEar(Ear):
+    networks: Mapping[Any, Model] = field(default_factory=dict)
+
+    def networks_for(self, task: Any) -> Model:
+        return self.networks[task]
+
+
+def listening(method: Fast, audio: Path, recogniser: str, networks: Mapping[Any, Model]) -> Fast:
+    """`method` as with `audio=` and `recogniser=`, but with each task's `networks` for the shipped ones."""
+    method._ear = _HeldOutEar(Folder(audio), recogniser, networks=networks)
     return method
 
 
@@ -80,15 +90,7 @@ def transcripts(answers: pd.DataFrame, audio: Path, recogniser: str) -> "pd.Seri
     return pd.Series({task: each.words.text for task, each in hearings.items()})
 
 
-def spelt_out(text: str) -> str:
-    """With numbers and titles in words, as the true texts have them.
-
-    >>> spelt_out("Mr. Grey isn't 21.")
-    "mister Grey isn't twenty one"
-    """
-    return " ".join(map(_said, words_of(text).forms))
-
-
-def _said(form: str) -> str:
-    is_short = lower(form) in TITLES or any(map(str.isdigit, form))
-    return " ".join(word for key in to_keys(form).split() for word in said(key)) if is_short else form
+def normalised_errors(truths: "pd.Series[str]", texts: "pd.Series[str]") -> pd.DataFrame:
+    """`error_records` after Whisper's English normaliser, for which "Mr. Grey" is "mister gray"."""
+    truths, texts = (each.map(whisper_words).map(" ".join) for each in (truths, texts))
+    return error_records(truths, texts, as_typed=True)

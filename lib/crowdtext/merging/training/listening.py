@@ -1,8 +1,9 @@
 """The three small networks that weigh the recogniser against the crowd."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -18,12 +19,21 @@ from crowdtext.runtime.arrays import Bools, Floats, Ints
 NETWORKS, HIDDEN, STEPS = 3, 16, 1200
 
 
-class Example(NamedTuple):
+@dataclass(frozen=True)
+class Example:
     """A task, the recogniser's `error` in its file, and the keys of its true text."""
 
     task: Comparison
     error: float
     truth: list[str]
+
+    @cached_property
+    def phrases(self) -> list[Floats]:
+        return [phrase_features(self.task, each, self.error) for each in self.task.disputes]
+
+    @cached_property
+    def words(self) -> Floats:
+        return word_features(self.task, self.error)
 
 
 def fit_listening(examples: Sequence[Example], seed: int = 0, cache: Path | None = None) -> Model:
@@ -34,21 +44,22 @@ def fit_listening(examples: Sequence[Example], seed: int = 0, cache: Path | None
         ]
         return stacked(fitted)
 
-    features = [[phrase_features(task, each, error) for each in task.disputes] for task, error, _ in examples]
     errors = [_errors(example, dispute) for example in examples for dispute in example.task.disputes]
     phrases = fit(
-        np.concatenate([each for own in features for each in own]),
+        np.concatenate([each for example in examples for each in example.phrases]),
         np.concatenate([each == each.min() for each in errors]),
         np.repeat(np.arange(len(errors)), list(map(len, errors))),
     )
 
     judged, outcomes = [], []
-    for example, own in zip(examples, features, strict=True):
-        choices = [choose(*pair, phrases) for pair in zip(example.task.disputes, own, strict=True)]
+    for example in examples:
+        choices = [
+            choose(*pair, phrases) for pair in zip(example.task.disputes, example.phrases, strict=True)
+        ]
         judged += [row for _, row in choices]
         outcomes.append(_are_right(example, [chosen for chosen, _ in choices]))
     of_phrases, of_words = map(np.concatenate, zip(*outcomes, strict=True))
-    agreed = np.concatenate([word_features(task, error) for task, error, _ in examples])
+    agreed = np.concatenate([example.words for example in examples])
     return {"phrases": phrases, "chosen": fit(np.array(judged), of_phrases), "agreed": fit(agreed, of_words)}
 
 

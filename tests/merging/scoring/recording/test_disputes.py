@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from crowdtext.aggregation import Fast, normalise
-from crowdtext.merging.scoring.recording import ear
+from crowdtext.merging.scoring.recording import disputes, ear
 from crowdtext.merging.scoring.recording.edits import Hearing, scorable, words_of
 from crowdtext.merging.scoring.recording.verdicts import Verdict
 
@@ -259,7 +259,66 @@ def test_a_wrong_or_poor_recogniser_changes_nothing(merge, caplog, heard, messag
 def test_a_short_tasks_language_is_the_files(merge, languages, others, expected):
     texts = ["Hand in", f"{CLEAR} {CLEAR}", "Wir hören die Glocken vom Hügel", *[others] * 20]
     merge(*[(text, text, text) for text in texts])
-    assert [languages[task] for task in range(3)] == [expected, True, False]
+    assert [languages[task] for task in range(3)] == [expected, True, None if expected else False]
+
+
+# Two workers who each miss words that the recogniser hears, and then two who err less than it does.
+SLOPPY = [(CLEAR, CLEAR.replace("sail", "sale"), CLEAR.replace("men", "man"))] * 30
+CAREFUL = [(CLEAR, CLEAR, CLEAR)] * 28 + [(CLEAR.replace("dawn", "noon"), CLEAR, CLEAR)] * 2
+SENTENCE = " The wind was fair and the sea lay calm."
+
+
+@pytest.mark.parametrize(
+    ("heard", "answers"),
+    [
+        (CLEAR, [CLEAR.replace("dawn", "down")] * 3),
+        (CLEAR, [CLEAR.replace("dawn", "down")] * 4 + [CLEAR]),
+        (CLEAR, ["We set sail at dawn."] * 2),
+        (CLEAR + SENTENCE, [CLEAR] * 2),
+    ],
+)
+def test_a_recogniser_leads_only_where_the_file_shows_it_to_be_more_reliable(merge, heard, answers):
+    led = merge((heard, *answers), *SLOPPY)
+    assert normalise(led.texts_[0]) == normalise(heard)
+    assert led.tasks_["overruled"][0] > 0
+    assert led.confidences_[0] <= 0.85
+    for others in (CAREFUL, SLOPPY[:1]):
+        assert merge((heard, *answers), *others).texts_[0] == answers[0]
+
+
+@pytest.mark.parametrize(
+    ("heard", "typed", "count"),
+    [
+        (CLEAR, CLEAR.replace("dawn", "down"), 5),
+        (f"{CLEAR} Thank you for watching!", CLEAR, 2),
+        (CLEAR + SENTENCE, CLEAR, 3),
+        (CLEAR, CLEAR + SENTENCE, 2),
+        ("Turn off the light in the kitchen.", "Turn on the radio in the bedroom.", 2),
+        ("Good morning.", "Guten Morgen.", 1),
+        ("Mercy buck up.", "Merci beaucoup.", 2),
+        ("She said good morning to all our men.", "She said guten Morgen to all our men.", 2),
+        ("He sat down with us and said bone appetite.", "He sat down with us and said bon appétit.", 1),
+    ],
+)
+def test_a_recogniser_that_leads_has_limits_too(merge, heard, typed, count):
+    assert merge((heard, *[typed] * count), *SLOPPY).texts_[0] == typed
+
+
+@pytest.mark.parametrize(
+    ("heard", "answers"),
+    [
+        ("The bellringer was a mountaineer.", ["The bell ring or was amount in ear."] * 2),
+        ("Ottoline Quarrender.", ["Otterlyn Corrinda.", "Autolene Kworender."]),
+    ],
+)
+def test_a_short_clip_is_mended_though_hardly_a_word_was_typed_right(merge, heard, answers):
+    assert merge((heard, *answers), *SLOPPY).texts_[0] == heard
+
+
+def test_the_wrong_recording_changes_nothing_though_the_recogniser_leads(merge, caplog):
+    answers = [CLEAR, "asdf"]
+    assert merge((SENTENCE, *answers), *SLOPPY).texts_[0] == CLEAR
+    assert "1 task(s), such as 0, have a recording in which" in caplog.text
 
 
 WORDS = st.sampled_from(["a", "an", "loan", "alone", "The", "the,", "ship.", "I", "Mr.", "21", "twenty one"])
@@ -282,6 +341,8 @@ def merge_at_random(merge, monkeypatch):
 
         monkeypatch.setattr(ear, "settle", settle)
         monkeypatch.setattr(ear, "MOST_ERROR", 1)
+        monkeypatch.setattr(disputes, "MUCH_NEARER", 1)
+        monkeypatch.setattr(disputes, "RELATED", 0)
         return merge(task, as_typed=as_typed), expected
 
     return merge_at_random

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.process import cdist
 
 from crowdtext.merging.scoring.recording.edits import (
     Edit,
@@ -15,15 +16,18 @@ from crowdtext.merging.scoring.recording.edits import (
     Words,
     edits_between,
     parts_of,
+    resemblances,
     shared_places,
 )
 from crowdtext.merging.scoring.recording.limits import Limits
 from crowdtext.runtime.arrays import Floats
 
-# By the share of two texts' words that are common to both. Below it, they are of different recordings.
-RELATED = 0.3
+# Two texts that resemble each other less are of different recordings. By chance, they reach about 0.4.
+RELATED = 0.55
 # So they are, if the answer that is nearest to the recogniser's text is this much nearer to another answer.
-MUCH_NEARER = 0.35
+MUCH_NEARER = 0.3
+# An answer with a smaller share of the words of both texts has no say, unless its letters are related.
+LEAST_SHARED = 0.3
 
 
 class Option(NamedTuple):
@@ -57,7 +61,10 @@ HEARD, MERGED = 0, 1
 
 
 class Comparison:
-    """One task: its `merged` words and their `sureness` from text alone, the `hearing`, and the `answers`."""
+    """One task: its `merged` words and their `sureness` from text alone, the `hearing`, and the `answers`.
+
+    The recogniser `leads` if the whole file shows it to be more reliable than a worker.
+    """
 
     def __init__(
         self,
@@ -67,8 +74,9 @@ class Comparison:
         answers: list[Words],
         is_english: bool,
         by_recognisers: bool = False,
+        leads: bool = False,
     ) -> None:
-        self.by_recognisers = by_recognisers
+        self.by_recognisers, self.leads = by_recognisers, leads
         self.merged, self.sureness, self.hearing, self.is_english = merged, sureness, hearing, is_english
         heard = hearing.words.keys
         to_heard, to_merged = (
@@ -76,18 +84,26 @@ class Comparison:
             for keys in (heard, merged.keys)
         )
         self.likeness = float(to_heard.max())
-        nearest = answers[to_heard.argmax()]
-        accord = max(
-            (Indel.normalized_similarity(nearest.keys, each.keys) for each in answers if each is not nearest),
-            default=0,
-        )
-        self.is_related = bool(merged.keys) and self.likeness >= max(RELATED, accord - MUCH_NEARER)
-        is_kept = (np.maximum(to_heard, to_merged) >= RELATED) | (to_merged == to_merged.max())
+        resemblance = resemblances(hearing.words, answers)
+        nearest = answers[resemblance.argmax()]
+        accord = resemblances(nearest, [each for each in answers if each is not nearest]).max(initial=0)
+        self.is_related = bool(merged.keys) and resemblance.max() >= max(RELATED, accord - MUCH_NEARER)
+        is_kept = (np.maximum(to_heard, to_merged) >= LEAST_SHARED) | (to_merged == to_merged.max())
+        is_kept |= resemblance >= RELATED
         self.answers = [each for each, kept in zip(answers, is_kept, strict=True) if kept]
         weights = np.exp(3 * (to_heard + to_merged)[is_kept])
         self.weights: Floats = weights / weights.sum()
         self.heard_at = shared_places(heard, merged.keys)
         self.agreed = np.flatnonzero(self.heard_at >= 0)
+
+    @cached_property
+    def distances(self) -> tuple[float, float]:
+        """In words, on average: from an answer to the recogniser's text, and to another answer."""
+        if (count := len(self.answers)) == 1:
+            return 0, 0
+        keys = [each.keys for each in self.answers]
+        apart = cdist(keys, [self.hearing.words.keys, *keys], scorer=Levenshtein.distance)
+        return float(apart[:, 0].mean()), float(apart[:, 1:].sum() / (count * (count - 1)))
 
     @cached_property
     def typed_words(self) -> set[str]:
@@ -137,7 +153,9 @@ class Comparison:
                 if keys not in options or not options[keys].typists:
                     options[keys] = Option(keys, near, [])
                 options[keys].typists.append(answer)
-        limits = Limits(self.hearing.words, self.merged, edit, typed, self.is_english)
+        # Its lead in the file may be in another language than this task's.
+        leads = self.leads and (self.is_english or self.distances[0] <= self.distances[1])
+        limits = Limits(self.hearing.words, self.merged, edit, typed, self.is_english, leads)
         if not limits.sound_can_tell() or (self.by_recognisers and limits.is_whispers_style()):
             return None
         for at in range(len(own)):  # Either side may be right in part.

@@ -18,8 +18,8 @@ from crowdtext.merging.deciding.unseen_errors import is_conversation
 from crowdtext.merging.merger import Choice
 from crowdtext.merging.pipeline import Scorer
 from crowdtext.merging.scoring.recording.disputes import Comparison
-from crowdtext.merging.scoring.recording.edits import words_of
-from crowdtext.merging.scoring.recording.evidence import recogniser_error
+from crowdtext.merging.scoring.recording.edits import Words, words_of
+from crowdtext.merging.scoring.recording.evidence import recogniser_error, recogniser_leads
 from crowdtext.merging.scoring.recording.finding import Folder, names_by_task
 from crowdtext.merging.scoring.recording.hearing import checked_folder, hear
 from crowdtext.merging.scoring.recording.placing import placed
@@ -33,7 +33,9 @@ from crowdtext.merging.scoring.recording.slots import (
 from crowdtext.merging.scoring.recording.twins import find_twins
 from crowdtext.merging.scoring.recording.verdicts import settle
 from crowdtext.merging.weights import SHIPPED, Model, load_model
+from crowdtext.text.english import ENGLISH_SHARE, UNKNOWN, english
 from crowdtext.text.spoken import FILLER
+from crowdtext.text.tokens import is_wording
 
 WEIGHTS = "listening.safetensors"
 # A recogniser that misses more of the crowd's sure words is past any that the networks have met.
@@ -83,15 +85,17 @@ class Ear:
         recordings = {task: path for task, path in recordings.items() if merged[task][0].keys}
         typed = answer_lists(answers[answers["task"].isin(list(recordings))], "typed")
         is_english = {task: bool(np.mean([each.is_english for each in slots[task]]) >= 0.5) for task in typed}
-        hearings = hear(recordings, typed, is_english, self.recogniser, self.scheduler)
+        is_english_file = 2 * sum(is_english.values()) > len(is_english)
+        doubted = {task: None for task in typed if is_english_file and not _look_english(merged[task][0])}
+        hearings = hear(recordings, typed, is_english | doubted, self.recogniser, self.scheduler)
         _count(
             [task for task in recordings if task not in hearings],
             "have a recording that is damaged, or needs converting to a format such as FLAC",
         )
 
-        def with_answers(task: Any, texts: list[str]) -> Comparison:
-            own = list(map(words_of, texts))
-            return Comparison(*merged[task], hearings[task], own, is_english[task], self.by_recognisers)
+        def with_answers(task: Any, texts: list[str], leads: bool = False) -> Comparison:
+            own, in_english = list(map(words_of, texts)), is_english[task] and hearings[task].is_english
+            return Comparison(*merged[task], hearings[task], own, in_english, self.by_recognisers, leads)
 
         compared = {task: with_answers(task, typed[task]) for task in hearings}
         _count(
@@ -104,7 +108,13 @@ class Ear:
             logger.warning(f"{names} wrote nearly what {self.recogniser} hears, so they count as one.")
             others = answers[answers["task"].isin(list(related)) & ~answers["worker"].isin(twins)]
             return {task: with_answers(task, texts) for task, texts in answer_lists(others, "typed").items()}
+        if not self.by_recognisers and recogniser_leads(related.values()):
+            return {task: with_answers(task, typed[task], leads=True) for task in related}
         return related
+
+    def networks_for(self, task: Any) -> Model:
+        """Cross-validation overrides this, to give each task networks that never met its speaker."""
+        return self.model
 
     def _revise(
         self, recordings: Mapping[Any, Path], choices: list[Choice], owners: pd.Index, answers: pd.DataFrame
@@ -124,11 +134,17 @@ class Ear:
         # Whisper smooths talk over as other recognisers do, so there its agreement proves little.
         is_smoothed = self.by_recognisers and _is_talk(slots.values())
         for task, each in tasks.items():
-            verdict = settle(each, error, self.model)
+            verdict = settle(each, error, self.networks_for(task))
             if is_smoothed:
                 verdict = verdict._replace(word_sureness=np.minimum(verdict.word_sureness, each.sureness))
             slots[task] = placed(slots[task], each, verdict)
         return with_slots(choices, slots.values(), owners.isin(list(tasks)))
+
+
+def _look_english(words: Words) -> bool:
+    """By themselves, whatever the rest of the file is in."""
+    ids = english().look_up(filter(is_wording, words.keys))
+    return not len(ids) or bool(np.mean(ids != UNKNOWN) > ENGLISH_SHARE)
 
 
 def _is_talk(rows: Iterable[list[Slot]]) -> bool:

@@ -7,16 +7,20 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein
 
 from crowdtext.runtime.arrays import Floats, Ints
+from crowdtext.text.english import letters
 from crowdtext.text.gaps import is_title, replace_words
 from crowdtext.text.normalising import americanise, join_words, lower
 from crowdtext.text.spoken import ABBREVIATIONS, FILLER, said
 from crowdtext.text.tokens import split_typed, to_keys
 
 LONGEST_EDIT = 5  # In words. A longer one is a skipped or invented passage, and is neither parted nor scored.
+# A worker may stop early. So a text's start, of this many letters or more, counts for nearly as much.
+LEAST_START, WORTH_OF_A_START = 25, 0.9
 _SHORTENED = {long: short for short, longs in ABBREVIATIONS.items() for long in longs[:1] if " " not in long}
+_SHORTENED["miss"] = "ms"  # Whisper writes either for both.
 _SENTENCE_END = re.compile(r'[.!?…。"“\n]')
 
 Phrase = tuple[str, ...]
@@ -91,6 +95,18 @@ class Hearing(NamedTuple):
     words: Words
     log_probabilities: Floats
     gains: dict[Place, float]
+    is_english: bool = True
+
+
+def resemblances(text: Words, answers: list[Words]) -> Floats:
+    """The share of their letters that it has in common with each, in order.
+
+    Words would not do: "quin plane was amount to bank" has just one of "Gwynplaine was a mountebank".
+    """
+    said, *typed = (letters("".join(spoken_words(each.keys))) for each in (text, *answers))
+    starts = [Indel.normalized_similarity(each, said[: max(len(each), LEAST_START)]) for each in typed]
+    whole = [Indel.normalized_similarity(each, said) for each in typed]
+    return np.asarray(np.maximum(whole, WORTH_OF_A_START * np.array(starts)) * bool(said))
 
 
 def joined(texts: Iterable[Words]) -> Words:

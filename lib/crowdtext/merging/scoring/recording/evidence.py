@@ -21,6 +21,7 @@ WORST_GAIN = -20.0
 SURE = 0.97
 # A small file's record starts as this many words, with the share of errors that is usual on clear speech.
 PRIOR_WORDS, USUAL_ERROR = 20, 0.02
+BEYOND_CHANCE = 2  # Standard deviations of a difference between two counts.
 
 
 def recogniser_error(comparisons: Iterable[Comparison]) -> float:
@@ -30,6 +31,12 @@ def recogniser_error(comparisons: Iterable[Comparison]) -> float:
     least = min(SURE, np.median(sureness))
     missed = sum((task.sureness[each.merged] >= least).sum() for task in own for each in task.disputes)
     return float((missed + PRIOR_WORDS * USUAL_ERROR) / ((sureness >= least).sum() + PRIOR_WORDS))
+
+
+def recogniser_leads(comparisons: Iterable[Comparison]) -> bool:
+    """Whether it errs less than a worker: the answers are then nearer to its text than to each other."""
+    to_heard, to_others = np.sum([(0, 0), *(each.distances for each in comparisons)], axis=0)
+    return bool(to_others - to_heard > BEYOND_CHANCE * np.sqrt(to_others + to_heard))
 
 
 def logit(probability: Floats | float) -> Floats:

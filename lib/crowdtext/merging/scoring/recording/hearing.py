@@ -17,7 +17,7 @@ import pooch
 from transformers import DynamicCache
 
 from crowdtext.errors import InputError
-from crowdtext.merging.scoring.recording.edits import Hearing, Place, joined, scorable, words_of
+from crowdtext.merging.scoring.recording.edits import Hearing, Place, joined, resemblances, scorable, words_of
 from crowdtext.merging.scoring.recording.sound import Samples, UnreadableError, windows
 from crowdtext.merging.scoring.recording.whisper.scoring import Encoded, Transcript, Whisper
 from crowdtext.runtime.arrays import Floats
@@ -34,6 +34,8 @@ RECOGNISER = (
     "crowdtext.merging.scoring.recording.sound",
     *(f"crowdtext.runtime.models.{name}" for name in ("devices", "int8", "pretrained")),
 )
+
+_Trial = tuple[Any, bool]  # A task, and whether it is taken for English.
 
 
 class _Heard(NamedTuple):
@@ -115,64 +117,88 @@ class _Cache:
 def hear(
     recordings: Mapping[Any, Path],
     answers: Mapping[Any, list[str]],
-    is_english: Mapping[Any, bool],
+    is_english: Mapping[Any, bool | None],
     model: str,
     scheduler: str | None = None,
 ) -> dict[Any, Hearing]:
-    """By task, without those whose recording can't be read."""
+    """By task, without those whose recording can't be read.
+
+    Where `is_english` is None, it is heard both as English and in the language that Whisper detects, which
+    for a name is often wrong. The text that is nearer to an answer stands.
+    """
+    ways = {
+        task: [False, True] if is_english[task] is None else [bool(is_english[task])] for task in recordings
+    }
+    trials = {(task, way): path for task, path in recordings.items() for way in ways[task]}
+    heard = _hear(trials, {trial: answers[trial[0]] for trial in trials}, model, scheduler)
+    return {
+        task: _nearest([heard[task, way] for way in own], answers[task])
+        for task, own in ways.items()
+        if (task, own[0]) in heard
+    }
+
+
+def _nearest(hearings: list[Hearing], answers: list[str]) -> Hearing:
+    """In the language of the first."""
+    nearest = max(hearings, key=lambda each: resemblances(each.words, list(map(words_of, answers))).max())
+    return nearest._replace(is_english=hearings[0].is_english)
+
+
+def _hear(
+    recordings: Mapping[_Trial, Path], answers: Mapping[_Trial, list[str]], model: str, scheduler: str | None
+) -> dict[_Trial, Hearing]:
     cache, listener = _Cache(model), _Listener(model)
-    names: dict[Any, list[str]] = {}
-    unchecked: list[Any] = []
+    names: dict[_Trial, list[str]] = {}
+    unchecked: list[_Trial] = []
 
     def run(jobs: Iterable[_Job]) -> None:
         for name, heard in map_jobs(listener, jobs, scheduler=scheduler):
             cache.add(name, heard)
 
-    def known(task: Any) -> list[_Heard]:
-        return [heard for name in names[task] if (heard := cache.read(name))]
+    def known(trial: _Trial) -> list[_Heard]:
+        return [heard for name in names[trial] if (heard := cache.read(name))]
 
     def new_windows() -> Iterator[_Job]:
-        for task, path in progress(recordings.items(), "Listening", len(recordings)):
+        for trial, path in progress(recordings.items(), "Listening", len(recordings)):
             own: list[str] = []
+            is_english = trial[1]
             try:
                 for samples, following in pairwise(_then_none(windows(path))):
-                    own.append(hashlib.sha256(samples.tobytes()).hexdigest()[:32] + "-en" * is_english[task])
+                    own.append(hashlib.sha256(samples.tobytes()).hexdigest()[:32] + "-en" * is_english)
                     is_whole = len(own) == 1 and following is None
                     if cache.read(own[-1]) is None:
-                        yield _Job(
-                            own[-1], samples, is_english[task], None, [], answers[task] if is_whole else []
-                        )
+                        yield _Job(own[-1], samples, is_english, None, [], answers[trial] if is_whole else [])
             except UnreadableError:
                 continue
-            names[task] = own
+            names[trial] = own
             if len(own) > 1 and not scheduler:
-                yield from new_variants(task)  # Now, while the listener still has its windows.
+                yield from new_variants(trial)  # Now, while the listener still has its windows.
             else:
-                unchecked.append(task)
+                unchecked.append(trial)
 
-    def new_variants(task: Any) -> Iterator[_Job]:
+    def new_variants(trial: _Trial) -> Iterator[_Job]:
         """Those of new answers, and of long recordings, where an edit's window is known only afterwards."""
-        own = known(task)
+        own = known(trial)
         unscored = [
             [text for texts in wanted.values() for text in texts if fingerprint(text) not in heard.gains]
             for heard, wanted in zip(
-                own, _variants([each.transcript for each in own], answers[task]), strict=True
+                own, _variants([each.transcript for each in own], answers[trial]), strict=True
             )
         ]
         if any(unscored):
             for name, heard, texts, samples in zip(
-                names[task], own, unscored, windows(recordings[task]), strict=False
+                names[trial], own, unscored, windows(recordings[trial]), strict=False
             ):
                 if texts:
-                    yield _Job(name, samples, is_english[task], heard.transcript, texts, [])
+                    yield _Job(name, samples, trial[1], heard.transcript, texts, [])
 
     run(new_windows())
     run(
         job
-        for task in progress(unchecked, "Checking the answers", len(unchecked))
-        for job in new_variants(task)
+        for trial in progress(unchecked, "Checking the answers", len(unchecked))
+        for job in new_variants(trial)
     )
-    return {task: _hearing(known(task), answers[task]) for task in names}
+    return {trial: _hearing(known(trial), answers[trial]) for trial in names}
 
 
 def _then_none(samples: Iterator[Samples]) -> Iterator[Any]:
@@ -225,7 +251,13 @@ def _hearing(heard: list[_Heard], answers: list[str]) -> Hearing:
         for place, texts in variants.items()
     }
     words = joined(words_of(each.text) for each in transcripts)
-    return Hearing(words, np.concatenate([np.empty(0), *map(_by_word, transcripts)]), gains)
+    is_english = all(_is_english(each.prompt) for each in transcripts)
+    return Hearing(words, np.concatenate([np.empty(0), *map(_by_word, transcripts)]), gains, is_english)
+
+
+def _is_english(prompt: list[int]) -> bool:
+    """A short prompt names no language. In Whisper's vocabulary, English comes right after the start."""
+    return len(prompt) <= 2 or prompt[1] == prompt[0] + 1
 
 
 def _by_word(transcript: Transcript) -> Floats:

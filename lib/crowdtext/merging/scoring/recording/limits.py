@@ -10,6 +10,8 @@ from crowdtext.text.english import UNKNOWN, english
 from crowdtext.text.tokens import is_wording
 
 LEAST_MAJORITY = 3
+LONGEST_INVENTION = 5  # In words, of those that Whisper adds to real speech, such as "Thanks for watching!"
+LEAST_UNANIMOUS = 5  # Only so many, and no dissenter, stand against a recogniser that leads.
 # They mark a speaker's name or a remark, or stand for a spoken word.
 _NOTATION = re.compile(r"[:()*&+=/@#|<>\[\]{}]")
 _BREAK = re.compile(r'[.!?…。\n"“”]')
@@ -23,6 +25,7 @@ class Limits(NamedTuple):
     edit: Edit
     typed: list[Phrase]
     is_english: bool
+    leads: bool
 
     def sound_can_tell(self) -> bool:
         """Not between two ways to write the same speech, and not about what was never spoken."""
@@ -51,15 +54,29 @@ class Limits(NamedTuple):
         merged = self.edit.keys
         if phrase == merged:
             return True
-        agreeing = self.typed.count(merged)
-        if agreeing >= LEAST_MAJORITY and agreeing > CLEAR_MAJORITY * len(self.typed):
+        agreeing, count = self.typed.count(merged), len(self.typed)
+        if self.leads and agreeing == count >= LEAST_UNANIMOUS:
+            return False
+        if not self.leads and agreeing >= LEAST_MAJORITY and agreeing > CLEAR_MAJORITY * count:
             return False
         is_laid_out = _NOTATION.search(self._gaps(with_ends=True)) or _BREAK.search(
             self._gaps(with_ends=False)
         )
         if _kinds(phrase) != _kinds(merged) or (is_laid_out and len(phrase) != len(merged) and not typists):
             return False
-        return typists > 0 or (self.is_english and not _kinds(phrase) and not self._is_a_passage(phrase))
+        may_write = self.is_english or (self.leads and 2 * agreeing <= count)
+        return typists > 0 or (
+            may_write and not (_kinds(phrase) or self._is_a_passage(phrase) or self._is_anglicised())
+        )
+
+    def _is_anglicised(self) -> bool:
+        """Whether English was heard for other words that were typed on purpose, as foreign ones are."""
+        merged, heard, lexicon = self.edit.keys, self.heard.keys[self.edit.start : self.edit.stop], english()
+        lost = [key for key in merged if key not in heard]
+        if UNKNOWN not in lexicon.look_up(lost) or UNKNOWN in lexicon.look_up(heard):
+            return False
+        is_agreed_phrase = len(lost) > 1 and self.typed.count(merged) > 1
+        return is_agreed_phrase or not (self.is_english and "".join(lost).isascii())
 
     def _is_misspelt(self, heard_words: int) -> bool:
         """With an unknown word, or one split as few split it: "there after", not "any more"."""
@@ -69,14 +86,17 @@ class Limits(NamedTuple):
         return UNKNOWN in ids or (is_split and lexicon.is_rare_pair(ids))
 
     def _is_a_passage(self, phrase: Phrase) -> bool:
-        """Whisper drops passages and invents sentences. But one worker who stops early proves nothing."""
-        edit, is_lone = self.edit, len(self.typed) == 1
+        """Whisper drops passages and invents sentences. But workers stop early too, or skip a line."""
+        edit = self.edit
+        is_trusted = self.leads and self.typed.count(edit.keys) < LEAST_MAJORITY
+        may_fill_in = is_trusted or len(self.typed) == 1
         added = len(phrase) - len(edit.keys)
         opening = next((at for at in range(edit.start, edit.stop) if self.heard.opens_a_sentence(at)), None)
         if opening is not None and self.heard.opens_a_sentence(edit.stop) and added >= edit.stop - opening:
-            return not is_lone or added == edit.stop - opening
+            is_whole = added == edit.stop - opening and not (is_trusted and added > LONGEST_INVENTION)
+            return is_whole or not may_fill_in
         surplus = [len(phrase) - len(each) for each in (edit.keys, *self.typed)]
-        return min(map(abs, surplus)) >= PASSAGE_WORDS and not (is_lone and added > 0)
+        return min(map(abs, surplus)) >= PASSAGE_WORDS and not (may_fill_in and added > 0)
 
     def _gaps(self, with_ends: bool) -> str:
         start, stop = self.edit.at, self.edit.at + len(self.edit.keys)
