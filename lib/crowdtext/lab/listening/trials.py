@@ -25,7 +25,6 @@ from crowdtext.merging.scoring.recording.hearing import hear
 from crowdtext.merging.scoring.recording.slots import slots_by_task
 from crowdtext.merging.training.listening import Example
 from crowdtext.merging.weights import Model
-from crowdtext.merging.workers.crowd import crowd_of
 from crowdtext.runtime.files import replacing
 from crowdtext.text.tokens import to_plain_keys
 
@@ -81,12 +80,13 @@ def listening(method: Fast, audio: Path, recogniser: str, networks: Mapping[Any,
     return method
 
 
-def transcripts(answers: pd.DataFrame, audio: Path, recogniser: str) -> "pd.Series[str]":
-    """The recogniser's own texts."""
+def transcripts(
+    answers: pd.DataFrame, audio: Path, recogniser: str, is_english: bool = True
+) -> "pd.Series[str]":
+    """The recogniser's own texts. Unless it is told that the speech `is_english`, it detects the language."""
     typed = answer_lists(answers)
     recordings = Ear(Folder(audio), recogniser).recordings(answers, typed)
-    is_english = crowd_of(answers).answers.groupby("task")["english"].first().to_dict()
-    hearings = hear(recordings, typed, is_english, recogniser)
+    hearings = hear(recordings, typed, dict.fromkeys(typed, is_english), recogniser)
     return pd.Series({task: each.words.text for task, each in hearings.items()})
 
 

@@ -297,6 +297,7 @@ def test_a_recogniser_leads_only_where_the_file_shows_it_to_be_more_reliable(mer
         ("Good morning.", "Guten Morgen.", 1),
         ("Mercy buck up.", "Merci beaucoup.", 2),
         ("She said good morning to all our men.", "She said guten Morgen to all our men.", 2),
+        ("She said butin mojan to all our men.", "She said guten Morgen to all our men.", 2),
         ("He sat down with us and said bone appetite.", "He sat down with us and said bon appétit.", 1),
     ],
 )

@@ -91,6 +91,28 @@ def test_tasks_that_cant_be_heard_are_counted_and_merged_from_text(tmp_path, cap
         assert f"1 task(s), such as {message}" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("typed", "heard"), [("die Hand ist warm", "Die Hand"), ("the hand is worm", "The hand")]
+)
+def test_a_doubtful_task_is_heard_both_ways_and_the_nearer_text_stands(tmp_path, monkeypatch, typed, heard):
+    def listen(self, job):
+        text, language = ("The hand is warm", 50259) if job.is_english else ("Die Hand ist warm", 50261)
+        return job.name, hearing._Heard(
+            hearing.Transcript(text, [50258, language, 0, 0], [len(text)], [0]), {}
+        )
+
+    monkeypatch.setenv("CROWDTEXT_CACHE", str(tmp_path))
+    monkeypatch.setattr(hearing._Listener, "__call__", listen)
+    found = hearing.hear(
+        dict.fromkeys("ab", FOLDER / "audio/6.ogg"),
+        {"a": [typed], "b": [typed]},
+        {"a": None, "b": True},
+        TINY,
+    )
+    assert found["a"].words.text.startswith(heard)
+    assert (found["a"].is_english, found["b"].is_english) == (False, True)
+
+
 def test_a_killed_run_resumes_and_a_rerun_needs_no_model(tmp_path, monkeypatch):
     expected, listen, jobs = merge(), hearing._Listener.__call__, []
 

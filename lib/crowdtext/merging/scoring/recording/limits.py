@@ -65,18 +65,20 @@ class Limits(NamedTuple):
         if _kinds(phrase) != _kinds(merged) or (is_laid_out and len(phrase) != len(merged) and not typists):
             return False
         may_write = self.is_english or (self.leads and 2 * agreeing <= count)
+        has_majority = agreeing > 1 and 2 * agreeing > count
         return typists > 0 or (
-            may_write and not (_kinds(phrase) or self._is_a_passage(phrase) or self._is_anglicised())
+            may_write and not (_kinds(phrase) or self._is_a_passage(phrase) or self._is_foreign(has_majority))
         )
 
-    def _is_anglicised(self) -> bool:
-        """Whether English was heard for other words that were typed on purpose, as foreign ones are."""
-        merged, heard, lexicon = self.edit.keys, self.heard.keys[self.edit.start : self.edit.stop], english()
-        lost = [key for key in merged if key not in heard]
-        if UNKNOWN not in lexicon.look_up(lost) or UNKNOWN in lexicon.look_up(heard):
+    def _is_foreign(self, has_majority: bool) -> bool:
+        """Whether words that English lacks were typed on purpose. Whisper would anglicise or garble them."""
+        heard, lexicon = self.heard.keys[self.edit.start : self.edit.stop], english()
+        lost = [key for key in self.edit.keys if key not in heard]
+        if UNKNOWN not in lexicon.look_up(lost):
             return False
-        is_agreed_phrase = len(lost) > 1 and self.typed.count(merged) > 1
-        return is_agreed_phrase or not (self.is_english and "".join(lost).isascii())
+        is_anglicised = UNKNOWN not in lexicon.look_up(heard)
+        may_be_a_slip = self.is_english and "".join(lost).isascii()
+        return (has_majority and len(lost) > 1) or (is_anglicised and not may_be_a_slip)
 
     def _is_misspelt(self, heard_words: int) -> bool:
         """With an unknown word, or one split as few split it: "there after", not "any more"."""
