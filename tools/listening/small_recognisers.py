@@ -17,7 +17,7 @@ CLIPS_A_SPEAKER, MOST_SECONDS = 12, 15
 
 
 def chosen_clips() -> pd.DataFrame:
-    """By utterance. As in notebook 12, five speakers are to "select" a design on, and five to "report"."""
+    """By utterance. Five speakers are to "select" a design on, and five to "report"."""
     clips = load_clips()
     clips = clips[[soundfile.info(path).duration <= MOST_SECONDS for path in clips["path"]]]
     clips = clips.set_axis([path.stem for path in clips["path"]])

@@ -273,7 +273,7 @@ SENTENCE = " The wind was fair and the sea lay calm."
     [
         (CLEAR, [CLEAR.replace("dawn", "down")] * 3),
         (CLEAR, [CLEAR.replace("dawn", "down")] * 4 + [CLEAR]),
-        (CLEAR, ["We set sail at dawn."] * 2),
+        (CLEAR.replace(".", " and their two boys."), [CLEAR] * 2),
         (CLEAR + SENTENCE, [CLEAR] * 2),
     ],
 )
