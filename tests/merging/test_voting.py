@@ -15,28 +15,30 @@ import crowdtext
 from crowdtext.aggregation import Fast
 from crowdtext.merging.alignment.confusion_network import build_confusion_network
 from crowdtext.merging.alignment.cuts import LONG_WORDS, cut_points
-from crowdtext.merging.alignment.progressive import align
-from crowdtext.merging.alignment.short_forms import unify
+from crowdtext.merging.alignment.progressive import align, end_to_end
+from crowdtext.merging.alignment.short_forms import Numerals, edited, edits_by_task
 from crowdtext.merging.deciding.hypothesis import candidate_probabilities
 from crowdtext.merging.scoring.english.features import Features, extract, feature_names
-from crowdtext.merging.scoring.language_models.uncertain_spans import find_uncertain_spans
 from crowdtext.merging.scoring.mace import Ballots
 from crowdtext.merging.scoring.network import candidate_logits, networks
 from crowdtext.merging.training.corruptions import with_misspellings
 from crowdtext.merging.training.fast import (
     Batch,
     FastRecipe,
+    distil,
     fit_words,
     make_batches,
     unseen_probabilities,
 )
 from crowdtext.merging.training.optimise import fit_plain
+from crowdtext.merging.training.simulation import simulated_answers
 from crowdtext.merging.weights import SHIPPED, load_model
 from crowdtext.merging.workers.bags import Bags
 from crowdtext.merging.workers.crowd import crowd_of
+from crowdtext.sample import FOLDER
 from crowdtext.sample.crowds import kinds, simulate_crowd
-from crowdtext.text.english import trigrams
 from crowdtext.text.normalising import split_words
+from crowdtext.text.trigrams import UNSEEN, trigrams
 
 FORMS = np.array(["", *"abcde"], dtype=object)
 
@@ -53,14 +55,16 @@ def confusion_network_of(*texts, truth=None):
 
 @given(st.lists(st.lists(word_ids(), min_size=3, max_size=3), min_size=1, max_size=5))
 def test_each_column_reads_as_its_answer_whatever_else_is_in_the_batch(pieces):
-    for piece, grid in zip(pieces, align(pieces, np.full((len(pieces), 3), 1 / 3), FORMS), strict=True):
+    grids, owner = align(*end_to_end(pieces), np.full((len(pieces), 3), 1 / 3), FORMS)
+    for at, piece in enumerate(pieces):
+        grid = grids[owner == at]
         assert [column[column > 0].tolist() for column in grid.T] == piece
-        assert grid.tolist() == align([piece], np.full((1, 3), 1 / 3), FORMS)[0].tolist()
+        assert grid.tolist() == align(*end_to_end([piece]), np.full((1, 3), 1 / 3), FORMS)[0].tolist()
 
 
 @given(word_ids(1, 4), word_ids(1, 4))
 def test_two_short_answers_share_their_longest_common_subsequence(first, second):
-    grid = align([[first, second]], np.full((1, 2), 0.5), FORMS)[0]
+    grid = align(*end_to_end([[first, second]]), np.full((1, 2), 0.5), FORMS)[0]
     assert (grid[:, 0] == grid[:, 1]).sum() == LCSseq.similarity(first, second)
 
 
@@ -101,6 +105,10 @@ def test_sound_alikes_and_split_words_share_a_slot():
     ],
 )
 def test_a_short_form_takes_another_workers_long_form(short, long):
+    def unify(texts):
+        answers = pd.DataFrame({"text": texts, "numerals": Numerals.AS_MOST_TYPED})
+        return edited(texts, edits_by_task(answers, len(texts))[0])
+
     assert unify([f"in {short} it", f"in {long} it"]) == [f"in {long} it"] * 2
     assert unify([f"in {short} it", "in it"]) == [f"in {short} it", "in it"]
 
@@ -111,9 +119,12 @@ def test_ascii_text_splits_as_any_other_does(text):
 
 
 def test_batched_trigram_scores_equal_the_plain_ones():
-    words, ids = np.array(["", "once", "upon", "a", "?"], dtype=object), np.array([4, 4, 1, 2, 3])
-    batched = trigrams().surprisals(words, ids[2:], ids[1:-1], ids[:-2])
-    assert batched.sum() == pytest.approx(trigrams().cost(["once", "upon", "a"]))
+    words = " ".join(pd.read_csv(FOLDER / "answers.csv")["text"].dropna().str.lower()).split()[:20_000]
+    ids = np.append([UNSEEN, UNSEEN], trigrams().look_up(words))
+    batched = trigrams().surprisals(ids[2:], ids[1:-1], ids[:-2])
+    assert UNSEEN in ids[2:]
+    assert batched.sum() == pytest.approx(trigrams().cost(words), abs=1e-6)
+    assert trigrams().rarities(ids[2:99]) == pytest.approx([trigrams().cost([each]) for each in words[:97]])
     assert trigrams().cost(["once", "upon", "a"]) < trigrams().cost(["a", "upon", "once"])
 
 
@@ -126,23 +137,14 @@ def test_the_network_ignores_the_answers_order_and_runs_alike_in_torch():
     assert in_torch.numpy() == pytest.approx(candidate_logits(weights, features), abs=1e-3)
 
 
-def test_a_word_that_nobody_typed_is_among_a_doubts_phrases():
-    confusion_net = confusion_network_of(
-        *(f"she poured a cup of {each} for him" for each in ("coffe", "cofee", "koffee"))
-    )
-    (span,) = find_uncertain_spans(
-        confusion_net, np.where(confusion_net.candidates[0] == 5, 0.1, 1.0), NoLanguageModel()
-    )
-    assert ("coffee",) in span.phrases
-
-
 def test_bags_count_extra_missing_and_lone_words(monkeypatch):
     monkeypatch.setattr("crowdtext.runtime.chunks.TASKS_IN_A_CHUNK", 1)
     bags = Bags(np.repeat([0, 1], [1, 5]), pd.Series(["the cat", *["the red cat"] * 4, "the the zxq"]))
     assert (bags.lengths[-1], bags.known[-1]) == (3, 2 / 3)
     assert bags.tasks_with == {"the": 2, "cat": 2, "red": 1, "zxq": 1}
     # Three likely words and two for smoothing.
-    assert pytest.approx(np.array([[0, 0, 0], [1 / 5, 2 / 5, 1 / 5]])) == bags.faults(np.ones(6))[:3, -2:].T
+    faults = np.transpose(bags.faults(np.ones(6)))
+    assert faults[-2:, :3] == pytest.approx(np.array([[0, 0, 0], [1 / 5, 2 / 5, 1 / 5]]))
 
 
 def test_each_network_is_blind_to_its_own_fold(split):
@@ -159,6 +161,27 @@ def test_each_network_is_blind_to_its_own_fold(split):
     assert candidate_probabilities(own.features, first) != pytest.approx(
         candidate_probabilities(own.features, second), abs=1e-6
     )
+
+
+def test_a_student_learns_what_its_teacher_and_the_truth_say_together():
+    """Both words are alike in every task, so their chances must end between the teacher's and the truth's."""
+    answers = pd.DataFrame({"task": np.arange(40).repeat(2), "text": ["we saw a cat", "we saw a hat"] * 40})
+    (batch,) = make_batches([crowd_of(answers)], pd.Series("we saw a cat", range(40)))
+    words = batch.confusion_net.words[batch.confusion_net.grid[batch.confusion_net.candidates]]
+    taught = replace(batch, teacher=np.select([words == "cat", words == "hat"], [0.2, 0.8], 1))
+    start = fit_words(FastRecipe(steps=1, folds=2), [batch])
+    found = unseen_probabilities(batch, distil(start, [taught], steps=200, seed=0))
+    assert [found[words == each].mean() for each in ("cat", "hat")] == pytest.approx([0.6, 0.4], abs=0.05)
+
+
+def test_simulated_workers_repeat_a_common_word_s_errors_and_lend_a_rare_one_s():
+    rare = ["harbour", "meadow", "lantern", "violin", "saddle", "kettle", "pillow", "ribbon"]
+    typed = [text for word in rare for text in (f"see the {word}", f"see a {word}s", f"see {word}")]
+    answers = pd.DataFrame({"task": np.arange(len(rare)).repeat(3), "text": typed})
+    batches = make_batches([crowd_of(answers)], "see the " + pd.Series(rare))
+    made = simulated_answers([each.confusion_net for each in batches], ["the candle"] * 2, seed=0)
+    assert made.groupby("task")["text"].agg(sorted).tolist() == [["a candles", "candle", "the candle"]] * 2
+    assert made.groupby("task")["weight"].sum().tolist() == pytest.approx([1, 1])
 
 
 def test_training_recovers_a_known_logistic_model():

@@ -21,8 +21,13 @@ from crowdtext.emphasis.crowd_layer import CrowdLayer
 from crowdtext.emphasis.paper import features, network, sweeps, training
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule, planned_run
+from crowdtext.lab.merging_tasks import SCORING
+from crowdtext.merging.scoring.language_models.int8_language_model import Int8LanguageModel
+from crowdtext.merging.scoring.language_models.language_model import LanguageModel
+from crowdtext.merging.scoring.language_models.symmetric_bart import SymmetricBart
 from crowdtext.merging.scoring.recording.hearing import RECOGNISER
 from crowdtext.merging.scoring.recording.whisper.scoring import Whisper
+from crowdtext.merging.training.adapter import ADAPTING, adapt
 from crowdtext.runtime import code_key, jobs
 from crowdtext.runtime.cache import Step, code_behind
 from crowdtext.runtime.models.revisions import PINNED
@@ -49,6 +54,11 @@ print(json.dumps(found))
 """
 # The recogniser's imports that can't change what it hears. Its model's pin is in the key itself.
 BESIDE_THE_RECOGNISER = {"crowdtext.errors", "crowdtext.runtime.arrays", "crowdtext.runtime.models.hub"}
+BESIDE_THE_ADAPTERS = {
+    *BESIDE_THE_RECOGNISER,
+    "crowdtext.merging.weights",
+    *(f"crowdtext.runtime.{name}" for name in ("cache", "files", "progress", "settings")),
+}
 
 
 def run_cell(source, namespace):
@@ -191,14 +201,26 @@ def test_recognised_speech_outlives_changes_to_merging_and_emphasis(monkeypatch)
     assert code_behind(within=RECOGNISER) != before
 
 
-def test_its_key_holds_all_that_the_recogniser_imports():
-    found, todo = set(), {Whisper.__module__}
+@pytest.mark.parametrize(
+    ("key", "entries", "beside"),
+    [
+        (RECOGNISER, [Whisper], BESIDE_THE_RECOGNISER),
+        (SCORING, [adapt, LanguageModel, SymmetricBart], BESIDE_THE_ADAPTERS),
+        (
+            ADAPTING,
+            [adapt, LanguageModel, SymmetricBart],
+            {*BESIDE_THE_ADAPTERS, Int8LanguageModel.__module__},
+        ),
+    ],
+)
+def test_a_narrow_key_holds_all_that_its_step_imports(key, entries, beside):
+    found, todo = set(), {each.__module__ for each in entries}
     while todo:
         found.add(name := todo.pop())
         nodes = ast.walk(ast.parse(Path(import_module(name).__file__).read_bytes()))
         imports = {each.module for each in nodes if isinstance(each, ast.ImportFrom)}
-        todo |= {each for each in imports if each.startswith("crowdtext")} - found - BESIDE_THE_RECOGNISER
-    assert {name for name in found if not name.startswith(RECOGNISER)} == set()
+        todo |= {each for each in imports if each.startswith("crowdtext")} - found - beside
+    assert {name for name in found if not name.startswith(key)} == set()
 
 
 def test_a_notebooks_step_covers_its_cell_and_the_functions_that_it_calls(tmp_path):

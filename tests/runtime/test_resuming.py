@@ -17,8 +17,8 @@ from crowdtext.emphasis.tuned.tagger import Design
 from crowdtext.emphasis.tuned.tuning import Tuning, tune
 from crowdtext.merging.scoring.language_models.language_model import LanguageModel
 from crowdtext.merging.training import adapter
-from crowdtext.merging.training.lessons import text_lessons
 from crowdtext.merging.training.fast import FastRecipe, calibrate_fast, fit_words, make_batches
+from crowdtext.merging.training.lessons import text_lessons
 from crowdtext.merging.workers.crowd import crowd_of
 
 PROCESSES = multiprocessing.get_context("forkserver")

@@ -39,22 +39,29 @@ class Doubts:
     def applied(self, confidence: Floats, errors: Floats) -> tuple[Floats, Floats]:
         return np.minimum(confidence * self.factor, self.ceiling), errors + self.errors
 
-    def note_lost_majorities(self, answers: pd.DataFrame, voters: pd.DataFrame) -> None:
-        """Note each strict majority of `answers`, with copies side by side, that is not among `voters`."""
-        is_short = np.bincount(voters["task"], minlength=len(self.errors)) < np.bincount(
-            answers["task"], minlength=len(self.errors)
-        )
-        answers, voters = (each[is_short[each["task"]]] for each in (answers, voters))
-        copies = answers.groupby(["task", "text"], sort=False)["typed"].agg(["size", "first"]).reset_index()
-        given = np.bincount(answers["task"])[copies["task"]]
-        majorities = copies[(copies["size"] > 1) & (2 * copies["size"] > given)]
-        is_kept = pd.MultiIndex.from_frame(majorities[["task", "text"]]).isin(
-            pd.MultiIndex.from_frame(voters[["task", "text"]])
-        )
-        for task, keys, _, typed in majorities[~is_kept].to_numpy().tolist():
+    def note_lost_majorities(self, majorities: pd.DataFrame, voters: pd.DataFrame) -> None:
+        """Note each of the `strict_majorities` that is not among `voters`."""
+        voting = np.bincount(voters["task"], minlength=len(self.errors))
+        majorities = majorities[voting[majorities["task"]] < majorities["given"]]
+        voters = voters[voters["task"].isin(majorities["task"])]
+        kept = set(zip(voters["task"].tolist(), voters["text"].tolist(), strict=True))
+        for task, keys, typed in majorities[["task", "text", "typed"]].to_numpy().tolist():
+            if (task, keys) in kept:
+                continue
             self.ceiling[task] = AGAINST_AN_ANSWER
             self.errors[task] += (1 - AGAINST_AN_ANSWER) * max(len(keys.split()), 1)
             self.departures.append(Departure(task, 0, END, typed.strip(), OVERRULED))
+
+
+def strict_majorities(answers: pd.DataFrame) -> pd.DataFrame:
+    """The first copy of each, with the number of answers `given` to its task. Copies lie side by side."""
+    task, texts = answers["task"].to_numpy(dtype=np.int64), answers["text"].array
+    is_first = np.diff(task, prepend=-1) != 0
+    is_first[1:] |= np.asarray(texts[1:] != texts[:-1])
+    firsts = np.flatnonzero(is_first)
+    copies, given = np.diff(firsts, append=len(task)), np.bincount(task)[task[firsts]]
+    is_strict = (copies > 1) & (2 * copies > given)
+    return answers.iloc[firsts[is_strict]].assign(given=given[is_strict])
 
 
 def left_out_doubt(typists: float | Ints, deniers: float | Ints) -> Floats:

@@ -22,9 +22,9 @@ from crowdtext.emphasis.tuned import unlabelled
 from crowdtext.emphasis.tuned.design import Design
 from crowdtext.emphasis.tuned.tuning import Tuning, tune
 from crowdtext.formats.spans.semeval import sentences_of
+from crowdtext.merging.scoring.language_models.language_model import LanguageModel
 from crowdtext.merging.scoring.recording.sound import windows
 from crowdtext.merging.scoring.recording.whisper.scoring import Transcript, Whisper
-from crowdtext.merging.scoring.language_models.language_model import LanguageModel
 from crowdtext.merging.training import adapter
 from crowdtext.merging.training.lessons import text_lessons
 from crowdtext.runtime.models.checkpoint import history_of
@@ -174,7 +174,9 @@ def trainings(tiny_bert, tiny_bart, tiny_llama, corpora, split, monkeypatch):
         "network": lambda cache: train_network(SMALL, schedule, 0, *corpora, cache).history["dev_loss"],
         "tagger": lambda cache: tune(Design(encoder=tiny_bert), tuning, words, None, cache).scores(words),
         "bart": lambda cache: fine_tune(recipe, tasks, tasks.first(1), cache).history["loss"],
-        "adapter": lambda cache: history_of(adapter.adapt(LanguageModel, lora, text_lessons(tasks.truths.tolist()), cache, True).step)["loss"],
+        "adapter": lambda cache: history_of(
+            adapter.adapt(LanguageModel, lora, text_lessons(tasks.truths.tolist()), cache, True).step
+        )["loss"],
     }
 
 

@@ -13,7 +13,7 @@ import torch
 from crowdtext.aggregation.bart.decoding import Decoder
 from crowdtext.aggregation.bart.fine_tuning import Recipe, fine_tune
 from crowdtext.aggregation.bart.seq2seq import Seq2Seq
-from crowdtext.aggregation.best import LANGUAGE_MODELS, WEIGHTS
+from crowdtext.aggregation.best import MODELS, WEIGHTS
 from crowdtext.aggregation.hrrasa import embed
 from crowdtext.aggregation.protocol import Tasks, load_split
 from crowdtext.emphasis import EmphasisModel, read_semeval
@@ -27,10 +27,15 @@ from crowdtext.emphasis.tuned.tuning import Tuning, tune
 from crowdtext.emphasis.tuned.unlabelled import written_lines
 from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.lab.datasets import locate
-from crowdtext.merging.scoring.language_models.language_model import language_model_in
+from crowdtext.merging.scoring.language_models.adapted import AdaptedModel
+from crowdtext.merging.scoring.language_models.language_model import LanguageModel, language_model_in
+from crowdtext.merging.scoring.language_models.question import Question
+from crowdtext.merging.scoring.language_models.symmetric_bart import SymmetricBart
+from crowdtext.merging.scoring.language_models.uncertain_spans import shares_of
 from crowdtext.merging.scoring.recording.sound import RATE, windows
 from crowdtext.merging.scoring.recording.whisper.scoring import Transcript, Whisper
-from crowdtext.merging.training.adapter import AdapterRecipe, adapt
+from crowdtext.merging.training.adapter import AdapterRecipe, Exercise, Lesson, adapt
+from crowdtext.merging.training.lessons import text_lessons
 from crowdtext.merging.weights import load_model
 from crowdtext.runtime.models.checkpoint import history_of
 from crowdtext.runtime.models.devices import wants_bfloat16
@@ -41,7 +46,7 @@ from tools.bench.ratios import profile_parameters
 from tools.bench.training import LARGE_BART
 
 PAPER = profile_parameters("paper", "05_bart_aggregation")
-SMALL_LM, LARGE_LM = LANGUAGE_MODELS
+SMALL_LM, LARGE_LM = "small model", "large model"
 CLIP_SECONDS = 5
 
 
@@ -139,16 +144,39 @@ def embed_answers(count: int, _: str) -> Done:
 
 
 def score_answers(count: int, precision: str, adapter: str) -> Done:
-    model = language_model_in(precision, LANGUAGE_MODELS[adapter], load_model(WEIGHTS)[adapter])
+    model = language_model_in(precision, MODELS[adapter], load_model(WEIGHTS)[adapter])
     model.score(["it loads now"])
     texts = _answers(count)
-    return _timed(lambda: model.score(texts)[:, 0])
+    return _timed(lambda: model.score(texts))
+
+
+def _questions(count: int) -> list[Question]:
+    """Each task's answers, which are also the texts to score."""
+    return [Question(shares_of(own, [1] * len(own)), own) for own in _tasks(count).answer_lists().values()]
+
+
+def score_by_bart(count: int, precision: str) -> Done:
+    model = SymmetricBart(MODELS["BART"], load_model(WEIGHTS)["BART"], wants_bfloat16(precision))
+    questions = _questions(count)
+    model.scores(questions[:1])
+    return _timed(lambda: np.concatenate(model.scores(questions)))
+
+
+def _adapting(kind: type[AdaptedModel], recipe: AdapterRecipe, lessons: list[Lesson], precision: str) -> Done:
+    with temporary_folder() as cache:
+        return _timed(
+            lambda: history_of(adapt(kind, recipe, lessons, cache, wants_bfloat16(precision)).step)["loss"]
+        )
 
 
 def train_adapter(count: int, precision: str) -> Done:
-    recipe, texts = AdapterRecipe(model=LANGUAGE_MODELS[SMALL_LM]), _tasks(count).truths
-    with temporary_folder() as cache:
-        return _timed(lambda: history_of(adapt(recipe, texts, cache, wants_bfloat16(precision))[1])["loss"])
+    lessons = text_lessons(_tasks(count).truths.tolist())
+    return _adapting(LanguageModel, AdapterRecipe(model=MODELS[SMALL_LM]), lessons, precision)
+
+
+def train_bart_adapter(count: int, precision: str) -> Done:
+    recipe = AdapterRecipe(model=MODELS["BART"], rank=16, batch_size=16, learning_rate=7e-4)
+    return _adapting(SymmetricBart, recipe, [[Exercise(each)] for each in _questions(count)], precision)
 
 
 def listen(count: int, precision: str) -> Done:
@@ -183,5 +211,7 @@ JOBS = {
     "SmolLM2-135M, scoring": Job(partial(score_answers, adapter=SMALL_LM), "tasks", 8, 200, 1000),
     "SmolLM2-1.7B, scoring": Job(partial(score_answers, adapter=LARGE_LM), "tasks", 8, 50, 1000),
     "SmolLM2-135M, training an adapter": Job(train_adapter, "sentences", 128, 1000, 1000),
+    "BART-base, scoring": Job(score_by_bart, "tasks", 8, 200, 1000),
+    "BART-base, training an adapter": Job(train_bart_adapter, "tasks", 32, 320, 320),
     "Whisper large-v3-turbo": Job(listen, "clips", 1, 3, 10),
 }

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 import transformers
 
-from crowdtext.aggregation.best import LANGUAGE_MODELS
+from crowdtext.aggregation.best import MODELS as RESCORERS
 from crowdtext.emphasis.model import INT8_ENCODER
 from crowdtext.runtime.models.devices import pick_device
 from crowdtext.runtime.models.hub import download
@@ -24,7 +24,8 @@ MODELS: dict[str, tuple[Any, list[str]]] = {
     LARGE_BART: (transformers.AutoModelForSeq2SeqLM, []),
     T5: (transformers.AutoModelForSeq2SeqLM, []),
     WHISPER: (transformers.AutoModelForSpeechSeq2Seq, ["generation_config.json"]),
-    **{name: (transformers.AutoModelForCausalLM, []) for name in LANGUAGE_MODELS.values()},
+    RESCORERS["BART"]: (transformers.AutoModelForSeq2SeqLM, []),
+    **{RESCORERS[f"{size} model"]: (transformers.AutoModelForCausalLM, []) for size in ("small", "large")},
 }
 
 

@@ -44,7 +44,7 @@ def compared(outputs: Floats, _: dict[str, Any]) -> Floats:
 def _adapter() -> Any:
     from crowdtext.merging.weights import SHIPPED, load_model
 
-    return load_model(SHIPPED / "best.safetensors")["adapter"]
+    return load_model(SHIPPED / "best.safetensors")["small model"]
 
 
 def _in_torch(bfloat16: bool = False) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from crowdtext.merging.alignment.short_forms import Numerals
 from crowdtext.merging.answers import clean_answers
@@ -17,13 +18,12 @@ from crowdtext.merging.workers.peers import Peers
 from crowdtext.merging.workers.systems import are_a_panel, have_style, kinship
 from crowdtext.merging.workers.traits import Reliability
 from crowdtext.runtime.arrays import Bools, Floats, Ints, places_in, spread
-from crowdtext.runtime.chunks import map_chunked, release_memory
+from crowdtext.runtime.chunks import moved, release_memory
+from crowdtext.runtime.texts import in_arrow
 from crowdtext.text.tokens import to_plain_keys
 
 MOST_VOTERS, MOST_FOR_THE_MODEL = 301, 15
 PANEL_TASKS = 20  # Fewer can't show who errs with whom.
-# By the share of an answer's words that its task makes likely.
-UNRELATED, CENTRAL = 0.2, 0.7
 
 
 @dataclass(frozen=True)
@@ -72,24 +72,37 @@ def estimate_reliability(
     """`answers` has `task`, `worker`, the keys as `text`, and `typed`, and holds copies side by side.
 
     `is_misread` is by answer: whether its task goes letter by letter, unless it is a label. So are the
-    numbers of their `fields`.
+    numbers of their `fields`. `answers` is emptied, to save memory.
     """
-    task, worker, text = (pd.factorize(answers[name])[0] for name in ("task", "worker", "text"))
-    release_memory()
+    crowd, voters = _without_texts(answers, setting, is_misread, fields)
+    texts = moved(moved(answers)[["text", "typed"]], voters)
+    return replace(crowd, answers=pd.concat([crowd.answers, texts], axis=1))
+
+
+def _without_texts(
+    answers: pd.DataFrame, setting: Setting, is_misread: Bools | bool, fields: Ints | int
+) -> tuple[Crowd, Ints]:
+    """And its rows among `answers`. Each step frees what it can, since a large file's peak is here."""
+    release_memory(len(answers))
+    text: Any = pd.factorize(answers["text"])[0].astype(np.int32)
+    (task, tasks), worker = pd.factorize(answers.pop("task")), pd.factorize(answers.pop("worker"))[0]
     bags, peers = Bags(task, answers["text"]), Peers(task, answers["text"])
-    is_ascii = map_chunked(answers["text"], str.isascii, "Finding junk").to_numpy()
+    release_memory(len(answers))
+    is_ascii = np.asarray(pc.string_is_ascii(in_arrow(answers["text"])))
     junk, is_proven_junk = find_junk(task, worker, text, peers, bags, is_ascii)
     is_panel = setting.recognisers or (task.max() + 1 >= PANEL_TASKS and are_a_panel(task, worker))
     akin = kinship(worker, peers, bags.lengths) if is_panel and not setting.by_heads else np.zeros((1, 1))
     own_share = np.broadcast_to(1 / (1 + akin.sum(1)), len(task))
+    release_memory(len(task))
     reliability = Reliability(task, worker, bags, peers, junk, akin if setting.recognisers else None)
-    weight, likely_share, lengths = reliability.weight, reliability.likely_share, bags.lengths
+    weight, is_stray, is_central = reliability.weight, reliability.is_stray, reliability.is_central
+    del akin, peers
     traits, trait_names = reliability.traits(answers["typed"])
-    is_english = english_tasks(task, bags, weight)
-    tasks_with = bags.tasks_with
-    del akin, bags, peers, reliability  # In a large file they take as much memory as all that follows.
+    del reliability
+    is_english, tasks_with, lengths = english_tasks(task, bags, weight), bags.tasks_with, bags.lengths
+    del bags
 
-    subject = subjects(task, answers["text"], fields)
+    subject: Any = subjects(task, answers["text"], fields).astype(np.int32)
     order = np.lexsort((-weight.round(9), task))
     is_sentence = sentence_tasks(task, lengths, is_english, answers["text"], order) | setting.own_model
     is_stock, is_label, label_probability = vote_on_labels(
@@ -108,7 +121,7 @@ def estimate_reliability(
     ).astype(np.int8)
 
     # An answer to some other recording has nothing to add, and the model has seen too few to ignore it.
-    is_unrelated = (likely_share < UNRELATED) & (spread(task, (likely_share > CENTRAL) & ~junk) > 1)
+    is_unrelated = is_stray & (spread(task, is_central & ~junk) > 1)
     # The vote learns how often workers guess, so it must see those of one word.
     junk = np.select(
         [is_label, is_sentence],
@@ -118,12 +131,16 @@ def estimate_reliability(
     is_kept = ~junk | (spread(task, ~junk) == 0)
     # The model can't take so many answers, and with so many the vote needs no help.
     kind[is_sentence & (spread(task, is_kept) > MOST_FOR_THE_MODEL)] = Kind.TEXT
-    is_kept[is_kept] = _evenly(task[is_kept], np.where(is_label, MOST_FOR_THE_MODEL, MOST_VOTERS)[is_kept])
+    rows = np.flatnonzero(is_kept & (np.bincount(task) > MOST_FOR_THE_MODEL)[task])
+    is_kept[rows] = _evenly(task[rows], np.where(is_label[rows], MOST_FOR_THE_MODEL, MOST_VOTERS))
     voters = order[is_kept[order]]
+    del order, text, lengths
+    release_memory(len(task))
     columns: dict[str, Any] = {
+        "task": tasks.take(task),
         "worker": worker.astype(np.int32),
         "weight": weight,
-        "subject": subject.astype(np.int32),
+        "subject": subject,
         "own_share": own_share.astype(np.float32),
         "panel": np.full(len(task), is_panel),
         "english": is_english,
@@ -135,12 +152,8 @@ def estimate_reliability(
     columns |= {"numerals": numerals, "label_probability": label_probability}
     for trait in traits.T:  # In place, since a second copy would be a large file's peak of memory.
         trait[: len(voters)] = trait[voters]
-    kept = {name: each[voters] for name, each in columns.items()}
-    texts = {}
-    for name in ("task", "text", "typed"):
-        release_memory()
-        texts[name] = answers[name].iloc[voters]
-    return Crowd(pd.DataFrame(texts | kept, copy=False), traits[: len(voters)], trait_names, tasks_with)
+    kept = pd.DataFrame({name: columns.pop(name)[voters] for name in list(columns)}, copy=False)
+    return Crowd(kept, traits[: len(voters)], trait_names, tasks_with), voters
 
 
 def _evenly(task: Ints, most: Ints) -> Bools:

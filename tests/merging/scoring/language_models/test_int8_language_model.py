@@ -4,7 +4,7 @@ import torch
 from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
 from crowdtext.aggregation import read_texts
-from crowdtext.aggregation.best import LANGUAGE_MODELS, WEIGHTS
+from crowdtext.aggregation.best import MODELS, WEIGHTS
 from crowdtext.merging.scoring.language_models.int8_language_model import Int8LanguageModel
 from crowdtext.merging.scoring.language_models.language_model import LanguageModel, language_model_in
 from crowdtext.merging.weights import load_model
@@ -43,8 +43,6 @@ def test_a_score_does_not_depend_on_the_other_texts(models):
 
 def test_the_real_models_attention_sink_spoils_no_score():
     """With its first token in 8 bits too, a sentence's score is off by over a nat."""
-    texts, adapter = list(read_texts(FOLDER / "sentences.csv"))[:12], load_model(WEIGHTS)["adapter"]
-    small, plain = (
-        language_model_in(each, LANGUAGE_MODELS["adapter"], adapter) for each in ("auto", "float32")
-    )
+    texts, adapter = list(read_texts(FOLDER / "sentences.csv"))[:12], load_model(WEIGHTS)["small model"]
+    small, plain = (language_model_in(each, MODELS["small model"], adapter) for each in ("auto", "float32"))
     assert 0 < np.std(small.score(texts) - plain.score(texts)) < 0.7

@@ -3,30 +3,35 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from rapidfuzz.distance import Indel
 
 from crowdtext import InputError
-from crowdtext.lab.merging_tasks import adapter_texts, without_language_model
+from crowdtext.lab.merging_data import mixed_texts
 from crowdtext.lab.merging_trials import confidences_out_of_fold
 from crowdtext.merging.alignment.confusion_network import build_confusion_network
-from crowdtext.merging.scoring.language_models.phones import spoken
+from crowdtext.merging.scoring.language_models import ranking
 from crowdtext.merging.scoring.language_models.ranking import Rescoring
 from crowdtext.merging.scoring.language_models.second_pass import SecondPass
-from crowdtext.merging.scoring.language_models.uncertain_spans import find_uncertain_spans
-from crowdtext.merging.training.best import NoLanguageModel, calibrate_best, fit_phrases, folds_of
+from crowdtext.merging.scoring.language_models.uncertain_spans import questions_about
+from crowdtext.merging.training.best import as_teacher, calibrate_best, fit_phrases, folds_of
 from crowdtext.merging.training.fast import make_batches
+from crowdtext.merging.training.lessons import RivalLessons
 from crowdtext.merging.workers.crowd import crowd_of
 
 
 class Liking:
-    """A language model that likes one word, and notes what it reads."""
+    """A model that likes one word, and notes what it reads."""
 
     def __init__(self, word):
         self.word, self.read = word, []
 
-    def score(self, texts):
-        self.read += texts
-        return np.array([(3 * np.log(4) * (self.word in text.split()), 0) for text in texts]).reshape(-1, 2)
+    def scores(self, questions):
+        self.read += [text for each in questions for text in each.texts]
+        return [
+            3 * np.log(4) * np.array([self.word in text.split() for text in each.texts]) for each in questions
+        ]
+
+    def next_words(self, questions):
+        return [self.word] * len(questions)
 
 
 def adding(rescoring, *names):
@@ -40,18 +45,55 @@ def adding(rescoring, *names):
     )
 
 
-def first_pass(*texts, shares):
+def first_pass(*texts, shares, model=None, truth=None):
     """`shares` has the probability of each disputed word."""
-    confusion_net = build_confusion_network(crowd_of(pd.DataFrame({"task": 0, "text": texts})), len(texts))
-    words = confusion_net.words[confusion_net.grid[confusion_net.candidates]]
-    return without_language_model(confusion_net, np.array([shares.get(word, 1.0) for word in words]))
+    net = build_confusion_network(
+        crowd_of(pd.DataFrame({"task": 0, "text": texts})), len(texts), truth and {0: truth}
+    )
+    probability = np.array([shares.get(word, 1.0) for word in net.words[net.grid[net.candidates]]])
+    return ranking.first_pass(net, probability, {"model": model} if model else {}, model)
+
+
+def test_each_score_reaches_its_own_phrase_in_a_task_of_several_windows():
+    typed = [
+        f"we saw the {one} {'and so on ' * 25}by the {two}" for one, two in (("cat", "mat"), ("hat", "map"))
+    ]
+    first = first_pass(*typed, shares={"cat": 0.6, "hat": 0.4, "mat": 0.6, "map": 0.4}, model=Liking("map"))
+    early, late = questions_about(first.confusion_net, first.spans)
+    assert all(text.startswith("we saw the") and "by" not in text for text in early.answers)
+    assert sum(late.answers.values()) == pytest.approx(1, abs=0.002)
+    assert f"{late.texts[-2]}\n" == late.texts[-1]
+    assert late.texts[-2] in late.answers
+    one, two = first.beliefs(adding(first, "model: score"))
+    assert [*one.probability, *two.probability] == pytest.approx([0.6, 0.4, 6 / 22, 16 / 22], abs=1e-4)
+
+
+def test_a_lesson_has_every_view_of_its_task_and_each_contest_its_own_phrases():
+    typed, shares = ["a cat sat on the mat", "a hat sat on the map"], dict.fromkeys(["cat", "mat"], 0.6)
+    views = [first_pass(*typed, shares=shares | {"hat": 0.4, "map": 0.4}, truth="a cat sat on the map")] * 2
+    (lesson,) = RivalLessons([each.confusion_net for each in views], [each.spans for each in views]).lessons
+    assert len(lesson) == 2
+    texts = np.array(lesson[0].question.texts)
+    assert texts[0] == "a cat sat on the map\n"
+    winners = [texts[each.places][each.is_right].item() for each in lesson[0].contests]
+    assert winners == ["a cat sat on the mat\n", "a cat sat on the map\n"]
+
+
+def test_the_teacher_gives_each_word_the_chances_of_its_phrases():
+    first = first_pass(
+        "we saw the cat", "we saw the hat", shares={"cat": 0.6, "hat": 0.3}, model=Liking("hat")
+    )
+    stack = {name: each.repeat(4, 0) for name, each in adding(first, "model: score").items()}
+    net = first.confusion_net
+    found = dict(zip(net.words[net.grid[net.candidates]], as_teacher(first, stack), strict=True))
+    assert found == pytest.approx({"we": 1, "saw": 1, "the": 1, "cat": 0.3, "hat": 0.6}, abs=1e-4)
 
 
 def test_the_second_pass_shares_out_the_shortlists_probability_anew():
     typed = [f"we saw the {each} there" for each in ("cat", "hat", "bat")]
     first, liking = first_pass(*typed, shares={"cat": 0.66, "hat": 0.32, "bat": 0.02}), Liking("hat")
     second = SecondPass(first, adding(first), liking)
-    weights = adding(second, "large model's fluency")
+    weights = adding(second, "large model: score")
     assert liking.read == [f"{typed[0]}\n", f"{typed[1]}\n"]
     # Odds of 66 to 32 become 66 to 128, and the phrase that wasn't reread keeps its share.
     (belief,) = second.beliefs(weights)
@@ -78,24 +120,21 @@ def test_a_long_insertion_is_not_taken_for_the_texts_end():
 
 
 @pytest.mark.parametrize(
-    ("typed", "proposes"),
+    ("typed", "written", "proposes"),
     [
-        (("toffee", "coffin", "copy"), True),
-        (("coffe", "coffe", "cofee"), True),
-        (("toffee", "toffee", "coffin"), False),
+        (("toffee", "coffin", "copy"), "coffee", True),
+        (("coffe", "coffe", "cofee"), "coffee", True),
+        (("toffee", "toffee", "coffin"), "coffee", False),
+        (("toffee", "coffin", "copy"), "milk", False),
+        (("toffee", "coffin", "copy"), "coffy", False),
+        (("colour", "collar", "caller"), "color", False),
     ],
 )
-def test_words_are_proposed_only_where_workers_guess(typed, proposes):
-    shares = dict(zip(typed[::-1], (0.1, 0.1, 0.2), strict=True))
-    first = first_pass(*(f"she poured a cup of {each} for him" for each in typed), shares=shares)
-    (span,) = find_uncertain_spans(first.confusion_net, first.probability, NoLanguageModel())
-    assert (not set(span.choices[0]) <= set(typed)) == proposes
-
-
-def test_homophones_are_spoken_alike_and_like_phones_nearly_so():
-    assert spoken("eight knights") == spoken("ate nights") != spoken("ate knives")
-    assert Indel.distance(spoken("bat"), spoken("pat")) < Indel.distance(spoken("bat"), spoken("sat"))
-    assert spoken("猫 42") == ""
+def test_only_a_real_word_like_the_workers_guesses_is_proposed(typed, written, proposes):
+    shares = dict.fromkeys(typed, 0.9 / len(set(typed)))
+    sentences = (f"she poured a cup of {each} for him" for each in typed)
+    (span,) = first_pass(*sentences, shares=shares, model=Liking(written)).spans
+    assert ((written,) in span.phrases) == proposes
 
 
 def test_each_network_is_blind_to_the_labels_of_the_fold_that_it_judges(split):
@@ -105,10 +144,10 @@ def test_each_network_is_blind_to_the_labels_of_the_fold_that_it_judges(split):
         passes, truths = [], []
         for batch in batches:
             net = batch.confusion_net
-            first = without_language_model(net, 0.9 * net.shares[net.candidates])
+            first = ranking.first_pass(net, 0.9 * net.shares[net.candidates], {})
             is_spoilt = spoils & (folds_of(first) == 0)
             net = replace(net, truth=np.where(is_spoilt, net.grid[:, -1], net.truth))
-            passes.append(Rescoring(net, first.probability, first.spans))
+            passes.append(Rescoring(net, first.probability, first.spans, {}))
             truths.append(
                 [
                     "x" if is_spoilt[own.start] else text
@@ -136,7 +175,7 @@ def test_too_few_spans_to_learn_from_are_refused():
         fit_phrases([first_pass("a cat", "a hat", shares={"cat": 0.5, "hat": 0.5})], 1, 0)
 
 
-def test_the_adapters_read_three_sentences_to_the_end_of_each_clip():
-    texts = adapter_texts("abcdefg", ["one " * 30 + "end", "two " * 30 + "end", "three"])
-    assert [len(text) > 1 for text in texts] == [False, False, False, True] * 2
-    assert max(len(text.split()) for text in texts) == 20
+def test_three_sentences_come_to_the_end_of_each_clip_and_none_is_lost():
+    texts = mixed_texts("abcdefg", [f"{word} " * 30 + "end" for word in ("one", "two", "three", "four")])
+    assert [len(text) > 1 for text in texts] == [False, False, False, True] * 2 + [False, True, True]
+    assert max(len(text.split()) for text in texts) == 16

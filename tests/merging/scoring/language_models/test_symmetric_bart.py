@@ -3,9 +3,11 @@ import torch
 from peft import LoraConfig, inject_adapter_in_model, set_peft_model_state_dict
 from transformers import AutoTokenizer, BartForConditionalGeneration
 
+from crowdtext.aggregation.best import MODELS, WEIGHTS
 from crowdtext.merging.scoring.language_models.question import Question
 from crowdtext.merging.scoring.language_models.symmetric_bart import SymmetricBart
 from crowdtext.merging.training.adapter import AdapterRecipe, Contest, Exercise, adapt
+from crowdtext.merging.weights import load_model
 
 QUESTIONS = [
     Question({"a cat": 0.25, "the cat sat": 0.75}, ["the cat", "the cat sat\n", "a cat\n", "", "the cat"]),
@@ -66,9 +68,7 @@ def test_a_tree_may_have_more_tokens_than_the_model_has_positions(tiny_bart, tau
 
 
 @pytest.mark.usefixtures("_device")
-def test_a_contest_teaches_its_winner_and_is_scored_before_it_is_learnt(
-    tiny_bart, taught, tmp_path
-):
+def test_a_contest_teaches_its_winner_and_is_scored_before_it_is_learnt(tiny_bart, taught, tmp_path):
     question = Question({"a cat": 0.5, "a hat": 0.5}, ["", "a cat\n", "a hat\n"])
 
     def margin(adapter):
@@ -82,3 +82,16 @@ def test_a_contest_teaches_its_winner_and_is_scored_before_it_is_learnt(
         before = [cat - hat for ((_, cat, hat),) in run.unseen_scores]
         assert before.count(pytest.approx(margin(taught.adapter), abs=2e-3)) >= 2
         assert max(before) > min(before)
+
+
+@pytest.mark.usefixtures("_device")
+def test_the_shipped_adapter_writes_the_next_word_from_the_answers():
+    model = SymmetricBart(MODELS["BART"], load_model(WEIGHTS)["BART"])
+    answers = {"the ferry was unpunctual": 0.7, "the fairy was unpunctual": 0.3}
+    before = ["the", "the ferry was", "the ferry was unpunctual", ""]
+    assert model.next_words([Question(answers, [each]) for each in before]) == [
+        "ferry",
+        "unpunctual",
+        "",
+        "the",
+    ]
