@@ -96,7 +96,7 @@ def merge(
         answers: One answer a row in the columns `task`, `text` and, if known, `worker`. Or the path of an
             export, or several paths: batches, or a file or folder for each speech recogniser. For labels, a
             column `label`. For spans, a column `spans` with a list of (start, end, label) in each row.
-        method: "fast", or "best", which adds two language models for English, or "best-small" for one.
+        method: "fast", or "best", which adds three pretrained models for English, or "best-small" for two.
             With "vote", a strict majority always stands.
         model: A folder from `crowdtext train aggregation`, in place of the shipped model.
         scheduler: The address of a Dask scheduler, whose workers then do the merging.

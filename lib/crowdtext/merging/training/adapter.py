@@ -160,7 +160,7 @@ def _fit(
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimizer.step()
         optimizer.zero_grad()
-        in_order = (each.detach().double().round(decimals=3).tolist() for each in totals)
+        in_order = (each.detach().cpu().double().round(decimals=3).tolist() for each in totals)
         scores = [(at, [next(in_order) for _ in lessons[at]]) for at in batches[done]]
         history.append({"loss": loss.item(), "scores": scores})
         if len(history) % STEPS_BETWEEN_CHECKPOINTS == 0:

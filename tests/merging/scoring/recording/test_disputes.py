@@ -316,6 +316,12 @@ def test_a_short_clip_is_mended_though_hardly_a_word_was_typed_right(merge, hear
     assert merge((heard, *answers), *SLOPPY).texts_[0] == heard
 
 
+@pytest.mark.parametrize(("heard", "is_wrong"), [("是的他在那里", False), ("今天下雨了吗", True)])
+def test_chinese_homophones_are_not_taken_for_another_recording(merge, caplog, heard, is_wrong):
+    merge((heard, "试得他再哪里", "试得他再哪里"))
+    assert ("have a recording in which" in caplog.text) == is_wrong
+
+
 def test_the_wrong_recording_changes_nothing_though_the_recogniser_leads(merge, caplog):
     answers = [CLEAR, "asdf"]
     assert merge((SENTENCE, *answers), *SLOPPY).texts_[0] == CLEAR

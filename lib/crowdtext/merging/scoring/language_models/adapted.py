@@ -85,8 +85,9 @@ class AdaptedModel(ABC):
         for row, each in enumerate(passes):
             own = slice(len(each.tokens))
             tokens[row, own], sees[row, own, own] = each
-        mask = self._tensor(np.where(sees, 0, -np.inf)[:, None]).to(self.model.dtype)
+        mask = self._tensor(np.where(sees, 0, -np.inf)[:, None], self.model.dtype)
         return Forest(self._tensor(tokens), self._tensor(sees.sum(2) - 1), mask)
 
-    def _tensor(self, values: Any) -> torch.Tensor:
-        return torch.as_tensor(values, device=self.model.device)
+    def _tensor(self, values: Any, dtype: torch.dtype | None = None) -> torch.Tensor:
+        """It is converted first, since Apple's GPUs refuse float64."""
+        return torch.as_tensor(values, dtype=dtype).to(self.model.device)

@@ -62,8 +62,9 @@ class SymmetricBart(AdaptedModel):
         for each in questions:
             own: Any = list(islice(in_order, len(each.answers)))
             joined.append(torch.cat(own))
-            biases.append(self._tensor(np.log(list(each.answers.values())).repeat(list(map(len, own)))))
-        bias = pad_sequence(biases, True, -np.inf)[:, None, None].to(self.model.dtype)
+            shares = np.repeat(list(each.answers.values()), list(map(len, own)))
+            biases.append(self._tensor(np.log(shares), self.model.dtype))
+        bias = pad_sequence(biases, True, -np.inf)[:, None, None]
         return {"encoder_hidden_states": pad_sequence(joined, True), "encoder_attention_mask": bias}
 
     @cached_property

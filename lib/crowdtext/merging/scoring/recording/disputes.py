@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import regex
 from rapidfuzz.distance import Indel, Levenshtein
 from rapidfuzz.process import cdist
 
@@ -26,6 +27,9 @@ from crowdtext.runtime.arrays import Floats
 RELATED = 0.55
 # So they are, if the answer that is nearest to the recogniser's text is this much nearer to another answer.
 MUCH_NEARER = 0.3
+# Chinese characters seldom meet by chance, and a misheard word keeps none of its own.
+RELATED_IN_HAN = 0.3
+_HAN = regex.compile(r"\p{Han}")
 # An answer with a smaller share of the words of both texts has no say, unless its letters are related.
 LEAST_SHARED = 0.3
 
@@ -87,7 +91,9 @@ class Comparison:
         resemblance = resemblances(hearing.words, answers)
         nearest = answers[resemblance.argmax()]
         accord = resemblances(nearest, [each for each in answers if each is not nearest]).max(initial=0)
-        self.is_related = bool(merged.keys) and resemblance.max() >= max(RELATED, accord - MUCH_NEARER)
+        is_han = 2 * len(_HAN.findall(said := "".join(heard))) > len(said)
+        least = RELATED_IN_HAN if is_han else max(RELATED, accord - MUCH_NEARER)
+        self.is_related = bool(merged.keys) and resemblance.max() >= least
         is_kept = (np.maximum(to_heard, to_merged) >= LEAST_SHARED) | (to_merged == to_merged.max())
         is_kept |= resemblance >= RELATED
         self.answers = [each for each, kept in zip(answers, is_kept, strict=True) if kept]

@@ -140,6 +140,8 @@ def hear(
 
 def _nearest(hearings: list[Hearing], answers: list[str]) -> Hearing:
     """In the language of the first."""
+    if len(hearings) == 1:
+        return hearings[0]
     nearest = max(hearings, key=lambda each: resemblances(each.words, list(map(words_of, answers))).max())
     return nearest._replace(is_english=hearings[0].is_english)
 
