@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from crowdtext.merging.training.sound_alikes import lexicon
+from crowdtext.merging.scoring.language_models.sound_alikes import lexicon
 from crowdtext.text.normalising import benchmark_text
 
 

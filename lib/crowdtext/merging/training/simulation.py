@@ -9,8 +9,8 @@ import pandas as pd
 from rapidfuzz.distance import Prefix
 
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
+from crowdtext.merging.scoring.language_models.sound_alikes import sound_alikes
 from crowdtext.merging.training.corruptions import misspelt
-from crowdtext.merging.training.sound_alikes import sound_alikes
 from crowdtext.text.english import UNKNOWN, english
 
 # A word that was heard less often borrows the fate of others, so that no real task's answers come back.

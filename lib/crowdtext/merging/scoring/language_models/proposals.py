@@ -1,9 +1,10 @@
-"""Words that nobody typed, which BART writes where the true word may be missing."""
+"""Words that nobody typed, where the true word may be missing: BART's, and the dictionary's nearest."""
 
 import numpy as np
 
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.scoring.language_models.question import Question, Writer
+from crowdtext.merging.scoring.language_models.sound_alikes import lexicon, likeness
 from crowdtext.merging.scoring.language_models.uncertain_spans import (
     Choices,
     answers_in,
@@ -18,10 +19,11 @@ from crowdtext.text.normalising import americanise
 
 # How likely it must be that nobody typed a slot's word: where the workers guess, and anywhere.
 LEAST_MISSING, SURELY_MISSING = 0.05, 0.2
+NEAREST, PERCENT_FOR_A_NAT = 2, 1.0
 
 
 def propose(confusion_net: ConfusionNetwork, probability: Floats, writer: Writer) -> dict[int, Choices]:
-    """By slot, a word that is like one of its answers, with the probability that they leave over."""
+    """By slot, words that are like one of its answers. They share the probability that those leave over."""
     choices = slot_choices(confusion_net, probability)
     chosen, missing = [next(iter(own)) for own in choices], [1 - sum(own.values()) for own in choices]
     blanks = [
@@ -36,11 +38,20 @@ def propose(confusion_net: ConfusionNetwork, probability: Floats, writer: Writer
         Question(answers_in(confusion_net, window), [joined(chosen[window.start : slot])])
         for slot, window in zip(blanks, windows, strict=True)
     ]
-    return {
-        slot: {word: missing[slot]}
-        for slot, word in zip(blanks, writer.next_words(questions), strict=True)
-        if _is_new(word, choices[slot])
-    }
+    found = {}
+    for slot, written in zip(blanks, writer.next_words(questions), strict=True):
+        # BART tends to copy a misspelling.
+        mended = _nearest_words(choices[slot]) if UNKNOWN in english().look_up(chosen[slot].split()) else []
+        if words := [each for each in dict.fromkeys([written, *mended]) if _is_new(each, choices[slot])]:
+            found[slot] = dict.fromkeys(words, missing[slot] / len(words))
+    return found
+
+
+def _nearest_words(typed: Choices) -> list[str]:
+    """The dictionary's words that are most like all the answers, and common."""
+    words, log_counts = lexicon()
+    scores = likeness(list(filter(None, typed))).mean(0) + PERCENT_FOR_A_NAT * log_counts
+    return [words[rank] for rank in np.argsort(-scores, kind="stable")[:NEAREST]]
 
 
 def _is_guesswork(confusion_net: ConfusionNetwork, slot: int, chosen: str) -> bool:
