@@ -181,7 +181,7 @@ def test_the_disputed_word_is_the_least_sure():
 
 
 def test_best_small_never_asks_for_the_large_model(monkeypatch, cli, write):
-    monkeypatch.delattr("crowdtext.aggregation.best.SecondPass")
+    monkeypatch.setattr("crowdtext.aggregation.best.SecondPass", None)
     answers = [f"the priest knelt at the {each} and prayed" for each in ("alter", "halter", "altar")]
     assert (
         answers[2] in cli("aggregate", write(table(answers).to_csv(index=False)), "--method", "best-small")[1]

@@ -102,7 +102,7 @@ def test_the_checkpoints_rules_for_summaries_are_dropped(bart):
 def test_decoded_texts_are_kept_for_the_next_run(tiny_bart, tmp_path, monkeypatch):
     seq2seq = Seq2Seq(tiny_bart)
     first = Decoder(seq2seq, Step(tmp_path, "decoding", {}, code="same")).merge(ANSWERS, 2, 2)
-    monkeypatch.delattr(Decoder, "_search")
+    monkeypatch.setattr(Decoder, "_search", None)
     assert Decoder(seq2seq, Step(tmp_path, "decoding", {}, code="same")).merge(ANSWERS, 2, 2) == first
 
 

@@ -228,5 +228,5 @@ def test_a_folder_is_not_highlights(tmp_path, name):
 
 
 def test_telling_an_exports_kind_validates_nothing(export, monkeypatch):
-    monkeypatch.delattr(Schema, "parse")
+    monkeypatch.setattr(Schema, "parse", None)
     assert holds_highlights(export(studio("big sale", {"start": 0, "end": 3})))

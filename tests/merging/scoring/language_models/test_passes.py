@@ -137,6 +137,13 @@ def test_only_a_real_word_like_the_workers_guesses_is_proposed(typed, written, p
     assert ((written,) in span.phrases) == proposes
 
 
+def test_the_dictionary_mends_a_misspelling_that_the_writer_copies():
+    shares = {"hospitl": 0.3, "hosptal": 0.2, "hopsital": 0.1}
+    sentences = (f"she works at the {each} as a nurse" for each in shares)
+    (span,) = first_pass(*sentences, shares=shares, model=Liking("hospitl")).spans
+    assert ("hospital",) in span.phrases
+
+
 def test_each_network_is_blind_to_the_labels_of_the_fold_that_it_judges(split):
     batches = make_batches([crowd_of(split.train.answers)], split.train.truths)
     found = []
