@@ -17,11 +17,19 @@ from crowdtext.merging.scoring.language_models.ranking import Rescoring, first_p
 from crowdtext.merging.scoring.language_models.second_pass import SecondPass
 from crowdtext.merging.scoring.language_models.uncertain_spans import questions_about
 from crowdtext.merging.training.adapter import Adapted
-from crowdtext.merging.training.best import FOLDS, as_teacher, calibrate_best, fit_phrases, folds_of
+from crowdtext.merging.training.best import (
+    FOLDS,
+    HIDDEN_WIDTH,
+    as_teacher,
+    calibrate_best,
+    fit_phrases,
+    folds_of,
+)
 from crowdtext.merging.training.fast import Batch, unseen_probabilities
 from crowdtext.merging.weights import Arrays, Model
 from crowdtext.runtime.arrays import Floats
 
+MISSPELT_REPEATS = 4  # Or the real names, in which every proposal is wrong, would drown them out.
 LABELS = {"whole": "{}", "thin": "{}, fewer answers", "misspelt": "{}, misspelt"}
 
 
@@ -76,12 +84,19 @@ class TrainedBest:
             SecondPass(each, self._phrases, self.models["large model"], folds_of(each))
             for each in self._first_passes
         ]
-        self._large_phrases = fit_phrases(self._second_passes, steps // 2 + 1, seed, cache, hidden=4)
+        self._large_phrases = self._fit(self._second_passes, steps // 2 + 1, hidden=4)
         self._one_pass = self._calibrated(self._phrases, self._first_passes)
         self._two_passes = self._calibrated(self._large_phrases, self._second_passes)
 
-    def _fit(self, passes: Iterable[Rescoring]) -> Arrays:
-        return fit_phrases(list(passes), self._steps, self._seed, self._cache)
+    def _fit(
+        self, passes: Iterable[Rescoring], steps: int | None = None, hidden: int = HIDDEN_WIDTH
+    ) -> Arrays:
+        repeated = [
+            each
+            for part, each in zip(self._tasks.parts, passes, strict=True)
+            for _ in range(MISSPELT_REPEATS if part.view == "misspelt" else 1)
+        ]
+        return fit_phrases(repeated, steps or self._steps, self._seed, self._cache, hidden)
 
     def _calibrated(self, phrases: Arrays, passes: Iterable[Rescoring], left_out: int | None = None) -> Model:
         """The made-up misspellings are left out."""
