@@ -35,6 +35,11 @@ def device(request):
     return request.param
 
 
+@pytest.fixture
+def _device(device, monkeypatch):
+    monkeypatch.setenv("CROWDTEXT_DEVICE", device)
+
+
 def save_tiny(factory, name, model_class, **sizes):
     folder = factory.mktemp("tiny")
     torch.manual_seed(0)

@@ -42,11 +42,6 @@ def plain_score(tiny_llama, adapter):
     return score
 
 
-@pytest.fixture
-def _device(device, monkeypatch):
-    monkeypatch.setenv("CROWDTEXT_DEVICE", device)
-
-
 @pytest.mark.usefixtures("_device")
 @pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 1e-4), (True, 0.03)])
 def test_shared_prefixes_score_as_each_text_does_alone(tiny_llama, adapter, plain_score, bfloat16, tolerance):
