@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import torch
+from peft.tuners.lora import LoraLayer
 from torch import nn
 
 from crowdtext.runtime.models.int8 import BLOCK, Graph, quantise
@@ -42,12 +43,39 @@ class _Through(torch.autograd.Function):
         return context.backwards(gradient), None, None
 
 
-def use_int8(encoder: nn.Module) -> None:
+class _ThroughAdapter(torch.autograd.Function):
+    """`_Through` plus an adapter's product. That is added in place, since copying is slower than it."""
+
+    @staticmethod
+    def forward(
+        context: Any,
+        given: torch.Tensor,
+        down: torch.Tensor,
+        up: torch.Tensor,
+        forwards: _Product,
+        backwards: _Product,
+    ) -> torch.Tensor:
+        thin, product = given.flatten(0, -2) @ down.T, forwards(given)
+        product.flatten(0, -2).addmm_(thin, up.T)
+        context.save_for_backward(given, down, up, thin)
+        context.backwards = backwards
+        return product
+
+    @staticmethod
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        given, down, up, thin = context.saved_tensors
+        rows, of_given = gradient.flatten(0, -2), context.backwards(gradient)
+        of_thin = rows @ up
+        of_given.flatten(0, -2).addmm_(of_thin, down)
+        return of_given, of_thin.T @ given.flatten(0, -2), (thin.T @ rows).T, None, None
+
+
+def use_int8(module: nn.Module) -> None:
     """For each frozen linear layer whose sizes allow it. Its weights must not change afterwards."""
-    for layer in encoder.modules():
-        if not isinstance(layer, nn.Linear) or layer.weight.requires_grad:
-            continue
-        if layer.in_features % BLOCK == layer.out_features % BLOCK == 0:
+    for layer in module.children():
+        if not isinstance(layer, nn.Linear | LoraLayer):
+            use_int8(layer)
+        elif not layer.weight.requires_grad and all(size % BLOCK == 0 for size in layer.weight.shape):
             _convert(layer)
 
 
@@ -62,11 +90,15 @@ def leaving_the_cores(in_int8: bool) -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def _convert(layer: nn.Linear) -> None:
+def _convert(layer: Any) -> None:
     products = _Product(layer.weight), _Product(layer.weight.T)
+    # A tagger's adapters have no dropout, and a scale of 1.
+    is_adapted = isinstance(layer, LoraLayer) and not layer.merged
+    adapter = [layer.lora_A.default.weight, layer.lora_B.default.weight] if is_adapted else []
+    through: Any = _ThroughAdapter if is_adapted else _Through
 
     def forward(given: torch.Tensor) -> torch.Tensor:
-        product: torch.Tensor = _Through.apply(given, *products)  # type: ignore[no-untyped-call]
+        product: torch.Tensor = through.apply(given, *adapter, *products)
         return product if layer.bias is None else product + layer.bias
 
-    layer.forward = forward  # type: ignore[method-assign, assignment]
+    layer.forward = forward
