@@ -20,6 +20,7 @@ from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.runtime.cache import Step, fingerprint
 from crowdtext.runtime.files import read_text, write_json
 from crowdtext.runtime.jobs import map_jobs
+from crowdtext.runtime.models.devices import use_faster_attention
 from crowdtext.runtime.models.pretrained import load_pretrained
 from crowdtext.text.words import training_tokens, word_spans
 
@@ -34,10 +35,10 @@ LINES = "lines.json"
 
 
 def written_lines(
-    train: pd.DataFrame, count: int, cache: Path, jobs: int = 1
+    train: pd.DataFrame, count: int, cache: Path, jobs: int = 1, bfloat16: bool = False
 ) -> tuple[list[str], list[Step]]:
     """At most `count` lines like the sentences of `train`, and the steps that hold them."""
-    key = {"model": WRITER, "data": fingerprint(sentences_of(train))}
+    key = {"model": WRITER, "data": fingerprint(sentences_of(train)), "bfloat16": bfloat16}
     steps = [
         Step(cache, "written", key | {"seed": start, "count": min(LINES_A_STEP, count - start)})
         for start in range(0, count, LINES_A_STEP)
@@ -71,6 +72,8 @@ def _write(step: Step, train: pd.DataFrame) -> None:
     step.start_clock()
     seed, count = step.record["key"]["seed"], step.record["key"]["count"]
     tokenizer, model = load_pretrained(AutoModelForCausalLM, WRITER)
+    if step.record["key"]["bfloat16"]:
+        use_faster_attention(model.bfloat16(), bfloat16=True)
     torch.manual_seed(seed)
     sizes = [min(LINES_A_PROMPT, count - start) for start in range(0, count, LINES_A_PROMPT)]
     prompts = islice(_prompts(train, np.random.default_rng(seed)), len(sizes))
@@ -92,19 +95,15 @@ def _prompts(train: pd.DataFrame, rng: np.random.Generator) -> Iterator[str]:
 
 @torch.no_grad()
 def _next_lines(tokenizer: Any, model: Any, prompt: str, count: int) -> Iterator[str]:
-    """The prompt is read once for all, and a line leaves the batch when it ends. One that doesn't is lost."""
-    past = DynamicCache()
-
-    def after(tokens: torch.Tensor) -> Any:
-        # By position, since the cache's name differs between releases of transformers.
-        return model(tokens, None, None, past, logits_to_keep=1).logits[:, -1]
-
-    logits = after(torch.tensor([tokenizer.encode(prompt)], device=model.device)).expand(count, -1)
-    past.batch_repeat_interleave(count)
+    """All lines grow in one sequence, where each sees the prompt and itself. One that doesn't end is lost."""
+    past, opening = DynamicCache(), torch.tensor([tokenizer.encode(prompt)], device=model.device)
+    # By position, since the cache's name differs between releases of transformers.
+    logits = model(opening, None, None, past, logits_to_keep=1).logits[0].expand(count, -1)
     lines = torch.empty(count, 0, dtype=torch.long, device=model.device)
-    for _ in range(MOST_TOKENS):
+    sees = torch.ones(count, opening.shape[1], dtype=torch.bool, device=model.device)
+    for place in range(opening.shape[1], opening.shape[1] + MOST_TOKENS):
         odds, tokens = logits.topk(LIKELIEST_TOKENS)
-        lines = torch.hstack([lines, tokens.gather(1, odds.softmax(1).multinomial(1))])
+        lines = torch.hstack([lines, tokens.gather(1, odds.float().softmax(1).multinomial(1))])
         going = []
         for row, text in enumerate(tokenizer.batch_decode(lines)):
             line, has_ended, _ = text.replace(tokenizer.eos_token, "\n").partition("\n")
@@ -114,7 +113,7 @@ def _next_lines(tokenizer: Any, model: Any, prompt: str, count: int) -> Iterator
                 going.append(row)
         if not going:
             return
-        if len(going) < len(lines):
-            past.batch_select_indices(torch.tensor(going, device=model.device))
-            lines = lines[going]
-        logits = after(lines[:, -1:])
+        lines = lines[going]
+        sees = torch.hstack([sees[going], torch.eye(len(going), dtype=torch.bool, device=model.device)])
+        newest, mask = lines[None, :, -1], sees.to(model.dtype).log()[None, None]
+        logits = model(newest, mask, torch.full_like(newest, place), past).logits[0]
