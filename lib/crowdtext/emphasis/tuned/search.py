@@ -1,6 +1,6 @@
 """Several taggers at once, and recipes compared by cross-validation."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from operator import call
 from pathlib import Path
@@ -35,10 +35,19 @@ def text_hashes(words: pd.DataFrame) -> "pd.Series[int]":
 
 
 def tune_each(
-    plans: Mapping[Any, tuple[Recipe, pd.DataFrame]], select: pd.DataFrame | None, cache: Path, jobs: int = 1
+    plans: Mapping[Any, tuple[Recipe, pd.DataFrame] | tuple[Recipe, pd.DataFrame, TunedRun]],
+    select: pd.DataFrame | None,
+    cache: Path,
+    jobs: int = 1,
 ) -> dict[Any, TunedRun]:
-    """A run for each recipe and its training words, `jobs` at a time. No two plans may be the same."""
-    calls = [partial(tune, *recipe, train, select, cache) for recipe, train in plans.values()]
+    """A run for each plan, `jobs` at a time. No two plans may be the same.
+
+    A plan is a recipe, its training words, and perhaps an earlier run to go on from.
+    """
+    calls = [
+        partial(tune, *recipe, train, select, cache, *(run.adapter for run in earlier))
+        for recipe, train, *earlier in plans.values()
+    ]
     return dict(zip(plans, map_jobs(call, calls, jobs), strict=True))
 
 
@@ -49,14 +58,24 @@ def scores_of_each(
     return dict(zip(runs, scores, strict=True))
 
 
+def folds_of(words: pd.DataFrame) -> npt.NDArray[np.int64]:
+    return np.asarray(text_hashes(words) // 10 % FOLDS)  # The last digit picks the select sentences.
+
+
+def held_out_scores(runs: Sequence[TunedRun], words: pd.DataFrame, jobs: int = 1) -> npt.NDArray[np.float64]:
+    """Each word's score from the run for its fold, which must have learnt from the other folds alone."""
+    folds = folds_of(words)
+    found = map_jobs(call, [partial(run.scores, words[folds == at]) for at, run in enumerate(runs)], jobs)
+    scores = np.empty(len(words))
+    for fold, own in enumerate(found):
+        scores[folds == fold] = own
+    return scores
+
+
 def cross_validate(
     recipe: Recipe, words: pd.DataFrame, cache: Path, jobs: int = 1
 ) -> tuple[npt.NDArray[np.float64], list[TunedRun]]:
     """Each word's score from the last epoch of a run that didn't see its sentence, and those runs."""
-    folds = (text_hashes(words) // 10 % FOLDS).to_numpy()  # The last digit picks the select sentences.
-    runs = tune_each({fold: (recipe, words[folds != fold]) for fold in range(FOLDS)}, None, cache, jobs)
-    found = map_jobs(call, [partial(run.scores, words[folds == fold]) for fold, run in runs.items()], jobs)
-    scores = np.empty(len(words))
-    for fold, own in enumerate(found):
-        scores[folds == fold] = own
-    return scores, list(runs.values())
+    plans = {fold: (recipe, words[folds_of(words) != fold]) for fold in range(FOLDS)}
+    runs = list(tune_each(plans, None, cache, jobs).values())
+    return held_out_scores(runs, words, jobs), runs

@@ -1,0 +1,20 @@
+profile: cpu
+student: answerdotai/ModernBERT-large
+smaller_student: answerdotai/ModernBERT-base
+partners: [FacebookAI/roberta-large, answerdotai/ModernBERT-base, FacebookAI/roberta-base]
+pairs: 4
+tuned_share: 0.99
+word_features: true
+ranking: 0.5
+learning_rate: 0.001
+epochs: 3
+student_epochs: 1
+student_seeds: 2
+unlabelled_lines: 24576
+trial_lines: 4096
+with_slides: true
+precision: auto
+int8: true
+jobs: 2
+seed: 0
+sample_results: false

@@ -1,0 +1,20 @@
+profile: paper
+student: answerdotai/ModernBERT-large
+smaller_student: answerdotai/ModernBERT-base
+partners: [FacebookAI/roberta-large, answerdotai/ModernBERT-base, FacebookAI/roberta-base]
+pairs: 6
+tuned_share: 0.99
+word_features: true
+ranking: 0.5
+learning_rate: 0.001
+epochs: 3
+student_epochs: 2
+student_seeds: 4
+unlabelled_lines: 102400
+trial_lines: 16384
+with_slides: true
+precision: auto
+int8: false
+jobs: 1
+seed: 0
+sample_results: false
