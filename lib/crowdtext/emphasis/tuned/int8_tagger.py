@@ -22,7 +22,7 @@ from crowdtext.emphasis.tuned.word_features import WORD_FEATURES, word_features
 from crowdtext.formats.spans.semeval import OUTSIDE, TAGS
 from crowdtext.runtime.batching import equal_batches
 from crowdtext.runtime.models.hub import download, loading_by_name
-from crowdtext.runtime.models.int8 import Floats, Graph, Quantised, quantise
+from crowdtext.runtime.models.int8 import Floats, Graph, Quantised, quantise, row_slices, side_by_side
 from crowdtext.runtime.progress import progress
 
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
@@ -90,11 +90,12 @@ class Int8Tagger:
             raise ValueError("the adapter doesn't fit the encoder")
 
     def _with_adapter(self, name: str) -> Quantised:
-        weights = self._pretrained(name)
-        if LORA.format(name, "A") in self._adapter:
-            down, up = (self._adapter[LORA.format(name, each)].astype(np.float32) for each in "AB")
-            weights += up @ down
-        return quantise(weights)
+        stored = self._weights.get_slice(f"model.{name}.weight")
+        slices = row_slices(stored.get_shape()[0])
+        if LORA.format(name, "A") not in self._adapter:
+            return side_by_side(quantise(stored[rows]) for rows in slices)
+        down, up = (self._adapter[LORA.format(name, each)].astype(np.float32) for each in "AB")
+        return side_by_side(quantise(stored[rows] + up[rows] @ down) for rows in slices)
 
     def _build(self, linear: dict[str, Quantised]) -> Any:
         """Warner and others (2024), "Smarter, better, faster, longer", as transformers computes it."""

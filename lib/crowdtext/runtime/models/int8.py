@@ -6,6 +6,7 @@ would set the scales: Ashkboos and others (2024), "QuaRot: Outlier-free 4-bit in
 """
 
 import os
+from collections.abc import Iterable
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ Floats = npt.NDArray[np.float32]
 # Without VNNI, x86 adds two products in 16 bits, and 2 * 255 * 64 is the most that fits.
 WEIGHT_RANGE = 64
 BLOCK = 32
+ROWS_AT_ONCE = 128  # So that quantising stays in the processor's cache.
 HADAMARD = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 5) / BLOCK**0.5).astype(np.float32)
 _TINY = np.float32(1e-30)  # Keeps a row of zeros from being divided by zero.
 
@@ -36,6 +38,15 @@ def quantise(weights: Floats) -> Quantised:
     scales = np.maximum(rotated.max(axis=1), -rotated.min(axis=1)) / WEIGHT_RANGE + _TINY
     rotated /= scales[:, None]
     return Quantised(np.rint(rotated, out=rotated).astype(np.int8).T.copy(), scales)
+
+
+def row_slices(count: int) -> list[slice]:
+    return [slice(start, min(start + ROWS_AT_ONCE, count)) for start in range(0, count, ROWS_AT_ONCE)]
+
+
+def side_by_side(parts: Iterable[Quantised]) -> Quantised:
+    """One layer with the outputs of them all."""
+    return Quantised(*map(np.hstack, zip(*parts, strict=True)))
 
 
 class Graph:

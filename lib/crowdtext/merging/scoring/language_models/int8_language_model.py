@@ -30,7 +30,7 @@ from crowdtext.merging.scoring.language_models.token_trees import (
 from crowdtext.merging.weights import Arrays
 from crowdtext.runtime.arrays import Floats
 from crowdtext.runtime.models.hub import download, loading_by_name
-from crowdtext.runtime.models.int8 import Graph, Quantised, quantise
+from crowdtext.runtime.models.int8 import Graph, Quantised, quantise, row_slices, side_by_side
 from crowdtext.runtime.models.pretrained import load_tokenizer
 from crowdtext.runtime.progress import progress
 
@@ -38,7 +38,6 @@ FAMILY = "HuggingFaceTB/SmolLM2-"
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 STATE = "float[?, ?, ?] state"
 LAYER_INPUTS = f"{STATE}, float[?, ?, ?] cos, float[?, ?, ?] sin, bool[?, 1, ?, ?] sees"
-ROWS_IN_A_BLOCK = 128  # So that quantising stays in the processor's cache.
 
 
 class _Value(NamedTuple):
@@ -78,13 +77,9 @@ class _Layer(Graph):
 
         stored = {name: self._weights.get_tensor(f"{name}.weight") for name in names}
         sizes = [len(each) for each in stored.values()]
-        blocks = [
-            (name, slice(start, start + ROWS_IN_A_BLOCK))
-            for name, size in zip(names, sizes, strict=True)
-            for start in range(0, size, ROWS_IN_A_BLOCK)
-        ]
+        blocks = [(name, rows) for name in names for rows in row_slices(len(stored[name]))]
         parts, firsts = zip(*self._pool.map(read, *zip(*blocks, strict=True)), strict=True)
-        product = self.linear(value.name, Quantised(*(np.hstack(each) for each in zip(*parts, strict=True))))
+        product = self.linear(value.name, side_by_side(parts))
         outputs = self.add(
             "Split<axis=-1>", product, self.add(f"Constant<value_ints={sizes}>"), outputs=len(sizes)
         )
