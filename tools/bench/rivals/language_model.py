@@ -53,15 +53,10 @@ def _in_torch(bfloat16: bool = False) -> Any:
     return LanguageModel(MODEL, _adapter(), bfloat16)
 
 
-def _scoring(reader: Any) -> Run:
-    run: Run = reader.score
-    return run
-
-
 def _ours(_: Path) -> Run:
     from crowdtext.merging.scoring.language_models.int8_language_model import Int8LanguageModel
 
-    return _scoring(Int8LanguageModel(MODEL, _adapter()))
+    return Int8LanguageModel(MODEL, _adapter()).score
 
 
 def _bare_tokenizer() -> tuple[Any, Callable[..., Any]]:
@@ -156,13 +151,13 @@ def _onnx(step: str, folder: Path) -> Run:
             with ThreadPoolExecutor(THREADS) as pool:
                 yield from pool.map(function, trees)
 
-    return _scoring(Reader())
+    return Reader().score
 
 
 WAYS = {
-    FLOAT32: Way(lambda _: _scoring(_in_torch())),
+    FLOAT32: Way(lambda _: _in_torch().score),
     OURS: Way(_ours),
     CTRANSLATE2: Way(_ctranslate2, (converted,)),
     BLOCKWISE: Way(partial(_onnx, "blockwise"), (exported, blockwise)),
-    BFLOAT16: Way(lambda _: _scoring(_in_torch(bfloat16=True))),
+    BFLOAT16: Way(lambda _: _in_torch(bfloat16=True).score),
 }

@@ -10,8 +10,8 @@ from transformers import AutoModelForSeq2SeqLM, GenerationConfig
 
 from crowdtext.aggregation.bart.orders import join_answers
 from crowdtext.errors import InputError
-from crowdtext.runtime.batching import batches_within
-from crowdtext.runtime.models.devices import batch_scale, mixed_precision, use_faster_attention
+from crowdtext.runtime.models.devices import mixed_precision, use_faster_attention
+from crowdtext.runtime.models.encoding import encoder_states
 from crowdtext.runtime.models.pretrained import load_pretrained
 
 IGNORED_LABEL = -100
@@ -71,13 +71,7 @@ class Seq2Seq:
         }
 
     def encode(self, sources: list[list[int]]) -> list[torch.Tensor]:
-        """Each source's states, from batches so small that they need almost no padding."""
-        states: dict[int, torch.Tensor] = {}
-        budget = TOKENS_TO_ENCODE * batch_scale(self.model.device)
-        for batch in batches_within(list(map(len, sources)), budget):
-            padded = self.model.get_encoder()(**self.inputs([sources[index] for index in batch]))[0]
-            states |= {index: own[: len(sources[index])] for index, own in zip(batch, padded, strict=True)}
-        return [states[index] for index in range(len(sources))]
+        return encoder_states(self.model, sources, TOKENS_TO_ENCODE)
 
     def loss(self, sources: list[list[int]], targets: list[list[int]]) -> torch.Tensor:
         """Mean cross-entropy over the targets' scored tokens."""

@@ -43,8 +43,8 @@ ADAPTING = (
         f"crowdtext.merging.scoring.language_models.{name}"
         for name in ("adapted", "language_model", "question", "symmetric_bart", "token_trees")
     ),
-    "crowdtext.runtime.batching",
-    *(f"crowdtext.runtime.models.{name}" for name in ("checkpoint", "devices", "pretrained")),
+    *(f"crowdtext.runtime.{name}" for name in ("arrays", "batching")),
+    *(f"crowdtext.runtime.models.{name}" for name in ("checkpoint", "devices", "encoding", "pretrained")),
 )
 
 

@@ -10,6 +10,7 @@ from rapidfuzz.distance import Prefix
 
 from crowdtext.merging.alignment.confusion_network import ConfusionNetwork
 from crowdtext.merging.scoring.language_models.sound_alikes import sound_alikes
+from crowdtext.merging.scoring.language_models.uncertain_spans import joined
 from crowdtext.merging.training.corruptions import misspelt
 from crowdtext.text.english import UNKNOWN, english
 
@@ -31,7 +32,7 @@ def _fates(net: ConfusionNetwork) -> Iterable[_Fate]:
         starts = np.flatnonzero(truth[slots] != "")
         # Added words go with the true word before them.
         for word, rows in zip(truth[slots][starts], np.split(typed[slots], starts[1:]), strict=False):
-            yield _Fate(word, [" ".join(filter(None, each)) for each in rows.T])
+            yield _Fate(word, list(map(joined, rows.T)))
 
 
 def _band(word: str) -> int:
@@ -83,11 +84,7 @@ def simulated_answers(real: Sequence[ConfusionNetwork], texts: list[str], seed: 
         made = {each: _in_place_of(word, fate.word, each, alikes[word], rng) for each in fate.typed}
         return [made[each] for each in fate.typed]
 
-    answers = [
-        " ".join(filter(None, own))
-        for text in texts
-        for own in zip(*map(typed_for, text.split()), strict=True)
-    ]
+    answers = [joined(own) for text in texts for own in zip(*map(typed_for, text.split()), strict=True)]
     weights = np.concatenate([net.weights for net in real])
     workers = np.concatenate([net.crowd.answers["worker"].to_numpy().reshape(-1, voters) for net in real])
     like = rng.integers(len(weights), size=len(texts))

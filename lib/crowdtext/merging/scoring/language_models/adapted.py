@@ -10,6 +10,7 @@ import torch
 from crowdtext.merging.scoring.language_models.question import Question
 from crowdtext.merging.scoring.language_models.token_trees import Pass, Tree
 from crowdtext.merging.weights import Arrays
+from crowdtext.runtime.arrays import starts_of
 from crowdtext.runtime.models.devices import use_faster_attention
 from crowdtext.runtime.models.pretrained import load_pretrained
 
@@ -67,7 +68,7 @@ class AdaptedModel(ABC):
         states = self._states(questions, self._forest(list(passes)))
         sizes = np.array([len(each.tokens) for each in passes])
         is_token = self._tensor(np.arange(sizes.max()) < sizes[:, None])
-        row = np.concatenate([own + start for own, start in zip(rows, sizes.cumsum() - sizes, strict=True)])
+        row = np.concatenate([own + start for own, start in zip(rows, starts_of(sizes), strict=True)])
         steps = self._log_probabilities(states[is_token])[row, np.concatenate(tokens)]
         return [
             (self._tensor(tree.paths) * own).sum(1)

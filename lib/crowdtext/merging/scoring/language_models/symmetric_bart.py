@@ -21,6 +21,7 @@ from crowdtext.merging.scoring.language_models.token_trees import MOST_TOKENS, P
 from crowdtext.runtime.arrays import Floats
 from crowdtext.runtime.batching import batches_within
 from crowdtext.runtime.models.devices import batch_scale
+from crowdtext.runtime.models.encoding import encoder_states
 from crowdtext.runtime.progress import progress
 
 TOKENS_TO_ENCODE, CHARACTERS_IN_A_BATCH = 600, 8000
@@ -51,16 +52,9 @@ class SymmetricBart(AdaptedModel):
     def _encoded(self, questions: list[Question]) -> dict[str, torch.Tensor]:
         texts = [text for each in questions for text in each.answers]
         sources = [[*each, self.tokenizer.eos_token_id] for each in self._tokens(texts)]
-        states: dict[int, torch.Tensor] = {}
-        for batch in batches_within(
-            list(map(len, sources)), TOKENS_TO_ENCODE * batch_scale(self.model.device)
-        ):
-            tokens = pad_sequence([self._tensor(sources[at]) for at in batch], True, -1)
-            padded = self.model.get_encoder()(input_ids=tokens.clamp(min=0), attention_mask=tokens >= 0)[0]
-            states |= {at: own[: len(sources[at])] for at, own in zip(batch, padded.unbind(), strict=True)}
-        in_order, joined, biases = map(states.get, range(len(texts))), [], []
+        in_order, joined, biases = iter(encoder_states(self.model, sources, TOKENS_TO_ENCODE)), [], []
         for each in questions:
-            own: Any = list(islice(in_order, len(each.answers)))
+            own = list(islice(in_order, len(each.answers)))
             joined.append(torch.cat(own))
             shares = np.repeat(list(each.answers.values()), list(map(len, own)))
             biases.append(self._tensor(np.log(shares), self.model.dtype))
@@ -98,18 +92,27 @@ class SymmetricBart(AdaptedModel):
 
     @torch.inference_mode()
     def next_words(self, questions: list[Question]) -> list[str]:
-        found = {}
+        found: dict[int, str] = {}
         for batch in self._batches(questions):
-            encoded = self._encoded([questions[at] for at in batch])
-            before = self.sequences([questions[at].texts[0] for at in batch])
-            written: list[list[int]] = [[] for _ in batch]
-            for _ in range(TOKENS_IN_A_WORD + 1):
-                rows = [old + new for old, new in zip(before, written, strict=True)]
-                forest = self._forest([Pass(np.array(row), np.tri(len(row), dtype=bool)) for row in rows])
-                last = self._decoded(encoded, forest)[range(len(rows)), [len(row) - 1 for row in rows]]
-                for own, token in zip(written, self._log_probabilities(last).argmax(1).tolist(), strict=True):
-                    own.append(token)
-            for at, text in zip(batch, self.tokenizer.batch_decode(written), strict=True):
-                words = text.replace(self.tokenizer.eos_token, " \n ").split(" ")
-                found[at] = words[1].strip() if len(words) > 2 and not words[0] else ""
+            found |= dict(zip(batch, self._next_words([questions[at] for at in batch]), strict=True))
         return [found[at] for at in range(len(questions))]
+
+    def _next_words(self, questions: list[Question]) -> list[str]:
+        """A text leaves the batch once its word has ended. One that goes on from its last word gets none."""
+        encoded, before = self._encoded(questions), self.sequences([each.texts[0] for each in questions])
+        written: dict[int, list[int]] = {at: [] for at in range(len(questions))}
+        found = [""] * len(questions)
+        while going := list(written):
+            rows = [before[at] + written[at] for at in going]
+            forest = self._forest([Pass(np.array(row), np.tri(len(row), dtype=bool)) for row in rows])
+            states = self._decoded({name: each[going] for name, each in encoded.items()}, forest)
+            last = states[range(len(rows)), [len(row) - 1 for row in rows]]
+            for at, token in zip(going, self._log_probabilities(last).argmax(1).tolist(), strict=True):
+                written[at].append(token)
+                text = self.tokenizer.decode(written[at]).replace(self.tokenizer.eos_token, " \n ")
+                rest_of_last, *words = text.split(" ")
+                if len(words) > 1 and not rest_of_last:
+                    found[at] = words[0].strip()
+                if len(words) > 1 or rest_of_last or len(written[at]) > TOKENS_IN_A_WORD:
+                    del written[at]
+        return found
