@@ -1,6 +1,6 @@
 profile: demo
-student: sentence-transformers/all-MiniLM-L6-v2
-smaller_student: sentence-transformers/all-MiniLM-L6-v2
+large_encoder: sentence-transformers/all-MiniLM-L6-v2
+small_encoder: sentence-transformers/all-MiniLM-L6-v2
 partners: [sentence-transformers/all-MiniLM-L6-v2]
 pairs: 1
 tuned_share: 0.25

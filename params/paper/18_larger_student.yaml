@@ -1,6 +1,6 @@
 profile: paper
-student: answerdotai/ModernBERT-large
-smaller_student: answerdotai/ModernBERT-base
+large_encoder: answerdotai/ModernBERT-large
+small_encoder: answerdotai/ModernBERT-base
 partners: [FacebookAI/roberta-large, answerdotai/ModernBERT-base, FacebookAI/roberta-base]
 pairs: 6
 tuned_share: 0.99
