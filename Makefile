@@ -62,7 +62,7 @@ AS_STORED := CROWDTEXT_DEVICE=cpu OMP_NUM_THREADS=1
 # nbval gets an empty cache, so that it really trains.
 # Its second pass, over the notebooks that train, must get the same outputs from the cache alone.
 NBVAL := $(AS_STORED) $(BIN)/pytest --quiet --nbval --nbval-current-env
-TRAINING = $(filter 02_% 03_% 05_% 06_% 07_% 11_% 13_% 16_% 17_%,$(NOTEBOOKS))
+TRAINING = $(filter 02_% 03_% 05_% 06_% 07_% 11_% 13_% 16_% 17_% 18_%,$(NOTEBOOKS))
 nbval: $(INSTALLED)
 	export CROWDTEXT_RUNS=$$(mktemp -d) && trap 'rm -rf "$$CROWDTEXT_RUNS"' EXIT && \
 		$(NBVAL) $(NOTEBOOKS:%=notebooks/%.ipynb) $(if $(TRAINING),&& \

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import warnings
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -23,6 +24,7 @@ from crowdtext.aggregation.bart.fine_tuning import Recipe
 from crowdtext.emphasis import EmphasisModel, match, read_semeval
 from crowdtext.emphasis.paper.network import Architecture
 from crowdtext.emphasis.paper.training import Schedule
+from crowdtext.emphasis.tuned import search
 from crowdtext.formats.spans.semeval import sentences_of
 from crowdtext.lab.parameters import DROPPED, checked_parameters
 from crowdtext.lab.project import OWN_DATA_NOTEBOOK, PROFILES, notebook_names
@@ -258,3 +260,41 @@ def test_notebook_07_teaches_from_every_source_and_records_the_saved_models_scor
     dev = read_semeval(FOLDER / "emphasis_dev.tsv")
     score = match(dev, EmphasisModel.load(folder / "model", "float32").predict(sentences_of(dev)))
     assert pd.read_csv(folder / "results/shipped.csv")["dev"].item() == round(score, 4)
+
+
+def test_notebook_18_teaches_from_every_source_and_never_from_a_held_out_sentence(
+    tiny_bert, tmp_path, monkeypatch
+):
+    """It runs in this process, so that each training can be watched."""
+    monkeypatch.setenv("CROWDTEXT_RUNS", str(tmp_path))
+    plt.switch_backend("agg")
+    seen, tune = {}, search.tune
+
+    def watched(design, tuning, train, select, cache, start=None):
+        run = tune(design, tuning, train, select, cache, start)
+        seen[run.adapter] = set(search.text_hashes(train)) | seen.get(start, set())
+        return run
+
+    monkeypatch.setattr(search, "tune", watched)
+    parameters = {"large_encoder": tiny_bert, "small_encoder": tiny_bert, "partners": [tiny_bert], "pairs": 2}
+    parameters |= {"with_slides": True, "sample_results": True}
+    defaults, *sources = (cell.source for cell in code_cells("18_larger_student"))
+    run = {"In": [defaults, PythonTranslator.codify(parameters), *sources]}
+    with warnings.catch_warnings(action="ignore"):  # Of figures that can't be shown.
+        for source in run["In"]:
+            exec(source, run)
+    plt.close("all")
+
+    def learnt(own, words):
+        return seen[own.adapter] & set(search.text_hashes(words))
+
+    train, folds = run["train"], search.folds_of(run["train"])
+    trials = [(key[1], own) for key, own in run["trial"].items() if own.adapter in seen]
+    assert len(trials) == 18
+    assert all(learnt(own, train) and not learnt(own, train[folds == fold]) for fold, own in trials)
+    for student in run["students"].values():
+        assert not learnt(student, run["validation"])
+        assert all(learnt(student, words) for words in (train, run["unlabelled"], run["slides"]["train"]))
+    folder = tmp_path / "demo/18_larger_student"
+    scores = EmphasisModel.load(folder / "model", "float32").predict(sentences_of(run["dev"]))
+    assert pd.read_csv(folder / "results/shipped.csv")["dev"].item() == round(match(run["dev"], scores), 4)

@@ -8,7 +8,6 @@ from typing import Any
 # The shipped adapters and networks are only right on the weights that they were trained on.
 PINNED = {
     "answerdotai/ModernBERT-base": "8949b909ec900327062f0ebf497f51aef5e6f0c8",
-    "answerdotai/ModernBERT-large": "45bb4654a4d5aaff24dd11d4781fa46d39bf8c13",
     "facebook/bart-base": "aadd2ab0ae0c8268c7c9693540e9904811f36177",
     "HuggingFaceTB/SmolLM2-135M": "93efa2f097d58c2a74874c7e644dbc9b0cee75a2",
     "HuggingFaceTB/SmolLM2-1.7B": "effd688a12921b4cc83e3312b6feb579f70f9c71",
