@@ -1,3 +1,4 @@
+import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
@@ -24,10 +25,11 @@ def test_every_line_goes_on_from_its_own_start_as_others_leave_the_batch(device,
         assert (likeliest == tokens[0, first:, None]).any(1).all()
 
 
-def test_more_lines_keep_the_earlier_ones(tmp_path, monkeypatch):
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_more_lines_keep_the_earlier_ones(bfloat16, tmp_path, monkeypatch):
     monkeypatch.setattr(unlabelled, "LINES_A_STEP", 2)
     train = read_semeval(FOLDER / "emphasis_train.tsv")
-    (few, before), (more, after) = (written_lines(train, count, tmp_path) for count in (2, 3))
+    (few, before), (more, after) = (written_lines(train, count, tmp_path, 1, bfloat16) for count in (2, 3))
     assert 0 < len(few) < len(more) <= 3
     assert (more[: len(few)], after[0].record) == (few, before[0].record)
 

@@ -70,10 +70,9 @@ def new_words(sentences: Iterable[list[str]], known: Iterable[list[str]]) -> pd.
 
 def _write(step: Step, train: pd.DataFrame) -> None:
     step.start_clock()
-    seed, count = step.record["key"]["seed"], step.record["key"]["count"]
-    tokenizer, model = load_pretrained(AutoModelForCausalLM, WRITER)
-    if step.record["key"]["bfloat16"]:
-        use_faster_attention(model.bfloat16(), bfloat16=True)
+    seed, count, bfloat16 = (step.record["key"][name] for name in ("seed", "count", "bfloat16"))
+    tokenizer, model = load_pretrained(AutoModelForCausalLM, WRITER, "bfloat16" if bfloat16 else "float32")
+    use_faster_attention(model, bfloat16)
     torch.manual_seed(seed)
     sizes = [min(LINES_A_PROMPT, count - start) for start in range(0, count, LINES_A_PROMPT)]
     prompts = islice(_prompts(train, np.random.default_rng(seed)), len(sizes))
