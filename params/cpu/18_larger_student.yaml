@@ -1,8 +1,6 @@
 profile: cpu
 large_encoder: answerdotai/ModernBERT-large
 small_encoder: answerdotai/ModernBERT-base
-partners: [FacebookAI/roberta-large, answerdotai/ModernBERT-base, FacebookAI/roberta-base]
-pairs: 3
 tuned_share: 0.99
 word_features: true
 ranking: 0.5
@@ -10,9 +8,8 @@ learning_rate: 0.001
 epochs: 3
 student_epochs: 1
 student_seeds: 2
-unlabelled_lines: 49152
+unlabelled_lines: 4096
 trial_lines: 4096
-with_slides: true
 precision: auto
 int8: true
 jobs: 2

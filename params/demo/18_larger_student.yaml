@@ -1,8 +1,6 @@
 profile: demo
 large_encoder: sentence-transformers/all-MiniLM-L6-v2
 small_encoder: sentence-transformers/all-MiniLM-L6-v2
-partners: [sentence-transformers/all-MiniLM-L6-v2]
-pairs: 1
 tuned_share: 0.25
 word_features: true
 ranking: 0.5
@@ -12,7 +10,6 @@ student_epochs: 1
 student_seeds: 2
 unlabelled_lines: 0
 trial_lines: 8
-with_slides: false
 precision: float32
 int8: false
 jobs: 1

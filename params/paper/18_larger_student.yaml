@@ -1,8 +1,6 @@
 profile: paper
 large_encoder: answerdotai/ModernBERT-large
 small_encoder: answerdotai/ModernBERT-base
-partners: [FacebookAI/roberta-large, answerdotai/ModernBERT-base, FacebookAI/roberta-base]
-pairs: 6
 tuned_share: 0.99
 word_features: true
 ranking: 0.5
@@ -10,9 +8,8 @@ learning_rate: 0.001
 epochs: 3
 student_epochs: 2
 student_seeds: 4
-unlabelled_lines: 102400
+unlabelled_lines: 20480
 trial_lines: 16384
-with_slides: true
 precision: auto
 int8: false
 jobs: 1
