@@ -56,7 +56,7 @@ def test_the_recorded_results_are_from_a_commit_and_todays_parameter_file(name):
 
 
 def test_the_readmes_emphasis_score_is_the_recorded_one():
-    score = pd.read_csv(ROOT / "figures/18_larger_student/shipped.csv")["dev"].item()
+    score = pd.read_csv(ROOT / "figures/07_better_emphasis/shipped.csv")["dev"].item()
     assert f"Our emphasis model scores {score:.3f} on dev" in (ROOT / "README.md").read_text()
 
 

@@ -86,7 +86,7 @@ def test_the_shipped_mergers_give_the_recorded_errors_task_by_task(run, method, 
 def test_the_shipped_emphasis_model_gives_the_recorded_match_sentence_by_sentence(
     precision, share, tolerance
 ):
-    recorded = read_record(published_record("18_larger_student", "dev")).query(
+    recorded = read_record(published_record("07_better_emphasis", "dev")).query(
         "model == 'After the last fit'"
     )
     dev = read_semeval(locate("semeval2020/dev.txt"))

@@ -1,7 +1,7 @@
 """`python -m tools.marks` chooses the rule for the default marks, and writes how well it matches annotators.
 
 The choice maximises the mean of word F1 and span F1, on the select sentences of SemEval and of the slides
-alike, as notebook 18's student scored them before its last fit. Many rules nearly tie, and a new one changes
+alike, as notebook 07's student scored them before its last fit. Many rules nearly tie, and a new one changes
 users' marks, so the default stays unless the best one's gain over it has a 95% interval above zero.
 SemEval's dev set and the report slides only give the figures. Both were held out from the shipped model.
 """
@@ -141,7 +141,7 @@ def describe(lines: list[Line], marker: Marker | None) -> dict[str, float]:
 def main() -> None:
     model, slides = EmphasisModel.load(precision="float32"), load_slides()
     train, dev = (read_semeval(locate(f"semeval2020/{name}.txt")) for name in ("train", "dev"))
-    unseen = read_record(published_record("18_larger_student", "select_scores")).set_index("text")["score"]
+    unseen = read_record(published_record("07_better_emphasis", "select_scores")).set_index("text")["score"]
     select = {"SemEval": train[text_hashes(train) % 10 == 0], "Slides": slides["select"]}
     is_name = vocabulary_of(model).is_name
     choosing = [lines_of(words, unseen[[name]], is_name) for name, words in select.items()]

@@ -21,8 +21,8 @@ from crowdtext.runtime.files import read_text, sha256
 # For a notebook that trains a shipped model: the folder that it writes, and the package that holds it.
 SHIPPED = {
     "06_better_aggregation": ("shipped", "merging"),
+    "07_better_emphasis": ("model", "emphasis"),
     "12_listening": ("shipped", "merging"),
-    "18_larger_student": ("model", "emphasis"),
 }
 
 

@@ -28,7 +28,6 @@ _RANGES = {
     **dict.fromkeys(["simulated_words", "extra_beams", "reordered_tasks"], (1, math.inf)),
     **dict.fromkeys(["top_layers", "timed_batches", "training_slides", "student_epochs"], (1, math.inf)),
     **dict.fromkeys(["student_seeds", "trial_lines"], (2, math.inf)),
-    "pairs": (1, math.inf),
     **dict.fromkeys(["extra_seeds", "unlabelled_lines"], (0, math.inf)),
     "review_below": (0, 1),
 }

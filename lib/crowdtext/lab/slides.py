@@ -7,7 +7,6 @@ import pandas as pd
 from scipy import optimize, special
 
 from crowdtext.emphasis import read_semeval
-from crowdtext.emphasis.tuned.search import text_hashes
 from crowdtext.evaluation.held_out import hash_order
 from crowdtext.lab.datasets import locate
 
@@ -47,16 +46,3 @@ def with_mean_emphasis(words: pd.DataFrame, mean: float) -> pd.DataFrame:
     odds = special.logit(words["emphasis"])
     shift = optimize.brentq(lambda shift: special.expit(odds + shift).mean() - mean, -10, 10)
     return words.assign(emphasis=special.expit(odds + shift))
-
-
-def slide_lessons(words: pd.DataFrame, mean: float) -> pd.DataFrame:
-    """For a student, whose `teacher` is their votes, scaled to the `mean` of its other lessons."""
-    scaled = with_mean_emphasis(worth_ranking(words), mean)
-    return scaled.assign(teacher=scaled["emphasis"])
-
-
-def unseen_slides(slides: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """The report sentences that are worth ranking, without any that a slide of another part repeats."""
-    held_out = worth_ranking(slides["report"])
-    learnt = pd.concat([text_hashes(slides[part]) for part in ("train", "select")])
-    return held_out[~text_hashes(held_out).isin(learnt)]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import torch
 
-from crowdtext.emphasis.tuned.distilling import joined, mean_adapter, panel_scores
+from crowdtext.emphasis.tuned.distilling import joined, mean_adapter
 
 
 def adapter(seed, rank=2):
@@ -27,21 +27,6 @@ def test_the_mean_adapter_is_the_nearest_of_its_rank_to_the_mean_change(count):
     assert [(each.shape, each.dtype) for each in mean.values()] == [
         (each.shape, each.dtype) for each in adapters[0].values()
     ]
-
-
-class Teacher:
-    def __init__(self, bias):
-        self.bias = bias
-
-    def scores(self, words):
-        return words["word"].str.len().to_numpy() + self.bias
-
-
-def test_each_sentence_gets_the_mean_of_one_panel_in_turn():
-    words = pd.DataFrame({"sentence": [4, 4, 6, 8, 8], "word": ["a", "bb", "ccc", "a", "dddd"]})
-    panels = [[Teacher(10), Teacher(30)], [Teacher(100)]]
-    assert panel_scores(panels, words).tolist() == [21, 22, 103, 21, 24]
-    assert panel_scores(panels, words[:2]).tolist() == [21, 22]
 
 
 def test_joined_tables_keep_their_sentences_apart_and_their_words_in_order():

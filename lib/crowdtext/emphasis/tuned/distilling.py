@@ -1,12 +1,8 @@
 """What a student learns from, and one adapter from those of several seeds."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
-from operator import call
 from pathlib import Path
 
-import numpy as np
-import numpy.typing as npt
 import pandas as pd
 import torch
 from safetensors.torch import load_file
@@ -15,7 +11,6 @@ from crowdtext.emphasis.model import ADAPTER
 from crowdtext.emphasis.tuned.tuning import TunedRun
 from crowdtext.runtime.cache import Step
 from crowdtext.runtime.files import sha256
-from crowdtext.runtime.jobs import map_jobs
 from crowdtext.runtime.models.checkpoint import save_tensors
 
 Adapter = dict[str, torch.Tensor]
@@ -28,19 +23,6 @@ def joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return words.assign(sentence=words.groupby(["source", "sentence"]).ngroup()).sort_values(
         "sentence", kind="stable"
     )
-
-
-def panel_scores(
-    panels: Sequence[Sequence[TunedRun]], words: pd.DataFrame, jobs: int = 1
-) -> npt.NDArray[np.float64]:
-    """The panels take the sentences in turn, and a word gets the mean score of its panel's teachers."""
-    turns = pd.factorize(words["sentence"])[0] % len(panels)
-    seats = [(turn, teacher) for turn in np.unique(turns) for teacher in panels[turn]]
-    found = map_jobs(call, [partial(teacher.scores, words[turns == turn]) for turn, teacher in seats], jobs)
-    scores = np.zeros(len(words))
-    for (turn, _), own in zip(seats, found, strict=True):
-        scores[turns == turn] += own / len(panels[turn])
-    return scores
 
 
 def mean_adapter(adapters: Sequence[Adapter]) -> Adapter:
