@@ -20,6 +20,7 @@ from crowdtext.emphasis.pieces import WordPieces, as_running_text
 from crowdtext.emphasis.tuned.design import SHORT_TEXT, WINDOW, Design
 from crowdtext.emphasis.tuned.word_features import WORD_FEATURES, word_features
 from crowdtext.formats.spans.semeval import OUTSIDE, TAGS
+from crowdtext.runtime.arrays import starts_of
 from crowdtext.runtime.batching import equal_batches
 from crowdtext.runtime.models.hub import download, loading_by_name
 from crowdtext.runtime.models.int8 import Floats, Graph, Quantised, quantise, row_slices, side_by_side
@@ -171,7 +172,7 @@ class Int8Tagger:
                 found.update(zip(batch, logits[:, 1:-1], strict=True))
         sizes = np.array(list(map(len, chain(*pieces))))
         by_piece = np.concatenate([found[index] for index in range(len(ids))], dtype=np.float64)
-        by_word = np.add.reduceat(by_piece, sizes.cumsum() - sizes) / sizes[:, None]
+        by_word = np.add.reduceat(by_piece, starts_of(sizes)) / sizes[:, None]
         if self.design.word_features:
             by_word += self._feature_logits(sentences)
         return np.asarray(1 - np.exp(by_word[:, OUTSIDE] - np.logaddexp.reduce(by_word, axis=1)))

@@ -76,6 +76,7 @@ def cross_validate(
     recipe: Recipe, words: pd.DataFrame, cache: Path, jobs: int = 1
 ) -> tuple[npt.NDArray[np.float64], list[TunedRun]]:
     """Each word's score from the last epoch of a run that didn't see its sentence, and those runs."""
-    plans = {fold: (recipe, words[folds_of(words) != fold]) for fold in range(FOLDS)}
+    folds = folds_of(words)
+    plans = {fold: (recipe, words[folds != fold]) for fold in range(FOLDS)}
     runs = list(tune_each(plans, None, cache, jobs).values())
     return held_out_scores(runs, words, jobs), runs

@@ -5,10 +5,10 @@ decoder of Izacard and Grave (2021). So their order can't matter. An answer draw
 its share of the vote.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -26,6 +26,7 @@ from crowdtext.runtime.progress import progress
 
 TOKENS_TO_ENCODE, CHARACTERS_IN_A_BATCH = 600, 8000
 TOKENS_IN_A_WORD = 5
+Found = TypeVar("Found")
 
 
 class SymmetricBart(AdaptedModel):
@@ -77,25 +78,25 @@ class SymmetricBart(AdaptedModel):
     def _states(self, questions: list[Question], forest: Forest) -> Any:
         return self._decoded(self._encoded(questions), forest)
 
-    def _batches(self, questions: list[Question]) -> Iterable[list[int]]:
+    def _in_batches(
+        self, answer: Callable[[list[Question]], list[Found]], questions: list[Question]
+    ) -> list[Found]:
         if not questions:
             return []
         sizes = [sum(map(len, [*each.answers, *each.texts])) for each in questions]
-        return progress(batches_within(sizes, CHARACTERS_IN_A_BATCH * batch_scale(self.model.device)), "BART")
+        batches = batches_within(sizes, CHARACTERS_IN_A_BATCH * batch_scale(self.model.device))
+        found: dict[int, Found] = {}
+        for batch in progress(batches, "BART"):
+            found.update(zip(batch, answer([questions[at] for at in batch]), strict=True))
+        return [found[at] for at in range(len(questions))]
 
     @torch.inference_mode()
     def scores(self, questions: list[Question]) -> list[Floats]:
-        found: dict[int, torch.Tensor] = {}
-        for batch in self._batches(questions):
-            found |= dict(zip(batch, self.totals([questions[at] for at in batch]), strict=True))
-        return [found[at].cpu().numpy() for at in range(len(questions))]
+        return [each.cpu().numpy() for each in self._in_batches(self.totals, questions)]
 
     @torch.inference_mode()
     def next_words(self, questions: list[Question]) -> list[str]:
-        found: dict[int, str] = {}
-        for batch in self._batches(questions):
-            found |= dict(zip(batch, self._next_words([questions[at] for at in batch]), strict=True))
-        return [found[at] for at in range(len(questions))]
+        return self._in_batches(self._next_words, questions)
 
     def _next_words(self, questions: list[Question]) -> list[str]:
         """A text leaves the batch once its word has ended. One that goes on from its last word gets none."""
